@@ -1,0 +1,88 @@
+// Package human converts between values and the text that people read and type.
+// It imports nothing else from this module.
+package human
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Day is 24 hours, whatever the calendar says.
+const Day = 24 * time.Hour
+
+// ParseDuration reads Go's duration syntax with an optional leading count of
+// days, as in "7d" or "1d12h". The result is always positive.
+func ParseDuration(s string) (time.Duration, error) {
+	d, err := parseDuration(strings.TrimSpace(s))
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a duration: write a number and a unit, such as 90m, 24h or 7d", s)
+	}
+	if d <= 0 {
+		return 0, fmt.Errorf("duration %q is not above zero: write one such as 90m, 24h or 7d", s)
+	}
+	return d, nil
+}
+
+func parseDuration(s string) (time.Duration, error) {
+	count, rest, hasDays := strings.Cut(s, "d")
+	if !hasDays {
+		return time.ParseDuration(s)
+	}
+	if strings.Trim(count, "0123456789.") != "" || strings.ContainsAny(rest, "+-") {
+		return 0, errors.New("bad count of days")
+	}
+	hours, err := time.ParseDuration(count + "h")
+	if err != nil {
+		return 0, err
+	}
+	var extra time.Duration
+	if rest != "" {
+		if extra, err = time.ParseDuration(rest); err != nil {
+			return 0, err
+		}
+	}
+	if hours > (math.MaxInt64-extra)/24 {
+		return 0, errors.New("too long")
+	}
+	return hours*24 + extra, nil
+}
+
+// Duration rounds d down to one unit. Hours run up to two days, so that "30h"
+// can be compared with a limit of "24h" at a glance.
+func Duration(d time.Duration) string {
+	unit, suffix := Day, "d"
+	switch d = max(d, 0); {
+	case d < 2*time.Minute:
+		unit, suffix = time.Second, "s"
+	case d < 2*time.Hour && d != time.Hour:
+		unit, suffix = time.Minute, "m"
+	case d < 2*Day:
+		unit, suffix = time.Hour, "h"
+	}
+	return strconv.FormatInt(int64(d/unit), 10) + suffix
+}
+
+// Size writes a count of bytes in binary units.
+func Size(n int64) string {
+	if n < 1024 {
+		return strconv.FormatInt(n, 10) + " B"
+	}
+	v, unit := float64(n)/1024, 0
+	for v >= 1023.95 {
+		v /= 1024
+		unit++
+	}
+	return fmt.Sprintf("%.1f %ciB", v, "KMGTPE"[unit])
+}
+
+// Count writes "1 ref" or "2 refs". The noun must take a plain "s".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}

@@ -1,0 +1,75 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// writePrometheus writes the text format that node_exporter's textfile
+// collector reads. Every series is present even at zero, so that an alert
+// resolves instead of going stale.
+func (r *Report) writePrometheus(w *bufio.Writer) {
+	kinds := slices.Clone(r.Kinds)
+	errorsOf := map[string]int{}
+	for _, e := range r.Errors {
+		errorsOf[e.Kind]++
+		kinds = append(kinds, e.Kind)
+	}
+	type series struct {
+		kind    string
+		verdict Verdict
+	}
+	totals := map[series]Total{}
+	for _, t := range r.Totals {
+		totals[series{t.Kind, t.Verdict}] = t
+		kinds = append(kinds, t.Kind)
+	}
+	slices.Sort(kinds)
+	kinds = slices.Compact(kinds)
+
+	gauge := func(name, help string) { fmt.Fprintf(w, "# HELP %s %s\n# TYPE %[1]s gauge\n", name, help) }
+	byVerdict := func(name, help string, value func(Total) int64) {
+		gauge(name, help)
+		for _, k := range kinds {
+			for _, v := range []Verdict{Live, Dead, Held, Unknown, Foreign} {
+				fmt.Fprintf(w, "%s{kind=%s,verdict=\"%s\"} %d\n", name, label(k), v, value(totals[series{k, v}]))
+			}
+		}
+	}
+	byKind := func(name, help string, value func(kind string) int) {
+		gauge(name, help)
+		for _, k := range kinds {
+			fmt.Fprintf(w, "%s{kind=%s} %d\n", name, label(k), value(k))
+		}
+	}
+	byVerdict("janitor_items", "Items that are left, by kind and verdict.",
+		func(t Total) int64 { return int64(t.Count - t.Reaped) })
+	byVerdict("janitor_item_bytes", "Size of the items that are left, by kind and verdict.",
+		func(t Total) int64 { return t.Bytes - t.ReapedBytes })
+	byKind("janitor_reaped_items", "Items that the last sweep reaped.",
+		func(k string) int { return totals[series{k, Dead}].Reaped })
+	byKind("janitor_errors", "Things that could not be read or done.",
+		func(k string) int { return errorsOf[k] })
+
+	gauge("janitor_findings", "Findings by severity, without those that were reaped.")
+	open := map[Severity]int{}
+	for i := range r.Findings {
+		if f := &r.Findings[i]; f.Action != Reaped {
+			open[f.Severity]++
+		}
+	}
+	for _, s := range severities {
+		fmt.Fprintf(w, "janitor_findings{severity=\"%s\"} %d\n", s, open[s])
+	}
+
+	const last = "janitor_last_good_sweep_timestamp_seconds"
+	gauge(last, "When a sweep last ended without an error; 0 if none has.")
+	fmt.Fprintf(w, "%s %d\n", last, max(r.LastGoodSweep.Unix(), 0))
+}
+
+func label(value string) string {
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+	return `"` + escape.Replace(strings.ToValidUTF8(value, "?")) + `"`
+}

@@ -1,0 +1,102 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Schema is the version of the JSON form of a [Report].
+const Schema = 1
+
+// Report is the result of an audit or a sweep.
+type Report struct {
+	Findings []Finding `json:"findings"`
+	// Errors lists what could not be read or done.
+	Errors []Error `json:"errors"`
+	// Totals counts every item with a verdict, the live and foreign ones too,
+	// whether or not Findings lists them.
+	Totals []Total `json:"totals"`
+	// Kinds names the kinds that were looked at.
+	Kinds []string `json:"kinds"`
+	// Fine lists what was checked and needs nothing.
+	Fine []Note `json:"fine,omitempty"`
+	// Sweep is the number that undoes this sweep, or 0 if there is nothing to undo.
+	Sweep int `json:"sweep,omitempty"`
+	// LastGoodSweep is when a sweep last ended without an error, if that is known.
+	LastGoodSweep time.Time `json:"last_good_sweep,omitzero"`
+}
+
+// Error is one thing that could not be read or done.
+type Error struct {
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+}
+
+// Total counts the items of one kind and verdict. Those that this sweep
+// reaped are included, and counted again in Reaped.
+type Total struct {
+	Kind        string  `json:"kind"`
+	Verdict     Verdict `json:"verdict"`
+	Count       int     `json:"count"`
+	Bytes       int64   `json:"bytes"`
+	Reaped      int     `json:"reaped,omitempty"`
+	ReapedBytes int64   `json:"reaped_bytes,omitempty"`
+}
+
+// Note is something that was checked and found fine.
+type Note struct {
+	Kind   string `json:"kind"`
+	Rule   string `json:"rule"`
+	Target string `json:"target,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Reason string `json:"reason"`
+}
+
+// Prioritize gives each finding that lacks one an ID, and orders the findings
+// by severity, then least effort, then greatest size.
+func (r *Report) Prioritize() {
+	// Findings are large, so small keys are sorted and each finding moves once.
+	type key struct {
+		rank, from int
+		size       int64
+	}
+	all := r.Findings
+	keys := make([]key, len(all))
+	for i := range all {
+		f := &all[i]
+		f.identify()
+		keys[i] = key{f.Effort.rank() - f.Severity.rank()*(len(efforts)+1), i, f.Size}
+	}
+	slices.SortFunc(keys, func(a, b key) int {
+		if c := cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(b.size, a.size)); c != 0 {
+			return c
+		}
+		x, y := &all[a.from], &all[b.from]
+		if c := cmp.Or(strings.Compare(x.Kind, y.Kind), strings.Compare(x.Target, y.Target)); c != 0 {
+			return c
+		}
+		return cmp.Or(cmp.Compare(x.Line, y.Line), strings.Compare(x.Rule, y.Rule), strings.Compare(x.ID, y.ID))
+	})
+	for start := range keys {
+		first, to := all[start], start
+		for keys[to].from != start && keys[to].from != to {
+			from := keys[to].from
+			all[to], keys[to].from, to = all[from], to, from
+		}
+		all[to], keys[to].from = first, to
+	}
+}
+
+// Reaches reports whether any finding is at least as severe as floor.
+func (r *Report) Reaches(floor Severity) bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity.AtLeast(floor) })
+}
+
+// Incomplete reports whether something could not be read or done.
+func (r *Report) Incomplete() bool {
+	return len(r.Errors) > 0 || slices.ContainsFunc(r.Findings, func(f Finding) bool {
+		return f.Verdict == Unknown || f.Action == Failed
+	})
+}

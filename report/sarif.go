@@ -1,0 +1,8 @@
+package report
+
+import (
+	"bufio"
+	"errors"
+)
+
+func (r *Report) writeSARIF(*bufio.Writer, Options) error { return errors.ErrUnsupported }
