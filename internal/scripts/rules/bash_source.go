@@ -1,0 +1,111 @@
+package rules
+
+import (
+	"path"
+	"slices"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+func bashSource() *Rule {
+	return &Rule{
+		Name: "bash-source", Area: portability, Severity: report.Low, Effort: report.Trivial,
+		Finds: "`BASH_SOURCE` with no fallback, in a file meant to be sourced from zsh too",
+		Notes: "A file is meant for zsh if it says so in a comment, reads `ZSH_VERSION`, or is sourced by a zsh script or " +
+			"by a `SKILL.md`, whose commands run in the user's shell.",
+		Impact: "zsh has no BASH_SOURCE, so the file looks for its neighbours in the working directory.",
+		Fix:    "Write `${BASH_SOURCE[0]:-$0}`.",
+		Fires: []string{
+			`# Source this from bash or zsh.
+here=$(dirname "${BASH_SOURCE[0]}")`,
+			`-- lib.sh --
+here=${BASH_SOURCE%/*}
+-- SKILL.md --
+~~~bash
+source scripts/lib.sh
+~~~`,
+			`-- lib.sh --
+here=$BASH_SOURCE
+-- rc.zsh --
+. "$d/lib.sh"`,
+		},
+		Quiet: []string{
+			`# Source this from bash or zsh.
+here=$(dirname "${BASH_SOURCE[0]:-$0}")`,
+			`#!/bin/bash
+here=$(dirname "${BASH_SOURCE[0]}")`,
+			`if [ -n "$ZSH_VERSION" ]; then me=$0; else me=${BASH_SOURCE[0]}; fi`,
+			`# Does not work in zsh.
+me=${BASH_SOURCE[0]}`,
+		},
+		across: across(gatherBashSource, concludeBashSource),
+	}
+}
+
+type bashSourceFacts struct {
+	name string
+	uses []Site
+	// forZsh is set if the file says that it is, and toZsh lists what it sources into zsh.
+	forZsh bool
+	toZsh  []string
+}
+
+func gatherBashSource(f *shell.File) bashSourceFacts {
+	s := f.Scripts[0]
+	facts := bashSourceFacts{name: path.Base(f.Path)}
+	if f.Skill || s.Shell == "zsh" {
+		facts.toZsh = sourced(s)
+	}
+	for _, st := range s.Readers("BASH_SOURCE") {
+		if lacksFallback(st) && !branchesOnShell(st) {
+			facts.uses = append(facts.uses, linesOf(st, st.Line, st.Line))
+		}
+	}
+	facts.forZsh = len(facts.uses) > 0 && (s.Shell == "zsh" || len(s.Readers("ZSH_VERSION")) > 0 ||
+		slices.ContainsFunc(f.Comments, func(c shell.Comment) bool {
+			return nameHas(c.Text, "zsh", "zshrc") && !nameHas(c.Text, "not", "never", "only", "unsupported")
+		}))
+	return facts
+}
+
+func lacksFallback(st *shell.Stmt) bool {
+	for _, w := range slices.AppendSeq(slices.Clone(examined(st)), words(st)) {
+		for part := range w.Parts {
+			if fallback, _ := part.Default(); part.Var == "BASH_SOURCE" && fallback.Text == "" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// branchesOnShell reports whether the statement is, or is under, a test of which shell this is.
+func branchesOnShell(st *shell.Stmt) bool {
+	for s := st; s != nil && s.Declares() == ""; s = s.Parent {
+		if slices.ContainsFunc(head(s.Tree()), func(test *shell.Stmt) bool {
+			return test.IsTest() && slices.ContainsFunc(test.Reads, func(name string) bool {
+				return oneOf(name, "ZSH_VERSION", "ZSH_NAME", "BASH_VERSION", "BASH") || name == "BASH_SOURCE" && containsAny(test.Source(test.Cmd), " -n ", " -z ")
+			})
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+func concludeBashSource(p *Pass, files []bashSourceFacts) {
+	inZsh := map[string]bool{}
+	for _, f := range files {
+		for _, name := range f.toZsh {
+			inZsh[name] = true
+		}
+	}
+	for _, f := range files {
+		if f.forZsh || inZsh[f.name] {
+			for _, at := range f.uses {
+				p.report(at, "BASH_SOURCE is empty when zsh sources this file")
+			}
+		}
+	}
+}

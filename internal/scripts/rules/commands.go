@@ -1,0 +1,180 @@
+package rules
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+)
+
+// This file is what the rules know about commands.
+
+// window bounds how many statements a rule reads around one place, which keeps the audit linear.
+const window = 400
+
+func head(list []*shell.Stmt) []*shell.Stmt { return list[:min(len(list), window)] }
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(p string) bool { return strings.Contains(text, p) })
+}
+
+func oneOf(text string, words ...string) bool { return slices.Contains(words, text) }
+
+// nameHas reports whether a word of a name such as "log_warning" is one of words.
+func nameHas(name string, words ...string) bool {
+	for word := range strings.FieldsFuncSeq(strings.ToLower(name), func(r rune) bool { return r < 'a' || r > 'z' }) {
+		if slices.Contains(words, word) {
+			return true
+		}
+	}
+	return false
+}
+
+// prints reports whether the command only talks to the user.
+func prints(s *shell.Stmt) bool {
+	return s.Is("echo", "printf", "print", "logger") ||
+		nameHas(s.Name, "log", "info", "warn", "warning", "debug", "say", "msg", "note", "notice", "echo", "print", "outln", "out")
+}
+
+// acts reports whether the statement itself runs something that takes time, or can fail.
+func acts(s *shell.Stmt) bool {
+	return s.Name != "" && !prints(s) && !s.IsTest() && !s.Is(":", "true", "false", "sleep", "usleep", "local", "export",
+		"declare", "readonly", "typeset", "unset", "set", "shift", "disown", "trap", "break", "continue", "return", "exit",
+		"expr", "date", "seq", "basename", "dirname", "pwd", "clear")
+}
+
+// quits reports whether the command ends the function or the script.
+func quits(s *shell.Stmt) bool {
+	if s.Is("exit", "return") || nameHas(s.Name, "die", "fatal", "abort", "bail", "panic") {
+		return true
+	}
+	f := s.Script.Funcs[s.Name]
+	if f == nil {
+		return s.Name == "fail"
+	}
+	last := s.Script.Stmts[f.Last]
+	return last.Name == "exit" && last.Role == shell.Body && last.Parent.Parent == f
+}
+
+// git returns the subcommand of a git call and what follows it.
+func git(s *shell.Stmt) (string, []shell.Word) {
+	if s.Name != "git" && !strings.EqualFold(s.Name, "${git}") {
+		return "", nil
+	}
+	for i := 0; i < len(s.Args); i++ {
+		if t := s.Args[i].Text; oneOf(t, "-C", "-c", "--git-dir", "--work-tree") {
+			i++
+		} else if !strings.HasPrefix(t, "-") {
+			return t, s.Args[i+1:]
+		}
+	}
+	return "", nil
+}
+
+// tmuxCall is a call of tmux, or of a function or variable that stands for it.
+type tmuxCall struct {
+	command string
+	args    []shell.Word
+	// selects is set if it names a server, and opaque if a variable may hold such an option.
+	selects, opaque bool
+}
+
+func tmux(s *shell.Stmt) (call tmuxCall, ok bool) {
+	if !strings.Contains(s.Name, "tmux") && !strings.Contains(s.Name, "TMUX") {
+		return call, false
+	}
+	for i := 0; i < len(s.Args); i++ {
+		switch t := s.Args[i].Text; {
+		case strings.HasPrefix(t, "$"):
+			call.opaque = true
+		case !strings.HasPrefix(t, "-"):
+			call.command, call.args = t, s.Args[i+1:]
+			return call, true
+		default:
+			if at := strings.IndexAny(t, "LSfcT"); at > 0 {
+				call.selects = call.selects || t[at] == 'L' || t[at] == 'S'
+				if at == len(t)-1 {
+					i++
+				}
+			}
+		}
+	}
+	return call, true
+}
+
+// sourced returns the base names of the files that a script sources.
+func sourced(s *shell.Script) []string {
+	var names []string
+	for _, call := range s.Calls("source", ".") {
+		if len(call.Args) > 0 {
+			names = append(names, path.Base(call.Resolve(call.Args[0])))
+		}
+	}
+	return names
+}
+
+// words yields the statement's arguments and the values that it assigns.
+func words(s *shell.Stmt) func(func(shell.Word) bool) {
+	return func(yield func(shell.Word) bool) {
+		for _, w := range s.Args {
+			if !yield(w) {
+				return
+			}
+		}
+		for _, a := range s.Sets {
+			if a.Value.Text != "" && !yield(a.Value) {
+				return
+			}
+		}
+	}
+}
+
+// examined returns the words that a test or a case looks at.
+func examined(s *shell.Stmt) []shell.Word {
+	switch cmd := s.Cmd.(type) {
+	case *syntax.CaseClause:
+		return []shell.Word{shell.NewWord(cmd.Word)}
+	case *syntax.TestClause:
+		var list []shell.Word
+		syntax.Walk(cmd, func(n syntax.Node) bool {
+			w, isWord := n.(*syntax.Word)
+			if isWord {
+				list = append(list, shell.NewWord(w))
+			}
+			return !isWord
+		})
+		return list
+	}
+	if s.IsTest() {
+		return s.Args
+	}
+	return nil
+}
+
+// matches reports whether the statement holds a value against a pattern.
+func matches(s *shell.Stmt) bool {
+	switch cmd := s.Cmd.(type) {
+	case *syntax.CaseClause:
+		return true
+	case *syntax.TestClause:
+		text := s.Source(cmd)
+		return strings.Contains(text, "=~") || strings.Contains(text, "=") && strings.ContainsAny(text[2:], "*?[")
+	}
+	return s.Is("grep", "egrep", "expr")
+}
+
+// brief shortens text from a script for use in a reason.
+func brief(text string) string {
+	const most = 60
+	text, _, cut := strings.Cut(text, "\n")
+	if runes := []rune(text[:min(len(text), 4*most+4)]); len(runes) > most {
+		text, cut = string(runes[:most]), true
+	}
+	if cut {
+		return text + "..."
+	}
+	return text
+}

@@ -1,0 +1,171 @@
+package rules
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+var update = flag.Bool("update", false, "rewrite docs/rules.md")
+
+func filesOf(example string) []txtar.File {
+	archive := txtar.Parse([]byte(example))
+	if len(archive.Files) == 0 {
+		return []txtar.File{{Name: "example.sh", Data: archive.Comment}}
+	}
+	return archive.Files
+}
+
+func apply(files []txtar.File) (all Result, errs []error) {
+	run := NewRun(len(files))
+	for i, f := range files {
+		parsed, failed := shell.Parse(f.Name, f.Data)
+		result := run.Check(i, parsed)
+		all.Faults, all.Fine, errs = append(all.Faults, result.Faults...), append(all.Fine, result.Fine...), append(errs, failed...)
+	}
+	all.Faults = append(all.Faults, run.Conclude().Faults...)
+	return all, errs
+}
+
+// places returns the sites of each fault of one rule, as "a.sh:1 b.sh:2".
+func places(t *testing.T, rule, example string) []string {
+	t.Helper()
+	result, errs := apply(filesOf(example))
+	if len(errs) > 0 {
+		t.Fatalf("%v in:\n%s", errs, example)
+	}
+	var found []string
+	for _, f := range result.Faults {
+		if f.Rule.Name == rule {
+			var sites []string
+			for _, s := range f.Sites {
+				sites = append(sites, fmt.Sprintf("%s:%d", s.Path, s.Line))
+			}
+			found = append(found, strings.Join(sites, " "))
+		}
+	}
+	return found
+}
+
+func TestExamples(t *testing.T) {
+	for _, rule := range All() {
+		t.Run(rule.Name, func(t *testing.T) {
+			for want, examples := range [][]string{rule.Quiet, rule.Fires} {
+				for _, example := range examples {
+					for _, saved := range []string{example, strings.ReplaceAll(example+"\n", "\n", "\r\n")} {
+						if strings.HasPrefix(saved, "-- ") {
+							saved = strings.ReplaceAll(saved, " --\r\n", " --\n")
+						}
+						if got := places(t, rule.Name, saved); len(got) != want {
+							t.Errorf("want %d findings, got %q in:\n%s", want, got, saved)
+							break
+						}
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestExamplesRaiseNothingAsText(t *testing.T) {
+	for _, rule := range All() {
+		for _, example := range rule.Fires {
+			for _, text := range []string{
+				"# " + strings.ReplaceAll(example, "\n", "\n# "),
+				"echo '" + strings.ReplaceAll(example, "'", `"`) + "'",
+				"cat <<'USAGE'\nDo not write:\n" + example + "\nUSAGE",
+			} {
+				if result, errs := apply([]txtar.File{{Name: "a.sh", Data: []byte(text)}}); len(result.Faults)+len(errs) > 0 {
+					t.Errorf("got %+v and %v in:\n%s", result.Faults, errs, text)
+				}
+			}
+		}
+	}
+}
+
+func TestRulesAreComplete(t *testing.T) {
+	bySeverity := map[report.Severity][]string{}
+	for _, r := range All() {
+		bySeverity[r.Severity] = append(bySeverity[r.Severity], r.Name)
+		if slices.Contains([]string{r.Area, string(r.Effort), r.Finds, r.Notes, r.Impact, r.Fix}, "") || len(r.Fires) == 0 || len(r.Quiet) == 0 {
+			t.Errorf("%s lacks documentation or examples", r.Name)
+		}
+	}
+	for severity, want := range map[report.Severity]string{
+		report.High:   "busy-wait swallowed-exception unguarded-delete",
+		report.Medium: "leaked-resource sleep-after-spawn tmux-server-mismatch duplicate-block path-climb",
+		report.Low: "fixed-sleep coarse-poll masked-status unchecked-cd silent-failure bash-source sourced-env " +
+			"unvalidated-input trapped-helper",
+	} {
+		if got := strings.Join(bySeverity[severity], " "); got != want {
+			t.Errorf("%s rules are %s, want %s", severity, got, want)
+		}
+	}
+}
+
+func TestEachSleepHasOneRule(t *testing.T) {
+	for _, rule := range []*Rule{busyWait(), sleepAfterSpawn(), fixedSleep(), coarsePoll()} {
+		for _, example := range rule.Fires {
+			result, _ := apply(filesOf(example))
+			others := slices.DeleteFunc(result.Faults, func(f Fault) bool {
+				return f.Rule.Name == rule.Name || f.Rule.Area != inefficiency
+			})
+			if len(others)+len(result.Fine) > 0 {
+				t.Errorf("%s is not alone in:\n%s", rule.Name, example)
+			}
+		}
+	}
+	if result, _ := apply(filesOf(coarsePoll().Quiet[0])); len(result.Faults) != 0 || len(result.Fine) != 1 || result.Fine[0].Sites[0].Line != 3 {
+		t.Errorf("a bounded poll gave %+v, want one note for line 3", result)
+	}
+}
+
+func TestOneFindingListsAllCopies(t *testing.T) {
+	block := duplicateBlock().Quiet[1] + "\n"
+	example := "-- a.sh --\nfirst\n" + block + "-- b.sh --\nsecond\nfirst\n" + block + "-- c.sh --\n" + block + block
+	want := []string{"a.sh:2 b.sh:3 c.sh:1 c.sh:7"}
+	if got := places(t, "duplicate-block", example); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestDocIsCurrent(t *testing.T) {
+	const path = "../../../docs/rules.md"
+	if *update {
+		if err := os.WriteFile(path, []byte(Doc()), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if have, err := os.ReadFile(path); err != nil || string(have) != Doc() {
+		t.Errorf("docs/rules.md is stale (%v): run go test ./internal/scripts/rules -update", err)
+	}
+}
+
+// FuzzRules covers the shell, fence, heredoc and Python readers along with the rules.
+func FuzzRules(f *testing.F) {
+	for _, rule := range All() {
+		for _, example := range slices.Concat(rule.Fires, rule.Quiet) {
+			f.Add(example)
+		}
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for name, data := range map[string]string{"a.sh": text, "a.zsh": text, "SKILL.md": "```sh\n" + text} {
+			result, _ := apply([]txtar.File{{Name: name, Data: []byte(data)}})
+			for _, fault := range result.Faults {
+				for _, s := range fault.Sites {
+					if s.Line < 1 || s.End < s.Line || s.Line > strings.Count(data, "\n")+1 {
+						t.Errorf("%s has the site %+v in %q", fault.Rule.Name, s, data)
+					}
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,62 @@
+package rules
+
+import (
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+func sleepAfterSpawn() *Rule {
+	return &Rule{
+		Name: "sleep-after-spawn", Area: inefficiency, Severity: report.Medium, Effort: report.Small,
+		Finds: "a fixed sleep that stands in for a readiness check after `&` or `tmux new-session`",
+		Notes: "The spawn may be in a function of the same file. The rule is quiet if a poll follows the sleep, or if the " +
+			"next command kills the process or waits for it.",
+		Impact: "On a fast machine the time is wasted; on a loaded one the next step runs before the process is ready.",
+		Fix:    "Poll for a sign of readiness, with a deadline.",
+		Fires: []string{
+			`tmux new-session -d -s "$name" claude
+sleep 5
+tmux send-keys -t "=$name:" "$task" Enter`,
+			`server &
+pid=$!
+echo started
+sleep 2
+curl localhost`,
+			`tmux -L x new -d -s a && sleep 1`,
+			`start() { nohup server >log 2>&1 & }
+start
+sleep "$WAIT"
+client`,
+			`tmux new-session -d -s a
+tmux send-keys -t =a: claude Enter
+sleep 3`,
+			`if [ -n "$x" ]; then a & else b & fi
+sleep 1
+use`,
+		},
+		Quiet: []string{
+			`server &
+for _ in $(seq 50); do
+  curl -fs localhost:8080 && break
+  sleep 0.1
+done`,
+			`record &
+sleep 10
+kill $!`,
+			`make
+sleep 1`,
+			`work &
+sleep 5 &
+wait`,
+			`for h in a b; do
+  job "$h" &
+  sleep 1
+done`,
+		},
+		script: func(p *Pass, s *shell.Script) {
+			for _, z := range p.sleepsOf(s, afterSpawn) {
+				p.report(siteOf(z.Stmt), "sleeps %s and trusts that what line %d started is ready", span(z.seconds), z.cause.Line)
+			}
+		},
+	}
+}

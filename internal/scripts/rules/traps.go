@@ -1,0 +1,69 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+)
+
+// cleanup is what a script's traps mention, in their own text and in the functions that they call.
+type cleanup struct {
+	words map[string]bool
+	// elsewhere is set if a trap calls a function of another file, which may clean up anything.
+	elsewhere bool
+}
+
+func readTraps(s *shell.Script) *cleanup {
+	c := &cleanup{words: map[string]bool{}}
+	var read func(text string)
+	read = func(text string) {
+		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r > 127 || !shell.IsNameByte(byte(r)) && r != '-' && r != ':' }) {
+			// "${dir:-}" mentions dir, and "lib::clean-up" is a function.
+			c.words[strings.Split(strings.Split(word, ":")[0], "-")[0]] = true
+			fn := s.Funcs[word]
+			if fn != nil && !c.words[word+"()"] {
+				c.words[word+"()"] = true
+				read(fn.Source(fn.Cmd))
+			}
+			c.words[word] = true
+		}
+	}
+	for _, st := range s.Stmts {
+		// Libraries wrap trap in helpers such as add_trap and at_exit.
+		if len(st.Args) == 0 || !nameHas(st.Name, "trap", "atexit", "defer") && !oneOf(st.Name, "at_exit", "on_exit", "add_cleanup") {
+			continue
+		}
+		action := st.Args[0]
+		if action.Text == "--" && len(st.Args) > 1 {
+			action = st.Args[1]
+		}
+		read(action.Text)
+		read(st.Resolve(action))
+		if name := action.Text; len(name) > 1 && !strings.ContainsAny(name, " $") && s.Funcs[name] == nil && len(st.Args) > 1 && len(sourced(s)) > 0 {
+			c.elsewhere = true
+		}
+	}
+	return c
+}
+
+func (c *cleanup) runs(word string) bool { return c.elsewhere || c.words[word] }
+
+// removesAny reports whether a trap mentions a variable that the call uses, or one that such a variable is built from.
+func (c *cleanup) removesAny(call *shell.Stmt) bool {
+	return slices.ContainsFunc(call.Reads, func(name string) bool {
+		return c.words[name] && !shell.Positional(name) || slices.ContainsFunc(call.Reaching(name), func(a *shell.Assign) bool {
+			return slices.ContainsFunc(a.Stmt.Reads, func(from string) bool { return c.words[from] && !shell.Positional(from) })
+		})
+	})
+}
+
+// covers reports whether a trap removes a temporary path: by its name, with its directory, or from a list that it joins.
+func (c *cleanup) covers(a *shell.Assign, mktemp *shell.Stmt) bool {
+	if c.runs(a.Name) || c.removesAny(mktemp) {
+		return true
+	}
+	return slices.ContainsFunc(head(shell.Between(mktemp.Script.Readers(a.Name), mktemp.Index, mktemp.Index+window)), func(use *shell.Stmt) bool {
+		return slices.ContainsFunc(use.Sets, func(list *shell.Assign) bool { return c.words[list.Name] })
+	})
+}

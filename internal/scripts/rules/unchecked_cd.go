@@ -1,0 +1,65 @@
+package rules
+
+import (
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+func uncheckedCd() *Rule {
+	return &Rule{
+		Name: "unchecked-cd", Area: robustness, Severity: report.Low, Effort: report.Trivial,
+		Finds:  "a `cd` whose failure is ignored",
+		Notes:  "`pushd` counts too. `set -e` is a check, and so is being the last command of a function.",
+		Impact: "If the directory is missing, the commands that follow run in the wrong place.",
+		Fix:    "Write `cd DIR || exit`.",
+		Fires: []string{
+			`cd "$work"
+git clean -fdx`,
+			`set -e
+set +e
+cd x
+ls`,
+			`pushd x >/dev/null
+make`,
+			`(cd x; make)`,
+			`mkdir -p x && cd x
+make`,
+			`cd x || true
+make`,
+		},
+		Quiet: []string{
+			`cd "$work" || exit
+git clean -fdx`,
+			`set -euo pipefail
+cd x
+ls`,
+			`#!/bin/sh -e
+cd x
+ls`,
+			`f() { cd x; ls; }
+set -o errexit
+f`,
+			`cd x && make`,
+			`if cd x; then make; fi`,
+			`go() { cd "$1"; }`,
+			`cd /
+ls`,
+			`cd x
+[ $? = 0 ] || exit`,
+		},
+		script: checkUncheckedCd,
+	}
+}
+
+func checkUncheckedCd(p *Pass, s *shell.Script) {
+	for _, cd := range s.Calls("cd", "pushd") {
+		if len(cd.Args) == 0 || cd.Has("/", "-") {
+			continue
+		}
+		excused := cd.Role == shell.Left && excuses(cd.Parent)
+		returned := cd.Next == nil && cd.Parent != nil && cd.Func != nil && cd.Parent.Parent == cd.Func && cd.Role == shell.Body
+		if excused || !cd.Checked() && !cd.Options().Errexit && !returned {
+			p.report(siteOf(cd), "the script goes on if %s %s fails", cd.Name, brief(cd.Args[len(cd.Args)-1].Text))
+		}
+	}
+}

@@ -1,0 +1,266 @@
+package rules
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+func unguardedDelete() *Rule {
+	return &Rule{
+		Name: "unguarded-delete", Area: robustness, Severity: report.High, Effort: report.Trivial,
+		Finds: "an `rm -r`, `find -delete`, `update-ref -d` or kill whose target can widen: by an empty variable, a loose " +
+			"glob in a shared directory or a prefix match",
+		Notes: "A variable is safe once it is tested, has a default, is written `${name:?}` or is known to hold text. `rm " +
+			"-r \"$dir\"` is safe too, since it fails on an empty name. `set -u` stops an unset variable but not an " +
+			"empty argument. The kills are tmux's with a target that lacks `=`, and `pkill` or `pgrep` without `-x`.",
+		Impact: "One empty value or one similar name, and the command destroys something that belongs to another run or " +
+			"person.",
+		Fix: "Write `${name:?}`, so that an empty value stops the script.",
+		Fires: []string{
+			`build=$1
+rm -rf "$build"/*`,
+			`rm -rf "$WORK_DIR/$NAME"`,
+			`rm -rf "$ROOT/build"`,
+			`set -eu
+id=$1
+rm -r "/srv/jobs/$id"`,
+			`d=$(mktemp -d)
+rm -rf $d/*`,
+			`root=$(cd "$x" && pwd)
+rm -rf "$root/"`,
+			`clean() { rm -rf "$1"/*; }`,
+			`rm -rf /tmp/review-*`,
+			`rm -rf "${TMPDIR:-/tmp}"/cr-*`,
+			`find /tmp -name 'cross-review-*' -mmin +60 -delete`,
+			`find $DIR -type f -delete`,
+			`find "${TMPDIR:-/tmp}" -name 'a*' -exec rm -rf {} +`,
+			`git for-each-ref --format='%(refname)' 'refs/cr/*' | while read -r ref; do
+  git update-ref -d "$ref"
+done`,
+			`git for-each-ref --format='%(refname)' refs/cr/ | xargs -n1 git update-ref -d`,
+			`for r in $(git for-each-ref refs/cr); do git update-ref -d $r; done`,
+			`git update-ref -d "refs/cr/$RUN"`,
+			`tmux kill-session -t "$name"`,
+			`_tmux kill-session -t cr-1`,
+			`pkill -f "agent-$id"`,
+			`kill $(pgrep -f claude)`,
+			`ps ax | grep claude | awk '{print $1}' | xargs kill`,
+		},
+		Quiet: []string{
+			`build=$1
+rm -rf "${build:?}"/*`,
+			`rm -rf "$dir"`,
+			`d=/srv/x
+rm -rf "$d"/*`,
+			`[ -n "$d" ] || exit 1
+rm -rf "$d"/*`,
+			`set -e
+d=$(mktemp -d)
+rm -rf "$d"/*`,
+			`set -u
+rm -rf "$ROOT/build"`,
+			`for d in a b; do rm -rf "/srv/$d"; done`,
+			`clean() { rm -rf "$1"/*; }
+clean /srv/x`,
+			`rm -rf "$HOME/.cache/x" "${OUT:-out}"/*`,
+			`rm -rf /tmp/job.$$.*`,
+			`rm -f "$d"/*`,
+			`. ./lib.sh
+rm -rf "$WORK/build"`,
+			`find "$dir" -delete`,
+			`find /tmp -name 'cr-??????' -delete`,
+			`find /tmp/mine -name '*' -delete`,
+			`git update-ref -d refs/cr/x`,
+			`git for-each-ref 'refs/cr/*' | while read -r ref; do
+  [[ $ref =~ ^refs/cr/pr[0-9]+$ ]] || continue
+  git update-ref -d "$ref"
+done`,
+			`tmux kill-session -t "=$name"`,
+			`t="=$name"
+tmux kill-session -t "$t"`,
+			`tmux kill-pane -t "$TMUX_PANE"`,
+			`pkill -x agent`,
+			`pkill -P $$`,
+			`pkill -HUP rsyslog`,
+			`kill "$pid"`,
+			`echo "rm -rf $d/*"`,
+		},
+		script: checkUnguardedDelete,
+	}
+}
+
+func checkUnguardedDelete(p *Pass, s *shell.Script) {
+	values := newEmptiness(s)
+	for _, st := range s.Stmts {
+		switch sub, args := git(st); {
+		case st.Name == "rm" && (st.Flag("rR") || st.Has("--recursive")):
+			checkRemove(p, st, values)
+		case st.Name == "find" && findDeletes(st):
+			checkFind(p, st, values)
+		case sub == "update-ref" && st.Has("-d"):
+			checkRefDelete(p, st, args, values)
+		case st.Name == "xargs" && st.Has("update-ref") && st.Has("-d"), sub == "update-ref" && st.Has("--stdin"):
+			if stages := st.Pipeline().Tree(); st.Name == "xargs" || strings.Contains(st.Source(st.Pipeline().Cmd), "delete ") {
+				checkRefListing(p, st, stages)
+			}
+		default:
+			checkKill(p, st)
+		}
+	}
+}
+
+func checkRemove(p *Pass, rm *shell.Stmt, values *emptiness) {
+	for _, w := range rm.Operands() {
+		if name, becomes := values.widens(rm, w); name != "" {
+			p.report(siteOf(rm), "if $%s is empty, this removes %s", name, brief(becomes))
+			return
+		}
+		dir, pattern := path.Split(strings.TrimRight(rm.Resolve(w), "/"))
+		if sharedDir(dir) && loose(pattern) && globs(w) {
+			p.report(siteOf(rm), "%s also matches what others keep in that shared directory", brief(dir+pattern)).Fix = exactNames
+			return
+		}
+	}
+}
+
+const exactNames = "Keep the files in a directory of your own, or match their exact shape and owner."
+
+func sharedDir(dir string) bool {
+	return oneOf(strings.TrimRight(dir, "/"), "/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "${TMPDIR}", "${TMP}")
+}
+
+// loose is false for a pattern that a variable, such as the process id, narrows.
+func loose(pattern string) bool {
+	return strings.Contains(pattern, "*") && !strings.Contains(pattern, "$")
+}
+
+func globs(w shell.Word) bool {
+	for part := range w.Parts {
+		if !part.Quoted && (!part.Literal || strings.Contains(part.Text, "*")) {
+			return true
+		}
+	}
+	return false
+}
+
+func findDeletes(find *shell.Stmt) bool {
+	return find.Has("-delete") || find.Has("-exec", "-execdir") && find.Has("rm", "/bin/rm") ||
+		slices.ContainsFunc(head(find.Pipeline().Tree()), func(s *shell.Stmt) bool { return s.Name == "xargs" && s.Has("rm") })
+}
+
+func checkFind(p *Pass, find *shell.Stmt, values *emptiness) {
+	pattern := "*"
+	for i, w := range find.Args[:max(0, len(find.Args)-1)] {
+		if oneOf(w.Text, "-name", "-iname", "-path", "-regex") {
+			pattern = find.Resolve(find.Args[i+1])
+		}
+	}
+	for _, w := range find.Args {
+		if oneOf(w.Text, "-H", "-L", "-P") {
+			continue
+		}
+		if w.Text == "" || strings.ContainsAny(w.Text[:1], `-(!\`) {
+			return
+		}
+		name, becomes := values.widens(find, w)
+		if sole := w.Sole(); sole.Var != "" && !sole.Quoted && values.of(find, sole) >= maybeEmpty {
+			name, becomes = sole.Var, "the working directory"
+		}
+		if name != "" {
+			p.report(siteOf(find), "if $%s is empty, this deletes under %s", name, brief(becomes))
+			return
+		}
+		if dir := find.Resolve(w); sharedDir(dir) && loose(pattern) {
+			p.report(siteOf(find), "%s also matches what others keep in %s", brief(pattern), dir).Fix = exactNames
+			return
+		}
+	}
+}
+
+func checkRefDelete(p *Pass, st *shell.Stmt, args []shell.Word, values *emptiness) {
+	at := slices.IndexFunc(args, func(w shell.Word) bool { return !strings.HasPrefix(w.Text, "-") })
+	if at < 0 {
+		return
+	}
+	if loop := st.Loop(); loop != nil && !args[at].Literal() && checkRefListing(p, st, loop.Pipeline().Tree()) {
+		return
+	}
+	for part := range args[at].Parts {
+		if part.Var != "" && args[at].Sole().Var == "" && values.of(st, part) >= maybeEmpty {
+			p.report(siteOf(st), "if $%s is empty, this deletes a ref other than the one meant", part.Var)
+			return
+		}
+	}
+}
+
+// checkRefListing reports a delete of whatever a listing of refs yields, unless each name is matched first.
+func checkRefListing(p *Pass, st *shell.Stmt, around []*shell.Stmt) bool {
+	around = head(around)
+	lists := slices.ContainsFunc(around, func(s *shell.Stmt) bool {
+		sub, _ := git(s)
+		return oneOf(sub, "for-each-ref", "show-ref")
+	})
+	if !lists || slices.ContainsFunc(around, func(s *shell.Stmt) bool { return s.Index < st.Index && matches(s) }) {
+		return false
+	}
+	p.report(siteOf(st), "deletes every ref that the listing yields, whoever made it").
+		Fix = "Match each name against an anchored pattern before deleting it."
+	return true
+}
+
+func checkKill(p *Pass, st *shell.Stmt) {
+	if call, ok := tmux(st); ok && oneOf(call.command, "kill-session", "kill-window", "kill-pane", "killw", "killp") {
+		if target := tmuxTarget(st, call); target != "" {
+			p.report(siteOf(st), "tmux takes the target %s as a prefix, so it can kill another session", brief(target)).
+				Fix = `Ask for the exact name: -t "=$name".`
+		}
+		return
+	}
+	stages := head(st.Pipeline().Tree())
+	if st.Name == "pkill" || st.Name == "kill" || st.Name == "xargs" && st.Has("kill") {
+		if !st.Has("-0", "-HUP", "-SIGHUP", "-1", "-USR1", "-USR2", "-SIGUSR1", "-SIGUSR2", "-CONT", "-WINCH") && picksByPattern(stages) {
+			p.report(siteOf(st), "kills every process that the pattern matches a part of").
+				Fix = "Kill the process id that was saved at the start, or match exactly with -x."
+		}
+	}
+}
+
+// tmuxTarget returns a target that tmux may match by prefix, or "".
+func tmuxTarget(st *shell.Stmt, call tmuxCall) string {
+	for i, w := range call.args {
+		if w.Text != "-t" || i+1 == len(call.args) {
+			continue
+		}
+		target := call.args[i+1]
+		value := st.Resolve(target)
+		// Ids are exact. One in a variable is known only by its name, or by the format that printed it.
+		id := nameHas(target.Sole().Var, "pane") || call.command != "kill-session" && nameHas(target.Sole().Var, "id") ||
+			slices.ContainsFunc(st.Reaching(target.Sole().Var), func(a *shell.Assign) bool {
+				return strings.Contains(a.Stmt.Source(a.Stmt.Cmd), "_id}")
+			})
+		if value != "" && !id && !strings.ContainsAny(value[:1], "=%@:") && (value[0] != '$' || !target.Literal()) {
+			return target.Text
+		}
+	}
+	return ""
+}
+
+func picksByPattern(stages []*shell.Stmt) bool {
+	listed := false
+	for _, s := range stages {
+		listed = listed || s.Name == "ps"
+		operands := s.Operands()
+		if len(operands) == 0 || strings.HasSuffix(operands[len(operands)-1].Text, "$") {
+			continue
+		}
+		if s.Is("pkill", "pgrep") && !s.Flag("xPFgst") && !s.Has("--exact", "--parent", "--pidfile") ||
+			listed && s.Is("grep", "egrep") && !s.Flag("vwx") {
+			return true
+		}
+	}
+	return false
+}

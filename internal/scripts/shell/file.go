@@ -1,0 +1,107 @@
+// Package shell turns a script or a SKILL.md into the model that rules read:
+// statements that know their neighbours, variables, heredocs and embedded
+// Python, all at their true lines. It imports nothing else from this module.
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// The limits on one file. Real scripts stay far below them.
+const (
+	MaxBytes = 1 << 20
+	MaxLines = 200_000 // the parser stops counting soon after
+	MaxDepth = 1000    // levels of the syntax tree
+)
+
+// SkillFile is the name of the files whose fences are read.
+const SkillFile = "SKILL.md"
+
+// skipMark leaves a whole script, or one fence, unread.
+const skipMark = "janitor:ignore-file"
+
+// File is one audited file.
+type File struct {
+	Path  string
+	Lines []string
+	// Skill is set for a SKILL.md, whose script is its shell fences.
+	Skill bool
+	// Scripts holds the file's own script, then any that its heredocs hold.
+	Scripts  []*Script
+	Python   []*Python
+	Comments []Comment
+}
+
+// Comment is a shell or Python comment, without its "#".
+type Comment struct {
+	Line int
+	Text string
+	// Alone is set when no code shares the line.
+	Alone bool
+}
+
+// Parse reads a file. The result holds whatever could be read, even beside errors.
+func Parse(name string, data []byte) (*File, []error) {
+	text := strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
+	f := &File{Path: name, Skill: path.Base(name) == SkillFile}
+	if len(data) > MaxBytes || strings.Count(text, "\n") > MaxLines {
+		return f, []error{fmt.Errorf("%s: is over the limit of %d MiB or %d lines", name, MaxBytes>>20, MaxLines)}
+	}
+	f.Lines = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	pieces := []piece{{text: text, line: 1, zsh: path.Ext(name) == ".zsh"}}
+	if f.Skill {
+		pieces = fences(f.Lines)
+	}
+	script := newScript(f, nil)
+	var errs []error
+	for _, p := range pieces {
+		if p.skipped() {
+			continue
+		}
+		if err := script.add(p); err != nil {
+			errs = append(errs, describe(name, p, err))
+		}
+	}
+	script.finish()
+	return f, errs
+}
+
+func describe(name string, p piece, err error) error {
+	line, cause := p.line, err.Error()
+	if e, ok := errors.AsType[syntax.ParseError](err); ok {
+		line, cause = p.lineOf(e.Pos), "does not parse: "+e.Text
+	} else if e, ok := errors.AsType[syntax.LangError](err); ok {
+		line, cause = p.lineOf(e.Pos), "does not parse: this shell has no "+e.Feature
+	}
+	return fmt.Errorf("%s:%d: %s. To skip it, add the line \"# %s\"", name, line, cause, skipMark)
+}
+
+// Interpreter names the program in a "#!" line at the start of text, and the words after it.
+func Interpreter(text string) (name string, args []string) {
+	line, _, _ := strings.Cut(strings.TrimPrefix(text, "\ufeff"), "\n")
+	rest, ok := strings.CutPrefix(line, "#!")
+	if !ok {
+		return "", nil
+	}
+	words := strings.Fields(rest)
+	for i, w := range words {
+		if name = path.Base(w); name != "env" && name != "busybox" && w[0] != '-' && !strings.Contains(w, "=") {
+			return name, words[i+1:]
+		}
+	}
+	return "", nil
+}
+
+// IsShell reports whether a program of this name reads the language that this package parses.
+func IsShell(name string) bool {
+	switch name {
+	case "sh", "bash", "dash", "ash", "ksh", "mksh", "zsh":
+		return true
+	}
+	return false
+}

@@ -1,0 +1,181 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Role is the place of a statement in its parent.
+type Role int
+
+// The roles.
+const (
+	Body  Role = iota // in a list of commands
+	Cond              // the condition of an if, while or until
+	Left              // before &&, || or |
+	Right             // after one of them
+	Subst             // in $(...) or <(...)
+)
+
+// Stmt is a statement that knows where it is.
+type Stmt struct {
+	*syntax.Stmt
+	Script *Script
+	// Index is the place in Script.Stmts, and Last that of the last statement inside this one.
+	Index, Last int
+	Line        int
+	Role        Role
+	// Parent is nil at the top. Prev and Next are the neighbours in one list of commands.
+	Parent, Prev, Next *Stmt
+	// Func is the declaration of the function around the statement, or nil.
+	Func *Stmt
+	// Name is the base name of the command, past wrappers such as sudo. It is
+	// "[[", "((" or "local" and its like for those, and empty for other compounds.
+	Name string
+	Args []Word
+	// Reads names the variables that the statement's own words use.
+	Reads []string
+	// Sets lists what it assigns.
+	Sets []*Assign
+
+	piece *piece
+}
+
+// Tree returns the statement and all inside it, in source order.
+func (s *Stmt) Tree() []*Stmt { return s.Script.Stmts[s.Index : s.Last+1] }
+
+// Inside returns Tree without the statement itself.
+func (s *Stmt) Inside() []*Stmt { return s.Tree()[1:] }
+
+// Contains reports whether other is in Tree.
+func (s *Stmt) Contains(other *Stmt) bool { return s.Index <= other.Index && other.Index <= s.Last }
+
+// Source returns the text of a node of this statement.
+func (s *Stmt) Source(n syntax.Node) string { return s.piece.source(n) }
+
+// LineOf returns the line in the file of a position in this statement.
+func (s *Stmt) LineOf(pos syntax.Pos) int { return s.piece.lineOf(pos) }
+
+// EndLine is the last line of the command, without its heredocs.
+func (s *Stmt) EndLine() int {
+	if s.Cmd == nil {
+		return s.Line
+	}
+	return max(s.Line, s.LineOf(s.Cmd.End()))
+}
+
+// Is reports whether the command has one of the names.
+func (s *Stmt) Is(names ...string) bool { return slices.Contains(names, s.Name) }
+
+// Has reports whether one of the words is an argument.
+func (s *Stmt) Has(words ...string) bool {
+	return slices.ContainsFunc(s.Args, func(w Word) bool { return slices.Contains(words, w.Text) })
+}
+
+// Flag reports whether one of the letters is among the short options.
+func (s *Stmt) Flag(letters string) bool {
+	return slices.ContainsFunc(s.Args, func(w Word) bool {
+		return len(w.Text) > 1 && w.Text[0] == '-' && w.Text[1] != '-' && w.Literal() && strings.ContainsAny(w.Text, letters)
+	})
+}
+
+// Operands returns the arguments that are not options.
+func (s *Stmt) Operands() []Word {
+	return slices.DeleteFunc(slices.Clone(s.Args), func(w Word) bool { return strings.HasPrefix(w.Text, "-") })
+}
+
+// Op is the operator of a statement that joins two others, and otherwise 0.
+func (s *Stmt) Op() syntax.BinCmdOperator {
+	if b, ok := s.Cmd.(*syntax.BinaryCmd); ok {
+		return b.Op
+	}
+	return 0
+}
+
+// IsPipe reports whether the statement joins two others with a pipe.
+func (s *Stmt) IsPipe() bool { return s.Op() == syntax.Pipe || s.Op() == syntax.PipeAll }
+
+// Pipeline returns the whole pipeline that the statement is a stage of, or the statement itself.
+func (s *Stmt) Pipeline() *Stmt {
+	for s.Parent != nil && s.Parent.IsPipe() {
+		s = s.Parent
+	}
+	return s
+}
+
+// IsTest reports whether the statement compares or examines values.
+func (s *Stmt) IsTest() bool {
+	_, isCase := s.Cmd.(*syntax.CaseClause)
+	return isCase || s.Is("[", "[[", "test", "((")
+}
+
+// IsLoop reports whether the statement is a for, while or until.
+func (s *Stmt) IsLoop() bool {
+	switch s.Cmd.(type) {
+	case *syntax.ForClause, *syntax.WhileClause:
+		return true
+	}
+	return false
+}
+
+// Loop returns the nearest loop around the statement in its function, or nil.
+func (s *Stmt) Loop() *Stmt {
+	for p := s.Parent; p != nil && p != s.Func; p = p.Parent {
+		if p.IsLoop() {
+			return p
+		}
+	}
+	return nil
+}
+
+// Declares returns the name of the function that the statement defines, or "".
+func (s *Stmt) Declares() string {
+	if s != nil {
+		if d, ok := s.Cmd.(*syntax.FuncDecl); ok && d.Name != nil {
+			return d.Name.Value
+		}
+	}
+	return ""
+}
+
+// Checked reports whether the script looks at the statement's exit status.
+func (s *Stmt) Checked() bool {
+	for ; s != nil; s = s.Parent {
+		switch {
+		case s.Role == Cond, s.Role == Left && !s.Parent.IsPipe():
+			return true
+		case s.Next != nil:
+			return slices.ContainsFunc(s.Next.Tree()[:min(2, len(s.Next.Tree()))], func(n *Stmt) bool {
+				return slices.Contains(n.Reads, "?")
+			})
+		case s.Role == Left, s.Parent == s.Func:
+			return false
+		}
+	}
+	return false
+}
+
+// setCall finds the command in the words of a call.
+func (s *Stmt) setCall(words []*syntax.Word) {
+	args := make([]Word, len(words))
+	for i, w := range words {
+		args[i] = NewWord(w)
+	}
+	for len(args) > 0 {
+		s.Name, s.Args = strings.TrimPrefix(path.Base(args[0].Text), `\`), args[1:]
+		if !s.Is("sudo", "doas", "env", "command", "builtin", "exec", "nohup", "setsid", "nice", "timeout") ||
+			s.Name == "command" && len(s.Args) > 0 && strings.EqualFold(s.Args[0].Text, "-v") {
+			return
+		}
+		for args = args[1:]; len(args) > 0; args = args[1:] {
+			if t := args[0].Text; len(args) > 1 && slices.Contains([]string{"-u", "-g", "-k", "-s"}, t) {
+				args = args[1:]
+			} else if t == "" || t[0] != '-' && !strings.Contains(t, "=") && (t[0] < '0' || t[0] > '9') {
+				break
+			}
+		}
+	}
+}
