@@ -64,7 +64,8 @@ func gatherBashSource(f *shell.File) bashSourceFacts {
 	}
 	facts.forZsh = len(facts.uses) > 0 && (s.Shell == "zsh" || len(s.Readers("ZSH_VERSION")) > 0 ||
 		slices.ContainsFunc(f.Comments, func(c shell.Comment) bool {
-			return nameHas(c.Text, "zsh", "zshrc") && !nameHas(c.Text, "not", "never", "only", "unsupported")
+			aboutTheFile := c.Line <= 15 || nameHas(c.Text, "source", "sourced", "sourcing")
+			return aboutTheFile && nameHas(c.Text, "zsh", "zshrc") && !nameHas(c.Text, "not", "never", "only", "unsupported")
 		}))
 	return facts
 }

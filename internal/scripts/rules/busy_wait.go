@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/report"
 )
@@ -10,7 +12,8 @@ func busyWait() *Rule {
 		Name: "busy-wait", Area: inefficiency, Severity: report.High, Effort: report.Small,
 		Finds: "an endless loop, shell or Python, that sleeps and polls with no deadline",
 		Notes: "A counter or a clock that the loop tests is a deadline. A loop with no way out is taken for a periodic " +
-			"job if it sleeps 30 s or more, and for a keep-alive if it only sleeps, a second or more at a time.",
+			"job if it sleeps 30 s or more, and for a keep-alive if it only sleeps, a second or more at a time. " +
+			"A progress meter for a running process is left alone, and so is an OCF resource agent, whose manager keeps the deadline.",
 		Impact: "If the condition never comes, the script hangs for ever and keeps all that it holds.",
 		Fix:    "Give the loop a deadline and fail when it passes, or block on the event itself.",
 		Fires: []string{
@@ -76,6 +79,9 @@ while not done():
     time.sleep(1)
 '''
 EOF`,
+			`until monitor; do sleep 1; done
+exit "$OCF_SUCCESS"`,
+			`while kill -0 "$pid"; do show_progress; sleep 1; done`,
 		},
 		script: checkBusyWait,
 		python: checkPythonBusyWait,
@@ -83,13 +89,30 @@ EOF`,
 }
 
 func checkBusyWait(p *Pass, s *shell.Script) {
+	if len(s.Calls("sleep")) == 0 || supervised(s) {
+		return
+	}
 	seen := map[*shell.Stmt]bool{}
 	for _, z := range p.sleepsOf(s, endlessPoll) {
-		if !seen[z.loop] {
-			seen[z.loop] = true
+		if seen[z.loop] {
+			continue
+		}
+		if seen[z.loop] = true; !showsProgress(z.loop) {
 			p.report(linesOf(z.loop, z.loop.Line, z.Line), "the loop sleeps and polls with no deadline")
 		}
 	}
+}
+
+// showsProgress knows the loop that is a "wait" with a progress meter: it lasts as long as a process works.
+func showsProgress(loop *shell.Stmt) bool {
+	inside := head(loop.Inside())
+	return slices.ContainsFunc(inside, func(s *shell.Stmt) bool { return s.Role == shell.Cond && s.Name == "kill" && s.Has("-0") }) &&
+		slices.ContainsFunc(inside, func(s *shell.Stmt) bool { return nameHas(s.Name, "progress", "spinner", "spin") })
+}
+
+// supervised knows an OCF resource agent, whose every action the cluster manager ends at a deadline.
+func supervised(s *shell.Script) bool {
+	return len(s.Readers("OCF_SUCCESS")) > 0 || len(s.Readers("OCF_ERR_GENERIC")) > 0
 }
 
 func checkPythonBusyWait(p *Pass, py *shell.Python) {

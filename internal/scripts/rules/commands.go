@@ -23,10 +23,18 @@ func containsAny(text string, parts ...string) bool {
 
 func oneOf(text string, words ...string) bool { return slices.Contains(words, text) }
 
-// nameHas reports whether a word of a name such as "log_warning" is one of words.
+// nameHas reports whether a word of a name such as "log_warning" or "LogWarning" is one of words.
 func nameHas(name string, words ...string) bool {
-	for word := range strings.FieldsFuncSeq(strings.ToLower(name), func(r rune) bool { return r < 'a' || r > 'z' }) {
-		if slices.Contains(words, word) {
+	lower := func(c byte) bool { return 'a' <= c && c <= 'z' }
+	upper := func(c byte) bool { return 'A' <= c && c <= 'Z' }
+	for from, to := 0, 0; from < len(name); from = max(to, from+1) {
+		for to = from; to < len(name) && upper(name[to]); {
+			to++
+		}
+		for to < len(name) && lower(name[to]) {
+			to++
+		}
+		if slices.ContainsFunc(words, func(w string) bool { return len(w) == to-from && strings.EqualFold(w, name[from:to]) }) {
 			return true
 		}
 	}
@@ -36,7 +44,7 @@ func nameHas(name string, words ...string) bool {
 // prints reports whether the command only talks to the user.
 func prints(s *shell.Stmt) bool {
 	return s.Is("echo", "printf", "print", "logger") ||
-		nameHas(s.Name, "log", "info", "warn", "warning", "debug", "say", "msg", "note", "notice", "echo", "print", "outln", "out")
+		nameHas(s.Name, "log", "info", "warn", "warning", "debug", "say", "msg", "note", "notice", "echo", "print", "printf")
 }
 
 // acts reports whether the statement itself runs something that takes time, or can fail.

@@ -18,7 +18,7 @@ func duplicateBlock() *Rule {
 	return &Rule{
 		Name: "duplicate-block", Area: duplication, Severity: report.Medium, Effort: report.Sizable,
 		Finds: "a repeated block or `case`, within or across files, heredocs included",
-		Notes: "A block is 6 or more lines with at least 120 characters, compared without comments and spacing; plain " +
+		Notes: "A block is 5 or more lines of whole statements with at least 120 characters, compared without comments and spacing; plain " +
 			"messages and settings are not enough. A `case` needs 3 branches, and may use other variable names. One " +
 			"finding lists all the places. Generated files are left out.",
 		Impact: "A fix reaches one copy and misses the others.",
@@ -145,7 +145,7 @@ register "$name" "$work"`,
 
 // What a repeat must have to be worth a function of its own.
 const (
-	blockLines = 6
+	blockLines = 5
 	blockChars = 120
 	blockLogic = 3 // lines that do more than print, set or close
 	caseArms   = 3
@@ -157,7 +157,7 @@ type codeLine struct {
 	hash   uint64
 	number int32
 	chars  int32
-	logic  bool
+	lineRole
 }
 
 type caseCopy struct {
@@ -176,17 +176,20 @@ func gatherBlocks(f *shell.File) blockFacts {
 	if generated(f) {
 		return facts
 	}
-	kinds := lineKinds(f)
+	roles := lineRoles(f)
 	comments := map[int]string{}
 	for _, c := range f.Comments {
 		comments[c.Line] = "#" + c.Text
 	}
 	for i, text := range f.Lines {
-		if kinds[i+1] == notCode {
-			continue
-		}
-		if hash, chars := hashText(strings.TrimSuffix(text, comments[i+1])); chars > 0 {
-			facts.lines = append(facts.lines, codeLine{hash, int32(i + 1), int32(chars), kinds[i+1] == logicLine})
+		hash, chars := hashText(strings.TrimSuffix(text, comments[i+1]))
+		switch last := len(facts.lines) - 1; {
+		case chars == 0:
+		case roles[i+1].code:
+			facts.lines = append(facts.lines, codeLine{hash, int32(i + 1), int32(chars), roles[i+1]})
+		case last >= 0 && i < int(facts.lines[last].ends):
+			// Text has no weight, but commands that print different text differ.
+			facts.lines[last].hash = facts.lines[last].hash*hashPrime + hash
 		}
 	}
 	for _, s := range f.Scripts {
@@ -207,58 +210,57 @@ func generated(f *shell.File) bool {
 	})
 }
 
-type lineKind uint8
+// lineRole is what a line is to the code around it.
+type lineRole struct {
+	// code is false for prose and for the inside of a string.
+	code bool
+	// logic is set if the line does more than print, set, source or close.
+	logic bool
+	// ends is the last line of the statement that starts here, or 0.
+	ends int32
+}
 
-const (
-	notCode lineKind = iota
-	plainLine
-	logicLine
-)
-
-// lineKinds tells code from prose and from the inside of strings, by line number.
-func lineKinds(f *shell.File) []lineKind {
-	kinds := make([]lineKind, len(f.Lines)+1)
-	mark := func(line int, kind lineKind) {
-		if line < len(kinds) {
-			kinds[line] = max(kinds[line], kind)
+func lineRoles(f *shell.File) []lineRole {
+	roles := make([]lineRole, len(f.Lines)+1)
+	mark := func(line, ends int, logic bool) {
+		if line < len(roles) {
+			roles[line] = lineRole{true, roles[line].logic || logic, max(roles[line].ends, int32(ends))}
 		}
 	}
 	for _, s := range f.Scripts {
+		sources := slices.SortedFunc(slices.Values(s.Calls("source", ".")), func(a, b *shell.Stmt) int { return a.Index - b.Index })
 		for _, st := range s.Stmts {
-			mark(st.Line, plainLine)
-			mark(st.EndLine(), plainLine)
-			if acts(st) && !st.Is("source", ".") || st.IsTest() || st.IsLoop() {
-				mark(st.Line, logicLine)
-			}
+			// What finds and sources a library cannot move into one.
+			preamble := st.Role != shell.Body && len(shell.Between(sources, st.Parent.Index, min(st.Parent.Last, st.Index+3))) > 0
+			setting := st.Role == shell.Subst && len(st.Reads) == 0 && st.Parent.Name == ""
+			mark(st.Line, st.LineOf(st.End()), !preamble && !setting && (acts(st) && !st.Is("source", ".") || st.IsTest() || st.IsLoop()))
+			mark(st.EndLine(), 0, false)
 			switch cmd := st.Cmd.(type) {
 			case *syntax.CallExpr:
 				for _, w := range cmd.Args {
-					mark(st.LineOf(w.Pos()), plainLine)
+					mark(st.LineOf(w.Pos()), 0, false)
 				}
 			case *syntax.CaseClause:
 				for _, item := range cmd.Items {
-					mark(st.LineOf(item.Pos()), plainLine)
+					mark(st.LineOf(item.Pos()), 0, false)
 				}
 			}
 		}
 		for _, h := range s.Heredocs {
 			for i := range h.Lines {
-				if h.Content == shell.Data {
-					mark(h.Line+i, logicLine)
-				} else if h.Content == shell.PythonCode {
-					mark(h.Line+i, plainLine)
+				if h.Content == shell.Data || h.Content == shell.PythonCode {
+					mark(h.Line+i, h.Line+i, h.Content == shell.Data)
 				}
 			}
+			mark(h.Line+len(h.Lines), 0, false)
 		}
 	}
 	for _, py := range f.Python {
 		for _, line := range py.Lines {
-			if !oneOf(line.Keyword(), "import", "from") {
-				mark(line.Line, logicLine)
-			}
+			mark(line.Line, line.Line, !oneOf(line.Keyword(), "import", "from"))
 		}
 	}
-	return kinds
+	return roles
 }
 
 // caseShape is the text of the branches, with variables numbered in order of appearance.

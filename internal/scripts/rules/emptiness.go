@@ -123,6 +123,9 @@ func (e *emptiness) variable(at *shell.Stmt, part shell.Part) doubt {
 	if e.budget--; e.budget < 0 || part.Required() || part.Param.Length || e.guarded(at, part.Var) {
 		return filled
 	}
+	if exp := part.Param.Exp; exp != nil && (exp.Op == syntax.AlternateUnset || exp.Op == syntax.AlternateUnsetOrNull) {
+		return filled // the author has thought of the empty case
+	}
 	fallback, hasDefault := part.Default()
 	if fallback.Text != "" {
 		return e.word(at, fallback)

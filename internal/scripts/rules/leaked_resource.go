@@ -79,6 +79,15 @@ git update-ref "$ref" HEAD`,
 			`git fetch origin main:refs/remotes/origin/main`,
 			`git worktree add "$d"
 trap 'git worktree remove --force "$d"' EXIT`,
+			`f=$(mktemp "$BATS_TMPDIR/x.XXXXXX")
+run "$f"`,
+			`t=$(mktemp)
+sort f >"$t"
+$MV "$t" f`,
+			`. ./lib.sh
+AddExitTask clean_all
+d=$(mktemp -d)
+make`,
 		},
 		script: checkLeakedResource,
 	}
@@ -87,7 +96,7 @@ trap 'git worktree remove --force "$d"' EXIT`,
 func checkLeakedResource(p *Pass, s *shell.Script) {
 	traps := sync.OnceValue(func() *cleanup { return readTraps(s) })
 	for _, call := range s.Calls("mktemp") {
-		if a := assignmentOf(call); a != nil && !call.Flag("u") && !call.Has("--dry-run") && !traps().covers(a, call) {
+		if a := assignmentOf(call); a != nil && !call.Flag("u") && !call.Has("--dry-run") && !inManagedDir(call) && !traps().covers(a, call) {
 			if how := leakOf(a); how != "" {
 				p.report(siteOf(a.Stmt), "the temporary path in $%s %s", a.Name, how)
 			}
@@ -121,6 +130,14 @@ func assignmentOf(call *shell.Stmt) *shell.Assign {
 		}
 	}
 	return nil
+}
+
+// inManagedDir knows a path under another temporary directory, such as a test runner's, which goes with it.
+func inManagedDir(mktemp *shell.Stmt) bool {
+	return slices.ContainsFunc(mktemp.Reads, func(name string) bool {
+		return !oneOf(name, "TMPDIR", "TMP", "TEMP") && nameHas(name, "tmpdir", "tempdir", "tmp", "temp") &&
+			!slices.ContainsFunc(mktemp.Reaching(name), func(a *shell.Assign) bool { return sharedDir(a.Stmt.Resolve(a.Value)) })
+	})
 }
 
 func pinnedRef(call *shell.Stmt, sub string, args []shell.Word) string {
@@ -210,12 +227,13 @@ func guards(exit, made *shell.Stmt) bool {
 }
 
 func quick(s *shell.Stmt) bool {
-	return s.Is("cat", "sed", "awk", "grep", "egrep", "sort", "uniq", "cut", "tr", "head", "tail", "wc", "cp", "mv", "rm", "ln", "chmod",
+	return nameHas(s.Name, "mv", "cp", "rm") || s.Is("cat", "sed", "awk", "grep", "egrep", "sort", "uniq", "cut", "tr", "head", "tail", "wc", "ln", "chmod",
 		"chown", "chgrp", "touch", "mkdir", "mktemp", "tee", "cmp", "diff", "jq", "read", "cd", "umask", "stat", "ls", "install")
 }
 
 func removes(s *shell.Stmt, name string) bool {
-	if !s.Is("rm", "rmdir", "unlink", "mv", "shred") && !nameHas(s.Name, "rm", "remove", "cleanup", "clean", "delete") {
+	if !s.Is("rmdir", "unlink", "shred") && !nameHas(s.Name, "rm", "mv", "remove", "cleanup", "clean", "delete") &&
+		(s.Name != "git" || !s.Has("remove")) {
 		return false
 	}
 	return slices.ContainsFunc(s.Operands(), func(w shell.Word) bool {

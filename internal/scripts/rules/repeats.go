@@ -105,8 +105,13 @@ func repeatedBlocks(files []blockFacts) []repeat {
 			continue
 		}
 		if len(copies) > 1 && grow(files, copies) {
-			if lines := files[copies[0].file].lines[copies[0].from:copies[0].to]; weighty(lines) {
-				found = append(found, repeat{"block", hashLines(lines), len(lines), slices.Clone(copies)})
+			lines := files[copies[0].file].lines[copies[0].from:copies[0].to]
+			if from, to := movable(lines); to > from {
+				block := repeat{"block", hashLines(lines[from:to]), to - from, nil}
+				for _, c := range copies {
+					block.copies = append(block.copies, extent{c.file, c.from + from, c.from + to})
+				}
+				found = append(found, block)
 			}
 		}
 		copies = copies[:0]
@@ -137,20 +142,32 @@ func grow(files []blockFacts, copies []extent) bool {
 	return true
 }
 
-// weighty counts each distinct line once, so that a table of like rows is no block.
-func weighty(lines []codeLine) bool {
+// movable trims equal lines to the whole statements among them, which are what
+// could move into a function. The range is empty if those amount to little.
+// Each distinct line counts once, so that a table of like rows is no block.
+func movable(lines []codeLine) (from, to int) {
 	seen := map[uint64]bool{}
-	chars, logic := 0, 0
-	for _, l := range lines {
-		if !seen[l.hash] {
+	count, chars, logic := 0, 0, 0
+	var covered int32
+	for i, l := range lines {
+		if l.ends <= lines[len(lines)-1].number {
+			covered = max(covered, l.ends)
+		}
+		if l.number > covered {
+			continue
+		}
+		if count++; count == 1 {
+			from = i
+		}
+		if to = i + 1; !seen[l.hash] {
 			seen[l.hash], chars = true, chars+int(l.chars)
 			if l.logic {
 				logic++
 			}
 		}
-		if chars >= blockChars && logic >= blockLogic {
-			return true
-		}
 	}
-	return false
+	if count < blockLines || chars < blockChars || logic < blockLogic {
+		return 0, 0
+	}
+	return from, to
 }

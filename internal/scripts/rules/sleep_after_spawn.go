@@ -52,6 +52,10 @@ wait`,
   job "$h" &
   sleep 1
 done`,
+			`work &
+pid=$!
+sleep 60 && kill $pid &
+wait $pid`,
 		},
 		script: func(p *Pass, s *shell.Script) {
 			for _, z := range p.sleepsOf(s, afterSpawn) {

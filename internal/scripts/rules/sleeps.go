@@ -42,13 +42,21 @@ func (p *Pass) sleepsOf(s *shell.Script, wanted purpose) []sleep {
 	if !ok {
 		loops := map[*shell.Stmt]*loop{}
 		for _, call := range s.Calls("sleep") {
-			if len(call.Args) > 0 && !call.Background {
+			if len(call.Args) > 0 && !inBackground(call) {
 				all = append(all, classifySleep(call, loops))
 			}
 		}
 		p.sleeps[s] = all
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(z sleep) bool { return z.purpose != wanted })
+}
+
+// inBackground knows the timers "sleep 9 &" and "sleep 9 && kill $pid &".
+func inBackground(s *shell.Stmt) bool {
+	for s.Role == shell.Left {
+		s = s.Parent
+	}
+	return s.Background
 }
 
 func classifySleep(call *shell.Stmt, loops map[*shell.Stmt]*loop) sleep {
@@ -147,7 +155,7 @@ func endsInSpawn(s *shell.Stmt, followCall bool) bool {
 
 func spawns(s *shell.Stmt) bool {
 	call, _ := tmux(s)
-	return s.Background || s.Disown ||
+	return (s.Background || s.Disown) && !prints(s) ||
 		oneOf(call.command, "new-session", "new", "new-window", "neww", "split-window", "splitw", "respawn-pane", "respawn-window") ||
 		s.Name == "screen" && s.Flag("d") && s.Flag("m")
 }

@@ -30,8 +30,7 @@ func readTraps(s *shell.Script) *cleanup {
 		}
 	}
 	for _, st := range s.Stmts {
-		// Libraries wrap trap in helpers such as add_trap and at_exit.
-		if len(st.Args) == 0 || !nameHas(st.Name, "trap", "atexit", "defer") && !oneOf(st.Name, "at_exit", "on_exit", "add_cleanup") {
+		if len(st.Args) == 0 || !registersCleanup(st.Name) {
 			continue
 		}
 		action := st.Args[0]
@@ -40,11 +39,17 @@ func readTraps(s *shell.Script) *cleanup {
 		}
 		read(action.Text)
 		read(st.Resolve(action))
-		if name := action.Text; len(name) > 1 && !strings.ContainsAny(name, " $") && s.Funcs[name] == nil && len(st.Args) > 1 && len(sourced(s)) > 0 {
+		if name := action.Text; len(name) > 1 && !strings.ContainsAny(name, " $") && s.Funcs[name] == nil && (len(st.Args) > 1 || st.Name != "trap") &&
+			len(sourced(s)) > 0 {
 			c.elsewhere = true
 		}
 	}
 	return c
+}
+
+// registersCleanup knows trap, and the helpers that libraries wrap it in, such as add_trap and at_exit.
+func registersCleanup(name string) bool {
+	return nameHas(name, "trap", "atexit", "defer") || nameHas(name, "exit", "cleanup") && nameHas(name, "add", "at", "on", "register", "push")
 }
 
 func (c *cleanup) runs(word string) bool { return c.elsewhere || c.words[word] }

@@ -16,7 +16,7 @@ func unguardedDelete() *Rule {
 			"glob in a shared directory or a prefix match",
 		Notes: "A variable is safe once it is tested, has a default, is written `${name:?}` or is known to hold text. `rm " +
 			"-r \"$dir\"` is safe too, since it fails on an empty name. `set -u` stops an unset variable but not an " +
-			"empty argument. The kills are tmux's with a target that lacks `=`, and `pkill` or `pgrep` without `-x`.",
+			"empty argument. The kills are tmux's with a target that lacks `=`, and `pkill` or `pgrep` on a command line or a variable, without `-x`.",
 		Impact: "One empty value or one similar name, and the command destroys something that belongs to another run or " +
 			"person.",
 		Fix: "Write `${name:?}`, so that an empty value stops the script.",
@@ -49,6 +49,7 @@ done`,
 			`pkill -f "agent-$id"`,
 			`kill $(pgrep -f claude)`,
 			`ps ax | grep claude | awk '{print $1}' | xargs kill`,
+			`pkill "$name"`,
 		},
 		Quiet: []string{
 			`build=$1
@@ -88,6 +89,8 @@ tmux kill-session -t "$t"`,
 			`pkill -HUP rsyslog`,
 			`kill "$pid"`,
 			`echo "rm -rf $d/*"`,
+			`pkill multipathd`,
+			`find $opts /srv/x ${extra:+"$extra"} -delete`,
 		},
 		script: checkUnguardedDelete,
 	}
@@ -159,15 +162,13 @@ func checkFind(p *Pass, find *shell.Stmt, values *emptiness) {
 			pattern = find.Resolve(find.Args[i+1])
 		}
 	}
-	for _, w := range find.Args {
-		if oneOf(w.Text, "-H", "-L", "-P") {
-			continue
-		}
-		if w.Text == "" || strings.ContainsAny(w.Text[:1], `-(!\`) {
-			return
-		}
+	starts := slices.DeleteFunc(slices.Clone(find.Args), func(w shell.Word) bool { return oneOf(w.Text, "", "-H", "-L", "-P") })
+	if end := slices.IndexFunc(starts, func(w shell.Word) bool { return strings.ContainsAny(w.Text[:1], `-(!\`) }); end >= 0 {
+		starts = starts[:end]
+	}
+	for _, w := range starts {
 		name, becomes := values.widens(find, w)
-		if sole := w.Sole(); sole.Var != "" && !sole.Quoted && values.of(find, sole) >= maybeEmpty {
+		if sole := w.Sole(); len(starts) == 1 && sole.Var != "" && !sole.Quoted && values.of(find, sole) >= maybeEmpty {
 			name, becomes = sole.Var, "the working directory"
 		}
 		if name != "" {
@@ -257,7 +258,9 @@ func picksByPattern(stages []*shell.Stmt) bool {
 		if len(operands) == 0 || strings.HasSuffix(operands[len(operands)-1].Text, "$") {
 			continue
 		}
-		if s.Is("pkill", "pgrep") && !s.Flag("xPFgst") && !s.Has("--exact", "--parent", "--pidfile") ||
+		// A fixed name is matched against the program's name alone, which is narrow enough.
+		wide := s.Flag("f") || s.Has("--full") || !operands[len(operands)-1].Literal()
+		if s.Is("pkill", "pgrep") && wide && !s.Flag("xPFgst") && !s.Has("--exact", "--parent", "--pidfile") ||
 			listed && s.Is("grep", "egrep") && !s.Flag("vwx") {
 			return true
 		}

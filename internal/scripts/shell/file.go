@@ -47,7 +47,9 @@ type Comment struct {
 
 // Parse reads a file. The result holds whatever could be read, even beside errors.
 func Parse(name string, data []byte) (*File, []error) {
-	text := strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
+	// The parser takes only UTF-8, and a shell does not mind a Latin-1 name in a comment.
+	text := strings.ToValidUTF8(strings.TrimPrefix(string(data), "\ufeff"), "\ufffd")
+	text = strings.ReplaceAll(text, "\r\n", "\n")
 	f := &File{Path: name, Skill: path.Base(name) == SkillFile}
 	if len(data) > MaxBytes || strings.Count(text, "\n") > MaxLines {
 		return f, []error{fmt.Errorf("%s: is over the limit of %d MiB or %d lines", name, MaxBytes>>20, MaxLines)}
