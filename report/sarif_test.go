@@ -1,0 +1,58 @@
+package report
+
+import (
+	"encoding/json"
+	"net/url"
+	"strings"
+	"testing"
+)
+
+type sarifLog struct {
+	Version string
+	Runs    []struct {
+		Tool        struct{ Driver struct{ Rules []sarifRule } }
+		Invocations []struct{ ExecutionSuccessful bool }
+		Results     []sarifResult
+	}
+}
+
+func sarifOf(t *testing.T, r *Report) (log sarifLog) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(documentOf(t, r, Options{Format: SARIF})), &log); err != nil || log.Version != "2.1.0" || len(log.Runs) != 1 {
+		t.Fatalf("got %+v, %v", log, err)
+	}
+	return log
+}
+
+func TestSARIFOfNothing(t *testing.T) {
+	// A missing list of results would mean that the tool did not run.
+	if run := sarifOf(t, &Report{}).Runs[0]; run.Results == nil || len(run.Results) > 0 || !run.Invocations[0].ExecutionSuccessful {
+		t.Errorf("got %+v", run)
+	}
+}
+
+func FuzzSARIFKeepsNames(f *testing.F) {
+	for _, text := range []string{"", " a#b?c%41", "\n\"\\", "é\xff", "[a](b){0}"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		r := withText(text)
+		run := sarifOf(t, r).Runs[0]
+		for i, want := range r.Findings {
+			got := run.Results[i]
+			if run.Tool.Driver.Rules[got.RuleIndex].ID != want.Rule || got.Partial["janitor/v1"] != want.ID || got.Message.Text == "" {
+				t.Errorf("got %+v for %+v", got, want)
+			}
+			file := got.Locations[0].Physical
+			if (file == nil) != (want.Kind == "refs" || want.Kind == "tmux") {
+				t.Fatalf("%s has the location %+v", want.Kind, got.Locations[0])
+			}
+			if file == nil {
+				continue
+			}
+			if u, err := url.Parse(file.Artifact.URI); err != nil || u.Path != want.Target || strings.ContainsAny(file.Artifact.URI, " []") {
+				t.Errorf("%q became %q (%v)", want.Target, file.Artifact.URI, err)
+			}
+		}
+	})
+}
