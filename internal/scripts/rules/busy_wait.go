@@ -82,6 +82,11 @@ EOF`,
 			`until monitor; do sleep 1; done
 exit "$OCF_SUCCESS"`,
 			`while kill -0 "$pid"; do show_progress; sleep 1; done`,
+			`until check; do
+  let n++ # one more
+  [ $n = 9 ] && exit
+  sleep 1
+done`,
 		},
 		script: checkBusyWait,
 		python: checkPythonBusyWait,

@@ -91,7 +91,9 @@ type tmuxCall struct {
 }
 
 func tmux(s *shell.Stmt) (call tmuxCall, ok bool) {
-	if !strings.Contains(s.Name, "tmux") && !strings.Contains(s.Name, "TMUX") {
+	// A wrapper of any name is known by the commands that only tmux has.
+	wraps := len(s.Args) > 0 && oneOf(s.Args[0].Text, "new-session", "new-window", "split-window", "kill-session", "kill-window", "send-keys")
+	if !strings.Contains(s.Name, "tmux") && !strings.Contains(s.Name, "TMUX") && (!wraps || prints(s)) {
 		return call, false
 	}
 	for i := 0; i < len(s.Args); i++ {

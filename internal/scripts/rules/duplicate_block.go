@@ -18,7 +18,7 @@ func duplicateBlock() *Rule {
 	return &Rule{
 		Name: "duplicate-block", Area: duplication, Severity: report.Medium, Effort: report.Sizable,
 		Finds: "a repeated block or `case`, within or across files, heredocs included",
-		Notes: "A block is 5 or more lines of whole statements with at least 120 characters, compared without comments and spacing; plain " +
+		Notes: "A block is 6 or more lines of whole statements with at least 120 characters, compared without comments and spacing; plain " +
 			"messages and settings are not enough. A `case` needs 3 branches, and may use other variable names. One " +
 			"finding lists all the places. Generated files are left out.",
 		Impact: "A fix reaches one copy and misses the others.",
@@ -138,6 +138,20 @@ tmux new-session -d -s "$name" -c "$work"
 tmux set-option -t "=$name:" remain-on-exit on
 tmux pipe-pane -t "=$name:" "cat >>$state/logs/$name.log"
 register "$name" "$work"`,
+			`-- a.sh --
+here=$(dirname "$(readlink -f "$0")")
+for dir in "$here" /usr/share/tool; do
+  [ -r "$dir/lib.sh" ] && break
+done
+[ -r "$dir/lib.sh" ] || { echo "cannot find lib.sh" >&2; exit 1; }
+. "$dir/lib.sh"
+-- b.sh --
+here=$(dirname "$(readlink -f "$0")")
+for dir in "$here" /usr/share/tool; do
+  [ -r "$dir/lib.sh" ] && break
+done
+[ -r "$dir/lib.sh" ] || { echo "cannot find lib.sh" >&2; exit 1; }
+. "$dir/lib.sh"`,
 		},
 		across: across(gatherBlocks, concludeBlocks),
 	}
@@ -145,11 +159,17 @@ register "$name" "$work"`,
 
 // What a repeat must have to be worth a function of its own.
 const (
-	blockLines = 5
+	blockLines = 6
 	blockChars = 120
-	blockLogic = 3 // lines that do more than print, set or close
+	blockWork  = 3 * logicWork
 	caseArms   = 3
 	caseChars  = 60
+)
+
+// The work of a line. One that only prints, sets or closes has none.
+const (
+	logicWork = 3 // a command, a test or a loop
+	valueWork = 1 // a line of data, or a value taken from one command
 )
 
 // codeLine is a line of code without its comment and spacing.
@@ -194,7 +214,7 @@ func gatherBlocks(f *shell.File) blockFacts {
 	}
 	for _, s := range f.Scripts {
 		for _, st := range s.Stmts {
-			if c, ok := st.Cmd.(*syntax.CaseClause); ok && len(c.Items) >= caseArms && len(st.Inside()) <= window {
+			if c, ok := st.Cmd.(*syntax.CaseClause); ok && len(c.Items) >= caseArms && !dispatchesService(c) && len(st.Inside()) <= window {
 				if hash, chars := hashText(caseShape(st, c)); chars >= caseChars {
 					facts.cases = append(facts.cases, caseCopy{hash, st.Line, st.EndLine()})
 				}
@@ -202,6 +222,16 @@ func gatherBlocks(f *shell.File) blockFacts {
 		}
 	}
 	return facts
+}
+
+// dispatchesService knows the "start|stop" case that every init script must have for itself.
+func dispatchesService(c *syntax.CaseClause) bool {
+	has := func(word string) bool {
+		return slices.ContainsFunc(c.Items, func(item *syntax.CaseItem) bool {
+			return slices.ContainsFunc(item.Patterns, func(w *syntax.Word) bool { return w.Lit() == word })
+		})
+	}
+	return has("start") && has("stop") && (has("force-reload") || has("restart"))
 }
 
 func generated(f *shell.File) bool {
@@ -214,53 +244,68 @@ func generated(f *shell.File) bool {
 type lineRole struct {
 	// code is false for prose and for the inside of a string.
 	code bool
-	// logic is set if the line does more than print, set, source or close.
-	logic bool
+	// sources is set if the line loads a library at the top level.
+	sources bool
+	work    int8
 	// ends is the last line of the statement that starts here, or 0.
 	ends int32
 }
 
 func lineRoles(f *shell.File) []lineRole {
 	roles := make([]lineRole, len(f.Lines)+1)
-	mark := func(line, ends int, logic bool) {
+	mark := func(line, ends int, work int8) {
 		if line < len(roles) {
-			roles[line] = lineRole{true, roles[line].logic || logic, max(roles[line].ends, int32(ends))}
+			r := &roles[line]
+			r.code, r.work, r.ends = true, max(r.work, work), max(r.ends, int32(ends))
 		}
 	}
 	for _, s := range f.Scripts {
-		sources := slices.SortedFunc(slices.Values(s.Calls("source", ".")), func(a, b *shell.Stmt) int { return a.Index - b.Index })
 		for _, st := range s.Stmts {
-			// What finds and sources a library cannot move into one.
-			preamble := st.Role != shell.Body && len(shell.Between(sources, st.Parent.Index, min(st.Parent.Last, st.Index+3))) > 0
-			setting := st.Role == shell.Subst && len(st.Reads) == 0 && st.Parent.Name == ""
-			mark(st.Line, st.LineOf(st.End()), !preamble && !setting && (acts(st) && !st.Is("source", ".") || st.IsTest() || st.IsLoop()))
-			mark(st.EndLine(), 0, false)
+			mark(st.Line, st.LineOf(st.End()), workOf(st))
+			mark(st.EndLine(), 0, 0)
 			switch cmd := st.Cmd.(type) {
 			case *syntax.CallExpr:
 				for _, w := range cmd.Args {
-					mark(st.LineOf(w.Pos()), 0, false)
+					mark(st.LineOf(w.Pos()), 0, 0)
 				}
 			case *syntax.CaseClause:
 				for _, item := range cmd.Items {
-					mark(st.LineOf(item.Pos()), 0, false)
+					mark(st.LineOf(item.Pos()), 0, 0)
 				}
+			}
+			if st.Is("source", ".") && st.Func == nil && st.Loop() == nil && st.Line < len(roles) {
+				roles[st.Line].sources = true
 			}
 		}
 		for _, h := range s.Heredocs {
-			for i := range h.Lines {
-				if h.Content == shell.Data || h.Content == shell.PythonCode {
-					mark(h.Line+i, h.Line+i, h.Content == shell.Data)
+			for i, text := range h.Lines {
+				if h.Content == shell.PythonCode {
+					mark(h.Line+i, h.Line+i, 0)
+				} else if h.Content == shell.Data && !strings.HasPrefix(strings.TrimSpace(text), "#") {
+					mark(h.Line+i, h.Line+i, valueWork)
 				}
 			}
-			mark(h.Line+len(h.Lines), 0, false)
+			mark(h.Line+len(h.Lines), 0, 0)
 		}
 	}
 	for _, py := range f.Python {
 		for _, line := range py.Lines {
-			mark(line.Line, line.Line, !oneOf(line.Keyword(), "import", "from"))
+			if !oneOf(line.Keyword(), "import", "from") {
+				mark(line.Line, line.Line, logicWork)
+			}
 		}
 	}
 	return roles
+}
+
+func workOf(s *shell.Stmt) int8 {
+	switch {
+	case !acts(s) && !s.IsTest() && !s.IsLoop():
+		return 0
+	case s.Role == shell.Subst && s.Is("cat", "uname", "id", "which"):
+		return valueWork
+	}
+	return logicWork
 }
 
 // caseShape is the text of the branches, with variables numbered in order of appearance.

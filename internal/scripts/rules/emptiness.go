@@ -140,12 +140,14 @@ func (e *emptiness) variable(at *shell.Stmt, part shell.Part) doubt {
 	if len(from) == 0 {
 		switch {
 		case oneOf(part.Var, "HOME", "PWD", "USER", "UID", "RANDOM", "PPID", "BASHPID", "BASH_SOURCE", "$", "0"),
-			len(e.script.Assigns(part.Var)) > 0, at.Options().Nounset && !hasDefault:
+			len(e.script.Assigns(part.Var)) > 0:
 			return filled
 		case part.Var == "OPTARG":
 			return maybeEmpty
 		case e.imports:
 			return imported
+		case at.Options().Nounset && !hasDefault:
+			return maybeEmpty
 		}
 		return neverSet
 	}

@@ -22,6 +22,8 @@ tmux kill-session -t "=$name"`,
 stop_it
 sleep "$GRACE"`,
 			`for s in a b; do stop "$s"; sleep 2; done`,
+			`echo stop >"$control"
+sleep 2`,
 		},
 		Quiet: []string{
 			`tmux send-keys -t "=$name:" /exit Enter

@@ -88,6 +88,10 @@ $MV "$t" f`,
 AddExitTask clean_all
 d=$(mktemp -d)
 make`,
+			`. ./common.sh
+d=$(mktemp -d)
+CLEANUP+=("rmdir $d")
+make`,
 		},
 		script: checkLeakedResource,
 	}

@@ -147,9 +147,14 @@ func grow(files []blockFacts, copies []extent) bool {
 // Each distinct line counts once, so that a table of like rows is no block.
 func movable(lines []codeLine) (from, to int) {
 	seen := map[uint64]bool{}
-	count, chars, logic := 0, 0, 0
+	count, chars, work := 0, 0, 0
 	var covered int32
 	for i, l := range lines {
+		if l.sources {
+			// What leads up to loading a library cannot move into one.
+			count, chars, work, covered = 0, 0, 0, 0
+			continue
+		}
 		if l.ends <= lines[len(lines)-1].number {
 			covered = max(covered, l.ends)
 		}
@@ -160,13 +165,10 @@ func movable(lines []codeLine) (from, to int) {
 			from = i
 		}
 		if to = i + 1; !seen[l.hash] {
-			seen[l.hash], chars = true, chars+int(l.chars)
-			if l.logic {
-				logic++
-			}
+			seen[l.hash], chars, work = true, chars+int(l.chars), work+int(l.work)
 		}
 	}
-	if count < blockLines || chars < blockChars || logic < blockLogic {
+	if count < blockLines || chars < blockChars || work < blockWork {
 		return 0, 0
 	}
 	return from, to

@@ -118,7 +118,7 @@ func previousAction(s *shell.Stmt) *shell.Stmt {
 		} else if s = s.Prev; s == nil || s.Name == "sleep" {
 			return nil
 		}
-		if s.Declares() == "" && (s.Background || slices.ContainsFunc(head(s.Tree()), acts)) {
+		if s.Declares() == "" && (s.Background || s.Output() != "" || slices.ContainsFunc(head(s.Tree()), acts)) {
 			return s
 		}
 	}

@@ -69,6 +69,6 @@ func (c *cleanup) covers(a *shell.Assign, mktemp *shell.Stmt) bool {
 		return true
 	}
 	return slices.ContainsFunc(head(shell.Between(mktemp.Script.Readers(a.Name), mktemp.Index, mktemp.Index+window)), func(use *shell.Stmt) bool {
-		return slices.ContainsFunc(use.Sets, func(list *shell.Assign) bool { return c.words[list.Name] })
+		return slices.ContainsFunc(use.Sets, func(list *shell.Assign) bool { return c.words[list.Name] || nameHas(list.Name, "cleanup") })
 	})
 }

@@ -16,7 +16,7 @@ func unguardedDelete() *Rule {
 			"glob in a shared directory or a prefix match",
 		Notes: "A variable is safe once it is tested, has a default, is written `${name:?}` or is known to hold text. `rm " +
 			"-r \"$dir\"` is safe too, since it fails on an empty name. `set -u` stops an unset variable but not an " +
-			"empty argument. The kills are tmux's with a target that lacks `=`, and `pkill` or `pgrep` on a command line or a variable, without `-x`.",
+			"empty one. The kills are tmux's with a target that lacks `=`, and `pkill` or `pgrep` on a command line or a variable, without `-x`.",
 		Impact: "One empty value or one similar name, and the command destroys something that belongs to another run or " +
 			"person.",
 		Fix: "Write `${name:?}`, so that an empty value stops the script.",
@@ -50,6 +50,9 @@ done`,
 			`kill $(pgrep -f claude)`,
 			`ps ax | grep claude | awk '{print $1}' | xargs kill`,
 			`pkill "$name"`,
+			`set -euo pipefail
+rm -rf "$OUT/"*`,
+			`mux kill-session -t "$name"`,
 		},
 		Quiet: []string{
 			`build=$1

@@ -14,7 +14,7 @@ func unvalidatedInput() *Rule {
 	return &Rule{
 		Name: "unvalidated-input", Area: robustness, Severity: report.Low, Effort: report.Small,
 		Finds: "an argument that reaches a path, `eval` or heredoc code unchecked",
-		Notes: "A path counts when the argument is put under a directory and then written or removed. A `case`, a pattern " +
+		Notes: "A path counts when the argument is put under a directory and then opened or removed. A `case`, a pattern " +
 			"match or a call to a function such as `validate_id` is a check; a test for emptiness is not.",
 		Impact: "A value with `../` or a quote in it leaves the directory, or runs as code.",
 		Fix:    "Match the argument against the shape that it must have, and pass values to embedded code as arguments.",
@@ -83,12 +83,12 @@ func checkUnvalidatedInput(p *Pass, s *shell.Script) {
 		for _, w := range st.Args {
 			if st.Name == "eval" {
 				sink(st, w, false, "eval")
-			} else if st.Is("rm", "mkdir", "touch", "mv", "cp", "tee", "cat", "source", ".") {
+			} else if st.Is("rm", "mkdir", "touch", "mv", "cp", "tee", "cat", "source", ".", "cd", "ln", "chmod", "jq") {
 				sink(st, w, true, "a path")
 			}
 		}
 		for _, r := range st.Redirs {
-			if r.Op == syntax.RdrOut || r.Op == syntax.AppOut {
+			if r.Op == syntax.RdrOut || r.Op == syntax.AppOut || r.Op == syntax.RdrIn {
 				sink(st, shell.NewWord(r.Word), true, "a path")
 			}
 		}

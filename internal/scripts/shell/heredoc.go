@@ -92,7 +92,7 @@ func bodyLines(rest string, r *syntax.Redirect) []string {
 func classify(st *Stmt, delim, text string) Content {
 	text = strings.TrimLeft(text, " \t\n")
 	interpreter, _ := Interpreter(text)
-	saved := st.output()
+	saved := st.Output()
 	copies := st.Is("cat", "tee", "read", ":", "true", "echo")
 	readers := st.Pipeline().Tree()
 	switch {
@@ -111,8 +111,8 @@ func classify(st *Stmt, delim, text string) Content {
 	return Data
 }
 
-// output returns the file that the statement saves its output to, or "".
-func (s *Stmt) output() string {
+// Output returns the file that the statement saves its output to, or "".
+func (s *Stmt) Output() string {
 	for _, r := range s.Redirs {
 		if (r.Op == syntax.RdrOut || r.Op == syntax.AppOut || r.Op == syntax.RdrClob) && (r.N == nil || r.N.Value == "1") {
 			return NewWord(r.Word).Text

@@ -41,6 +41,7 @@ func (p *piece) parse() (*syntax.File, error) {
 	if p.zsh {
 		dialects = []syntax.LangVariant{syntax.LangZsh, syntax.LangBash}
 	}
+	p.text = quoteLets(p.text)
 	var first error
 	for i, lang := range dialects {
 		// The last two accept much that is simply broken in bash.
@@ -57,6 +58,21 @@ func (p *piece) parse() (*syntax.File, error) {
 		}
 	}
 	return nil, first
+}
+
+// quoteLets makes "let n++ # why" a plain command. The parser would take the comment for arithmetic.
+func quoteLets(text string) string {
+	if !strings.Contains(text, "let ") {
+		return text
+	}
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		if code := strings.TrimLeft(line, " \t"); strings.HasPrefix(code, "let ") && strings.Contains(code, "#") {
+			line = `\` + code
+		}
+		out.WriteString(line)
+	}
+	return out.String()
 }
 
 type depthError struct{}

@@ -68,6 +68,10 @@ func (s *Stmt) noteVariables(node syntax.Node) {
 		}
 		set(a)
 	case *syntax.CallExpr:
+		if s.Name == "let" && len(s.Args) > 0 {
+			s.Name = "(("
+			set(Assign{Name: leadingName(s.Args[0].Text), Origin: Counted})
+		}
 		if s.Is("read", "getopts", "mapfile", "readarray") {
 			for _, w := range s.Args {
 				if syntax.ValidName(w.Text) {
