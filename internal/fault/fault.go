@@ -54,3 +54,6 @@ func Status(err error) int {
 	}
 	return StatusIncomplete
 }
+
+// WithStatus gives err another exit status, such as a shell's for a command that was not found.
+func WithStatus(status int, err error) error { return classed{err, status} }

@@ -1,0 +1,113 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/janitor/janitor/internal/fault"
+	"github.com/janitor/janitor/internal/fsx"
+)
+
+const (
+	// RepoFile is the name of a repository's own settings, at the top of a work tree.
+	RepoFile = ".janitor.toml"
+	maxSize  = 1 << 20
+)
+
+// Load reads the user's settings. If file is empty it is $JANITOR_CONFIG, or
+// else the default file, which need not exist.
+func Load(file string) (*Config, error) {
+	c := Default()
+	file = cmp.Or(file, os.Getenv("JANITOR_CONFIG"))
+	named := file != ""
+	if home, err := fsx.ConfigHome(); !named && err == nil {
+		file = filepath.Join(home, "janitor", "config.toml")
+	}
+	data, err := fsx.ReadFile(file, maxSize)
+	switch {
+	case file == os.DevNull || !named && fsx.Missing(err):
+	case err != nil:
+		return nil, fault.Usage("cannot read the config: %w", err)
+	default:
+		if _, err := c.decode(file, data); err != nil {
+			return nil, err
+		}
+		if c.File, err = filepath.Abs(file); err != nil {
+			return nil, err
+		}
+	}
+	return c, c.readEnv()
+}
+
+func (c *Config) readEnv() error {
+	if !slices.ContainsFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "JANITOR_") }) {
+		return nil
+	}
+	for _, s := range settings() {
+		if text := os.Getenv(variable(s.key)); text != "" {
+			if err := parseInto(s.in(c), text); err != nil {
+				return fault.Usage("%s: %w", variable(s.key), err)
+			}
+		}
+	}
+	if problems := c.check(); len(problems) > 0 {
+		return fault.Usage("%s: %w", variable(problems[0].key), problems[0].err)
+	}
+	return nil
+}
+
+func variable(key string) string {
+	return "JANITOR_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
+}
+
+// Tighten returns c with the settings of the [RepoFile] in dir, if there is one.
+// A repository is untrusted, so a setting that could delete more or sooner is
+// left out, and named in a warning.
+func (c *Config) Tighten(dir string) (_ *Config, warnings []string, _ error) {
+	file := filepath.Join(dir, RepoFile)
+	// Through a symlink, a parse error could quote any file of the user's.
+	data, err := fsx.ReadNoFollow(file, maxSize)
+	if fsx.Missing(err) {
+		return c, nil, nil
+	} else if err != nil {
+		return nil, nil, fault.Usage("cannot read the repository's config, which must be a regular file: %w", err)
+	}
+	theirs, merged := Default(), *c
+	lines, err := theirs.decode(file, data)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, s := range settings() {
+		if line, set := lines[s.key]; set && (!s.stricter || !tighten(s.in(&merged), s.in(theirs))) {
+			warnings = append(warnings, fmt.Sprintf(
+				"%s:%d: %s is ignored: a repository can only keep more or wait longer. Set it in your own config", file, line, s.key))
+		}
+	}
+	return &merged, warnings, nil
+}
+
+// tighten takes their value if it is at least as careful as ours.
+func tighten(ours, theirs reflect.Value) bool {
+	switch value := theirs.Interface().(type) {
+	case Duration:
+		if have, _ := reflect.TypeAssert[Duration](ours); value.Duration < have.Duration {
+			return false
+		}
+	case bool:
+		if value && !ours.Bool() {
+			return false
+		}
+	case []string:
+		have, _ := reflect.TypeAssert[[]string](ours)
+		theirs = reflect.ValueOf(slices.Concat(have, value))
+	default:
+		return false
+	}
+	ours.Set(theirs)
+	return true
+}

@@ -1,0 +1,108 @@
+package config
+
+import (
+	"encoding"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// setting is one field of Config that a key names.
+type setting struct {
+	key      string
+	index    []int
+	typ      reflect.Type
+	stricter bool
+}
+
+func (s setting) in(c *Config) reflect.Value { return reflect.ValueOf(c).Elem().FieldByIndex(s.index) }
+
+var settings = sync.OnceValue(func() []setting { return fieldsOf(reflect.TypeFor[Config](), "", nil) })
+
+func fieldsOf(t reflect.Type, prefix string, index []int) []setting {
+	var all []setting
+	for i := range t.NumField() {
+		f := t.Field(i)
+		name := f.Tag.Get("toml")
+		if name == "" || name == "-" {
+			continue
+		}
+		at := append(slices.Clip(index), i)
+		if isTable(f.Type) {
+			all = append(all, fieldsOf(f.Type, prefix+name+".", at)...)
+		} else {
+			all = append(all, setting{prefix + name, at, f.Type, f.Tag.Get("repo") == "stricter"})
+		}
+	}
+	return all
+}
+
+func isTable(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && !reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
+}
+
+// everyKey is the settings, and the fields of the tables in those that list tables.
+func everyKey() []setting {
+	all := slices.Clone(settings())
+	for _, s := range settings() {
+		if listsTables(s.typ) {
+			all = append(all, fieldsOf(s.typ.Elem(), s.key+".", nil)...)
+		}
+	}
+	return all
+}
+
+// expected says, for an error, what a value of this type looks like.
+func expected(t reflect.Type) string {
+	switch {
+	case t == reflect.TypeFor[Duration]():
+		return `a duration in quotes, such as "24h" or "7d"`
+	case t.Kind() == reflect.Bool:
+		return "true or false, without quotes"
+	case t.Kind() == reflect.Int:
+		return "a whole number, without quotes"
+	case listsTables(t):
+		return "a list of tables, each under a heading in double brackets"
+	case t.Kind() == reflect.Slice:
+		return `a list of quoted strings, such as ["a", "b"]`
+	}
+	return "a string in quotes"
+}
+
+// parseInto sets a field from the text of a variable. Lists are split at colons.
+func parseInto(field reflect.Value, text string) error {
+	if u, ok := reflect.TypeAssert[encoding.TextUnmarshaler](field.Addr()); ok {
+		return u.UnmarshalText([]byte(text))
+	}
+	switch field.Kind() {
+	case reflect.String:
+		field.SetString(text)
+	case reflect.Bool:
+		b, err := strconv.ParseBool(text)
+		if err != nil {
+			return fmt.Errorf("%q is neither true nor false", text)
+		}
+		field.SetBool(b)
+	case reflect.Int:
+		n, err := strconv.Atoi(text)
+		if err != nil {
+			return fmt.Errorf("%q is not a whole number", text)
+		}
+		field.SetInt(int64(n))
+	case reflect.Slice:
+		parts := strings.FieldsFunc(text, func(r rune) bool { return r == ':' })
+		field.Set(reflect.MakeSlice(field.Type(), len(parts), len(parts)))
+		for i, part := range parts {
+			if err := parseInto(field.Index(i), part); err != nil {
+				return err
+			}
+		}
+	default:
+		return errors.New("this can only be set in the config file")
+	}
+	return nil
+}

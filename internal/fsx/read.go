@@ -1,0 +1,84 @@
+package fsx
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"unicode/utf16"
+
+	"golang.org/x/sys/unix"
+)
+
+// ErrTooLarge marks a file that is over the limit it was read with.
+var ErrTooLarge = errors.New("the file is too large")
+
+// OpenRegular opens a regular file. It does not hang on a FIFO, and refuses one.
+func OpenRegular(path string, flag int) (*os.File, Info, error) {
+	f, err := os.OpenFile(path, flag|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, Info{}, err
+	}
+	info, err := Fstat(f)
+	if err == nil && !info.IsRegular() {
+		err = &fs.PathError{Op: "open", Path: path, Err: errors.New("not a regular file")}
+	}
+	if err != nil {
+		return nil, Info{}, errors.Join(err, f.Close())
+	}
+	return f, info, nil
+}
+
+// ReadFile reads a regular file of at most limit bytes, through symlinks.
+func ReadFile(path string, limit int64) ([]byte, error) { return read(path, limit, 0) }
+
+// ReadNoFollow is ReadFile for a place where a symlink must be refused.
+func ReadNoFollow(path string, limit int64) ([]byte, error) {
+	return read(path, limit, unix.O_NOFOLLOW)
+}
+
+func read(path string, limit int64, flag int) ([]byte, error) {
+	f, info, err := OpenRegular(path, os.O_RDONLY|flag)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	var buf bytes.Buffer
+	if info.Size <= limit {
+		buf.Grow(int(info.Size) + bytes.MinRead)
+		if _, err := buf.ReadFrom(io.LimitReader(f, limit+1)); err != nil {
+			return nil, err
+		}
+	}
+	if max(info.Size, int64(buf.Len())) > limit {
+		return nil, fmt.Errorf("%s: %w (the limit is %d bytes)", path, ErrTooLarge, limit)
+	}
+	return buf.Bytes(), nil
+}
+
+// CleanText undoes what editors do to a text file: a byte order mark, UTF-16,
+// and CRLF or CR line ends. Line numbers stay as they were.
+func CleanText(data []byte) []byte {
+	switch {
+	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
+		data = fromUTF16(data, binary.LittleEndian)
+	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
+		data = fromUTF16(data, binary.BigEndian)
+	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if bytes.IndexByte(data, '\r') < 0 {
+		return data
+	}
+	return bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+}
+
+func fromUTF16(data []byte, order binary.ByteOrder) []byte {
+	units := make([]uint16, len(data)/2)
+	for i := range units {
+		units[i] = order.Uint16(data[2*i:])
+	}
+	return []byte(string(utf16.Decode(units)))
+}
