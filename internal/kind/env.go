@@ -1,0 +1,92 @@
+package kind
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/janitor/janitor/internal/config"
+	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/git"
+	"github.com/janitor/janitor/internal/store"
+)
+
+// Repo is a repository with the settings that hold in it.
+type Repo struct {
+	Git    *git.Repo
+	Config *config.Config
+	// Selected says that this command was asked to work on the repository.
+	// Any other is only evidence: its files may be read, and git is not run in it.
+	Selected bool
+	// Err is why a repository that is not selected cannot be judged.
+	Err error
+}
+
+// Store is the repository's own store.
+func (r *Repo) Store() store.Store { return store.OfRepo(r.Git.CommonDir) }
+
+// Env is what one look at the machine goes by. It is safe for concurrent use.
+type Env struct {
+	// Config holds for items of no repository: the user's settings, made as
+	// strict as any selected repository asks.
+	Config *config.Config
+	// Repos is the selected repositories.
+	Repos []*Repo
+	// ReadOthers is the source of [Env.Others].
+	ReadOthers func() ([]*Repo, error)
+	// Broken has an error for each repository that was asked for and could not be opened.
+	Broken []error
+	// User is the user's store.
+	User store.Store
+	// Now is the time to judge by.
+	Now time.Time
+	// Warn tells the user something on the side.
+	Warn func(message string)
+	// Progress shows what slow work is going on, if someone is watching.
+	// An empty message clears it.
+	Progress func(message string)
+
+	listings *sync.Map // of func() (fsx.Listing, error), by directory
+	others   func() ([]*Repo, error)
+}
+
+// Others returns the repositories that are known but not selected. With an
+// error, there may be more.
+func (e *Env) Others() ([]*Repo, error) { return e.others() }
+
+// Fresh returns the same environment, with the present time and nothing remembered.
+func (e *Env) Fresh() *Env {
+	fresh := *e
+	fresh.Now, fresh.listings, fresh.others = time.Now(), new(sync.Map), sync.OnceValues(e.ReadOthers)
+	return &fresh
+}
+
+// Names returns the names in a shared directory that start with prefix. The
+// directory is read once, however many kinds ask. One that does not exist is empty.
+func (e *Env) Names(dir, prefix string) ([]string, error) {
+	shared, _ := e.listings.LoadOrStore(dir, sync.OnceValues(func() (fsx.Listing, error) { return fsx.List(dir) }))
+	listing, err := shared.(func() (fsx.Listing, error))()
+	return listing.WithPrefix(prefix), err
+}
+
+// StoreOf returns the store that journals an item, and its repository if it is one's.
+func (e *Env) StoreOf(it *Item) (store.Store, *Repo) {
+	if it.Home != nil && it.Home.Selected {
+		return it.Home.Store(), it.Home
+	}
+	return e.User, nil
+}
+
+// Find returns the repository with this common git dir. One that is neither
+// selected nor known has the settings of the machine.
+func (e *Env) Find(commonDir string) *Repo {
+	is := func(r *Repo) bool { return r.Git.CommonDir == commonDir }
+	if i := slices.IndexFunc(e.Repos, is); i >= 0 {
+		return e.Repos[i]
+	}
+	others, _ := e.Others()
+	if i := slices.IndexFunc(others, is); i >= 0 {
+		return others[i]
+	}
+	return &Repo{Git: &git.Repo{CommonDir: commonDir, GitDir: commonDir}, Config: e.Config}
+}

@@ -1,0 +1,95 @@
+package kind
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/git"
+)
+
+// Remover is one way to remove items and bring them back. Kinds share
+// removers, so all the refs of a sweep go in one transaction.
+//
+// Both functions run under the sweep lock, and give each item an outcome:
+// [Item.Done], [Item.Spare] or [Item.Fail]. When Remove is called, the journal
+// already has the items. janitor may be killed at any moment, so Restore must
+// go by what it finds: the item may never have been removed, or be back already.
+type Remover struct {
+	// Name is stored in the journal, and so can never change.
+	Name  string
+	Stage Stage
+	// Remove deletes each item only if it is still what was judged.
+	Remove func(context.Context, *Job, []*Item)
+	// Restore never overwrites. Its items have only what the journal keeps:
+	// Kind, Target, Run, Size, OID, Data and Slot.
+	Restore func(context.Context, *Job, []*Item)
+}
+
+// Stage orders removers. Undo runs them the other way round.
+type Stage int
+
+// The stages.
+const (
+	// Files go first: on a full disk they make room for git to rewrite its refs,
+	// and a stranded lock file may be in the way of one.
+	StageFiles Stage = iota
+	StageSessions
+	StageWorktrees
+	StageRefs
+	// Markers go last, so that nothing that they protect is ever ownerless.
+	StageMarkers
+)
+
+// Job is one store's part of a sweep or an undo.
+type Job struct {
+	Env *Env
+	// Repo is nil for the user's store.
+	Repo  *Repo
+	Sweep int
+	// TrashDir is empty if the sweep keeps nothing for undo.
+	TrashDir string
+	// Lock is the sweep lock, for a child to inherit. It may be nil.
+	Lock *os.File
+}
+
+// TrashPath is the item's own place in the trash, for a file or a directory.
+func (j *Job) TrashPath(it *Item) string {
+	const maxName = 100
+	name := []byte(filepath.Base(it.Target))
+	for i, c := range name {
+		if c < ' ' || c > '~' || c == '/' {
+			name[i] = '_' // The trash may be on a file system that is choosier about names.
+		}
+	}
+	return j.TrashDir + "/" + strconv.Itoa(it.Slot) + "-" + string(name[:min(len(name), maxName)])
+}
+
+// TrashRefs is the namespace of the refs that keep reaped objects from gc.
+const TrashRefs = "refs/janitor/trash/"
+
+// KeepAlive returns the ref updates that keep objects for as long as the sweep
+// can be undone. They must be made before, or with, the removal. Each remover
+// uses its own name as the label. Without a trash there are none.
+func (j *Job) KeepAlive(ctx context.Context, label string, oids []string) ([]git.Update, error) {
+	if j.TrashDir == "" || len(oids) == 0 {
+		return nil, nil
+	}
+	updates, err := j.Repo.Git.KeepAlive(ctx, fmt.Sprintf("%s%d-%s", TrashRefs, j.Sweep, label), oids)
+	if err != nil {
+		return nil, TrashError(err)
+	}
+	return updates, nil
+}
+
+// TrashError says what to do when the trash cannot be written.
+func TrashError(err error) error {
+	advice := "Mend that"
+	if fsx.Full(err) {
+		advice = "Make room with `janitor trash empty`"
+	}
+	return fmt.Errorf("cannot write the trash: %w. %s, or reap without undo: janitor reap --no-trash", err, advice)
+}

@@ -1,0 +1,210 @@
+package store
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/janitor/janitor/internal/fsx"
+)
+
+// The journal is one file for each sweep that can still be undone: a header
+// line, a line for each entry, and then any lines that settle entries. A sweep
+// reads no other sweep's entries, so a long history costs it nothing.
+
+// Header describes one store's part of a sweep.
+type Header struct {
+	Version int       `json:"version"`
+	Sweep   int       `json:"sweep"`
+	Time    time.Time `json:"time"`
+	// Repos is the common git dirs of the repositories that the sweep covered.
+	Repos []Text `json:"repos,omitempty"`
+	// Count is the number of entries, by which a damaged journal is known.
+	Count int `json:"count,omitempty"`
+	// Forever says that the trash holds someone's work, and never expires.
+	Forever bool `json:"forever,omitempty"`
+}
+
+// Entry is one item, recorded before it is removed.
+type Entry struct {
+	// Slot numbers the entries from 1, and names the item's place in the trash.
+	Slot   int    `json:"slot"`
+	Kind   string `json:"kind"`
+	Via    string `json:"via"`
+	Target Text   `json:"target"`
+	Run    string `json:"run,omitempty"`
+	OID    string `json:"oid,omitempty"`
+	Size   int64  `json:"size,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Unleased asks undo for a hold, as the item has no lease of its own to renew.
+	Unleased bool            `json:"unleased,omitempty"`
+	Data     map[string]Text `json:"data,omitempty"`
+}
+
+// settlement lists entries that undo has no more to do for.
+type settlement struct {
+	// Spared entries were not removed after all.
+	Spared   []int `json:"spared,omitempty"`
+	Restored []int `json:"restored,omitempty"`
+}
+
+// Journal is one store's part of a sweep, as read back.
+type Journal struct {
+	Header
+	// Entries is what was, or may have been, removed.
+	Entries []Entry
+	// Restored is the slots that an undo has already brought back.
+	Restored map[int]bool
+	// Lost counts the entries that could not be read.
+	Lost int
+}
+
+func (s Store) journalPath(sweep int) string { return s.Path("journal", strconv.Itoa(sweep)+".jsonl") }
+
+// TrashDir is where the files of a sweep lie.
+func (s Store) TrashDir(sweep int) string { return s.Path("trash", strconv.Itoa(sweep)) }
+
+// Record makes a sweep's entries durable, and makes its trash directory.
+// The caller has the sweep lock, and removes nothing unless this succeeds.
+func (s Store) Record(h Header, count int, entry func(i int) Entry) error {
+	if err := errors.Join(s.Ensure("journal"), s.Ensure("trash")); err != nil {
+		return err
+	}
+	s.dropTorn()
+	h.Version, h.Count = formatVersion, count
+	err := fsx.Replace(s.journalPath(h.Sweep), 0o644, func(file io.Writer) error {
+		w := bufio.NewWriterSize(file, 64<<10)
+		enc := json.NewEncoder(w)
+		err := enc.Encode(h)
+		for i := 0; i < count && err == nil; i++ {
+			err = enc.Encode(entry(i))
+		}
+		if err != nil {
+			return err
+		}
+		return w.Flush()
+	})
+	if err != nil {
+		return err
+	}
+	if err := os.Mkdir(s.TrashDir(h.Sweep), 0o700); err != nil {
+		return errors.Join(err, fsx.Unlink(s.journalPath(h.Sweep)))
+	}
+	return nil
+}
+
+// dropTorn removes journals that a killed sweep never finished writing, and so never acted on.
+func (s Store) dropTorn() {
+	names, _ := fsx.Names(s.Path("journal"))
+	for _, name := range names {
+		if strings.HasSuffix(name, ".tmp") {
+			_ = fsx.Unlink(s.Path("journal", name))
+		}
+	}
+}
+
+// Settle notes entries that were spared or restored. If the note is lost, undo
+// finds by looking that there is nothing to do for them.
+func (s Store) Settle(sweep int, spared, restored []int) error {
+	if len(spared)+len(restored) == 0 {
+		return nil
+	}
+	line, err := json.Marshal(settlement{spared, restored})
+	if err != nil {
+		return err
+	}
+	f, _, err := fsx.OpenRegular(s.journalPath(sweep), os.O_WRONLY|os.O_APPEND)
+	if err != nil {
+		return err
+	}
+	// The first line end closes a line that an earlier write may have torn.
+	_, err = fmt.Fprintf(f, "\n%s\n", line)
+	return errors.Join(err, f.Close())
+}
+
+// Open lists the sweeps that have a journal, oldest first.
+func (s Store) Open() ([]int, error) { return s.numbers("journal", ".jsonl") }
+
+func (s Store) numbers(dir, suffix string) ([]int, error) {
+	names, err := fsx.Names(s.Path(dir))
+	var sweeps []int
+	for _, name := range names {
+		if n, err := strconv.Atoi(strings.TrimSuffix(name, suffix)); err == nil && n > 0 && name == strconv.Itoa(n)+suffix {
+			sweeps = append(sweeps, n)
+		}
+	}
+	slices.Sort(sweeps)
+	return sweeps, err
+}
+
+// ErrNotMine marks a sweep that another user of a shared repository made.
+var ErrNotMine = errors.New("another user made this sweep, and only they can undo it")
+
+// Header reads only the first line of a journal.
+func (s Store) Header(sweep int) (Header, error) {
+	j, err := s.read(sweep, false)
+	return j.Header, err
+}
+
+// Journal reads a whole journal.
+func (s Store) Journal(sweep int) (Journal, error) { return s.read(sweep, true) }
+
+func (s Store) read(sweep int, whole bool) (Journal, error) {
+	f, info, err := fsx.OpenRegular(s.journalPath(sweep), os.O_RDONLY)
+	if err != nil {
+		return Journal{}, err
+	}
+	defer f.Close()
+	if !info.Mine() {
+		return Journal{}, ErrNotMine
+	}
+	j, err := parseJournal(bufio.NewReader(f), whole)
+	if err != nil {
+		return Journal{}, fmt.Errorf("%s: %w", f.Name(), err)
+	}
+	j.Sweep = sweep
+	return j, nil
+}
+
+func parseJournal(r *bufio.Reader, whole bool) (Journal, error) {
+	j := Journal{Restored: map[int]bool{}}
+	line, err := r.ReadBytes('\n')
+	if err != nil && !errors.Is(err, io.EOF) {
+		return j, err
+	}
+	if err := fsx.Decode(line, formatVersion, &j.Header); err != nil || !whole {
+		return j, err
+	}
+	spared := map[int]bool{}
+	for err == nil {
+		if line, err = r.ReadBytes('\n'); err != nil && !errors.Is(err, io.EOF) {
+			return j, err
+		}
+		var either struct {
+			Entry
+			settlement
+		}
+		switch {
+		case json.Unmarshal(line, &either) != nil: // Blank or torn; the count tells if it mattered.
+		case either.Slot > 0:
+			j.Entries = append(j.Entries, either.Entry)
+		default:
+			for _, slot := range either.Spared {
+				spared[slot] = true
+			}
+			for _, slot := range either.Restored {
+				j.Restored[slot] = true
+			}
+		}
+	}
+	j.Lost = max(j.Count-len(j.Entries), 0)
+	j.Entries = slices.DeleteFunc(j.Entries, func(e Entry) bool { return spared[e.Slot] })
+	return j, nil
+}

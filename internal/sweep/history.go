@@ -1,0 +1,151 @@
+package sweep
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/store"
+)
+
+// Record is a past sweep, put together from the stores that have a part of it.
+type Record struct {
+	Sweep int        `json:"sweep"`
+	Time  time.Time  `json:"time"`
+	State store.Fate `json:"state"`
+	// Expires is set for a restorable sweep, unless it holds someone's work.
+	Expires time.Time      `json:"expires,omitzero"`
+	Counts  map[string]int `json:"counts"`
+	Size    int64          `json:"size"`
+	// Items is set by [Trash].
+	Items []Trashed `json:"items,omitempty"`
+}
+
+// Trashed is an item that undo could bring back.
+type Trashed struct {
+	Kind   string `json:"kind"`
+	Target string `json:"target"`
+	Reason string `json:"reason"`
+	Size   int64  `json:"size,omitempty"`
+	OID    string `json:"oid,omitempty"`
+	// Path is where its content lies in the trash, if it has any.
+	Path string `json:"path,omitempty"`
+}
+
+// located is one store's part of a past sweep.
+type located struct {
+	store.Summary
+	part *part
+}
+
+// inView reports whether a sweep is one that this command means: from within
+// a repository, the sweeps that were made in other ones are not.
+func inView(env *kind.Env, h store.Header) bool {
+	return len(env.Repos) == 0 || len(h.Repos) == 0 || slices.ContainsFunc(env.Repos, func(r *kind.Repo) bool {
+		return slices.Contains(h.Repos, store.Text(r.Git.CommonDir))
+	})
+}
+
+// sees is inView for a part. A repository's own parts are in view even after it has moved.
+func (pt *part) sees(env *kind.Env, h store.Header) bool { return pt.repo != nil || inView(env, h) }
+
+// journals calls visit for each journal in view, newest first within a store.
+// An unreadable one has only its number.
+func journals(env *kind.Env, visit func(*part, store.Journal, store.Fate)) error {
+	var errs []error
+	for _, repo := range everyStore(env) {
+		pt := partOf(env, repo)
+		open, err := pt.store.Open()
+		errs = append(errs, err)
+		for _, n := range slices.Backward(open) {
+			switch j, err := pt.store.Journal(n); {
+			case fsx.Missing(err) || errors.Is(err, store.ErrNotMine):
+			case err != nil:
+				env.Warn(err.Error())
+				visit(pt, store.Journal{Header: store.Header{Sweep: n}}, store.Unreadable)
+			case pt.sees(env, j.Header):
+				visit(pt, j, store.Restorable)
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Log returns the sweeps that reaped something, newest first.
+func Log(env *kind.Env) ([]Record, error) {
+	var all []located
+	err := journals(env, func(pt *part, j store.Journal, fate store.Fate) { all = append(all, located{j.Summarize(fate), pt}) })
+	for _, repo := range everyStore(env) {
+		pt := partOf(env, repo)
+		history, historyErr := pt.store.History()
+		err = errors.Join(err, historyErr)
+		for _, s := range history {
+			if pt.sees(env, s.Header) {
+				all = append(all, located{s, pt})
+			}
+		}
+	}
+	return merge(env, all), err
+}
+
+// Trash returns the sweeps that can be undone, with their items, newest first.
+func Trash(env *kind.Env) ([]Record, error) {
+	var all []located
+	items := map[int][]Trashed{}
+	err := journals(env, func(pt *part, j store.Journal, fate store.Fate) {
+		j.Entries = slices.DeleteFunc(j.Entries, func(e store.Entry) bool { return j.Restored[e.Slot] })
+		all = append(all, located{j.Summarize(fate), pt})
+		job := pt.job(env, j.Sweep)
+		for _, e := range j.Entries {
+			t := Trashed{e.Kind, string(e.Target), e.Reason, e.Size, e.OID, job.TrashPath(itemOf(e))}
+			if _, err := fsx.Lstat(t.Path); err != nil {
+				t.Path = ""
+			}
+			items[j.Sweep] = append(items[j.Sweep], t)
+		}
+	})
+	records := merge(env, all)
+	for i := range records {
+		records[i].Items = items[records[i].Sweep]
+	}
+	return records, err
+}
+
+// merge joins the parts of each sweep.
+func merge(env *kind.Env, parts []located) []Record {
+	slices.SortStableFunc(parts, func(a, b located) int { return cmp.Or(cmp.Compare(b.Sweep, a.Sweep), b.Time.Compare(a.Time)) })
+	records := []Record{}
+	for i, l := range parts {
+		if i == 0 || l.Sweep != parts[i-1].Sweep || !l.Time.Equal(parts[i-1].Time) {
+			records = append(records, Record{Sweep: l.Sweep, Time: l.Time, State: l.Fate, Counts: map[string]int{}})
+		}
+		r := &records[len(records)-1]
+		r.Size += l.Bytes
+		for name, n := range l.Counts {
+			r.Counts[name] += n
+		}
+		if l.Fate == store.Restorable {
+			if r.State = l.Fate; !l.Forever {
+				r.Expires = l.Time.Add(l.part.trashTTL(env))
+			}
+		}
+	}
+	return records
+}
+
+// Reaped finds the latest sweep that can bring back an item of a run, and why that was reaped.
+func Reaped(repo *kind.Repo, run string) (_ store.Header, reason string, found bool) {
+	open, _ := repo.Store().Open()
+	for _, n := range slices.Backward(open) {
+		j, _ := repo.Store().Journal(n) // The caller only words a message with this.
+		for _, e := range slices.Backward(j.Entries) {
+			if e.Run == run && !j.Restored[e.Slot] {
+				return j.Header, e.Reason, true
+			}
+		}
+	}
+	return store.Header{}, "", false
+}

@@ -1,0 +1,151 @@
+package sweep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/janitor/janitor/internal/fault"
+	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/git"
+	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/store"
+)
+
+func partOf(env *kind.Env, repo *kind.Repo) *part {
+	return &part{store: storeOf(env, repo), repo: repo}
+}
+
+func (pt *part) trashTTL(env *kind.Env) time.Duration {
+	if pt.repo != nil {
+		return pt.repo.Config.Trash.TTL.Duration
+	}
+	return env.Config.Trash.TTL.Duration
+}
+
+// expire clears the sweeps that are too old to undo. It reads headers from
+// the oldest on, and stops at the first that is young enough.
+func expire(ctx context.Context, env *kind.Env, patience time.Duration) (errs []error) {
+	for _, repo := range everyStore(env) {
+		pt := partOf(env, repo)
+		open, _ := pt.store.Open() // If the journal cannot be listed, recording a sweep will say so.
+		var old []int
+		for _, n := range open {
+			h, err := pt.store.Header(n)
+			if err != nil || h.Forever {
+				continue // What cannot be read may be someone's work: `trash empty` clears it.
+			}
+			if env.Now.Sub(h.Time) < pt.trashTTL(env) {
+				break
+			}
+			old = append(old, n)
+		}
+		if _, err := pt.lockAndRetire(ctx, patience, store.Expired, old); err != nil {
+			errs = append(errs, fmt.Errorf("cannot clear old trash: %w", err))
+		}
+	}
+	return errs
+}
+
+// Empty clears the named sweeps from the trash, or all if none is named, and returns them.
+func Empty(ctx context.Context, env *kind.Env, only []int) ([]Record, error) {
+	var (
+		cleared []located
+		errs    []error
+	)
+	for _, repo := range everyStore(env) {
+		pt := partOf(env, repo)
+		open, err := pt.store.Open()
+		open = slices.DeleteFunc(open, func(n int) bool {
+			h, err := pt.store.Header(n)
+			if len(only) > 0 {
+				return errors.Is(err, store.ErrNotMine) || !slices.Contains(only, n)
+			}
+			return errors.Is(err, store.ErrNotMine) || errors.Is(err, fsx.ErrNewer) || err == nil && !pt.sees(env, h)
+		})
+		summaries, retireErr := pt.lockAndRetire(ctx, Patience, store.Emptied, open)
+		for _, s := range summaries {
+			cleared = append(cleared, located{s, pt})
+		}
+		errs = append(errs, err, retireErr)
+	}
+	for _, n := range only {
+		if errors.Join(errs...) == nil && !slices.ContainsFunc(cleared, func(l located) bool { return l.Sweep == n }) {
+			errs = append(errs, fault.Negative("sweep %d is not in the trash: see janitor trash list", n))
+		}
+	}
+	return merge(env, cleared), errors.Join(errs...)
+}
+
+func (pt *part) lockAndRetire(ctx context.Context, patience time.Duration, fate store.Fate, sweeps []int) (_ []store.Summary, err error) {
+	if len(sweeps) == 0 {
+		return nil, nil
+	}
+	if pt.held, err = pt.store.Lock(ctx, patience); err != nil {
+		return nil, err
+	}
+	defer pt.held.Release()
+	return pt.retire(ctx, fate, sweeps...)
+}
+
+// retire compacts sweeps to their summaries.
+func (pt *part) retire(ctx context.Context, fate store.Fate, sweeps ...int) ([]store.Summary, error) {
+	var summaries []store.Summary
+	for _, n := range sweeps {
+		if j, err := pt.store.Journal(n); !fsx.Missing(err) {
+			j.Sweep = n
+			summaries = append(summaries, j.Summarize(fate))
+		}
+	}
+	if err := pt.discard(ctx, sweeps...); err != nil {
+		return nil, err
+	}
+	_ = pt.store.Remember(summaries...) // The history is a courtesy, and the disk may be full.
+	return summaries, nil
+}
+
+// discard removes all that sweeps left in the store. Files go first, to make
+// room on a full disk; the journals go last, so that a kill leaves a trace to go on from.
+func (pt *part) discard(ctx context.Context, sweeps ...int) error {
+	for _, n := range sweeps {
+		if err := os.RemoveAll(pt.store.TrashDir(n)); err != nil {
+			return err
+		}
+	}
+	refs, err := pt.trashRefs(ctx, sweeps...)
+	if err != nil {
+		return err
+	}
+	if len(refs) > 0 {
+		for name, err := range pt.repo.Git.Commit(ctx, git.Transaction{Updates: refs, Lock: pt.job(nil, 0).Lock}) {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	for _, n := range sweeps {
+		if err := pt.store.Forget(n); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// trashRefs returns the deletions of the refs that keep the objects of sweeps alive.
+func (pt *part) trashRefs(ctx context.Context, sweeps ...int) ([]git.Update, error) {
+	if pt.repo == nil {
+		return nil, nil
+	}
+	refs, err := pt.repo.Git.Refs(ctx, kind.TrashRefs)
+	var updates []git.Update
+	for _, ref := range refs {
+		number, _, _ := strings.Cut(strings.TrimPrefix(ref.Name, kind.TrashRefs), "-")
+		if n, err := strconv.Atoi(number); err == nil && slices.Contains(sweeps, n) && ref.OID != "" {
+			updates = append(updates, git.Update{Name: ref.Name, Old: ref.OID})
+		}
+	}
+	return updates, err
+}
