@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/mattn/go-runewidth"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/janitor/janitor/internal/fault"
+	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/sweep"
+)
+
+// app is what every command shares: the streams and the global flags.
+// Results go to stdout, and all else to stderr.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	dirs       []string
+	configFile string
+	allRepos   bool
+
+	mu              sync.Mutex
+	showingProgress bool
+}
+
+// checkFlags refuses an empty value, which is an unset shell variable and must
+// not quietly come to mean the default.
+func (a *app) checkFlags(cmd *cobra.Command) error {
+	if slices.Contains(a.dirs, "") {
+		return errors.New("-C is empty: give it a directory")
+	}
+	if cmd.Flags().Changed("config") && a.configFile == "" {
+		return errors.New("--config is empty: give it a file")
+	}
+	return nil
+}
+
+func (a *app) sweepOptions() sweep.Options {
+	return sweep.Options{Dirs: a.dirs, AllRepos: a.allRepos, ConfigFile: a.configFile, Warn: a.warn, Progress: a.progress}
+}
+
+// open is for a command that works on any number of repositories.
+func (a *app) open(ctx context.Context) (*kind.Env, error) { return sweep.Open(ctx, a.sweepOptions()) }
+
+// oneDir is the -C of a command that works in one place, or "" for the current directory.
+func (a *app) oneDir() (string, error) {
+	if len(a.dirs) > 1 || a.allRepos {
+		return "", fault.Usage("this command works in one repository: pass at most one -C, and no --all-repos")
+	}
+	return append(slices.Clip(a.dirs), "")[0], nil
+}
+
+// warn tells the user something on the side.
+func (a *app) warn(message string) {
+	a.progress("")
+	fmt.Fprintln(a.stderr, "janitor:", human.Escape(message))
+}
+
+// say prints a line of a result. Names from outside may be among the arguments.
+func (a *app) say(format string, args ...any) {
+	fmt.Fprintln(a.stdout, human.Escape(fmt.Sprintf(format, args...)))
+}
+
+// progress keeps one line on a terminal up to date; an empty message clears it.
+func (a *app) progress(message string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if message == "" && !a.showingProgress {
+		return
+	}
+	if width, ok := terminal(a.stderr); ok {
+		fmt.Fprint(a.stderr, "\r\x1b[K", runewidth.Truncate(human.Escape(message), max(width-1, 1), "..."))
+		a.showingProgress = message != ""
+	}
+}
+
+// terminal returns the width of w if it is a terminal that takes escape codes.
+func terminal(w io.Writer) (width int, ok bool) {
+	f, isFile := w.(*os.File)
+	if !isFile {
+		return 0, false
+	}
+	width, _, err := term.GetSize(int(f.Fd()))
+	return width, err == nil && os.Getenv("TERM") != "dumb"
+}
+
+// tableWidth is the width for a table on stdout; 0 means any.
+func (a *app) tableWidth() int {
+	if columns, err := strconv.Atoi(os.Getenv("COLUMNS")); err == nil && columns > 0 {
+		return columns
+	}
+	width, _ := terminal(a.stdout)
+	return width
+}

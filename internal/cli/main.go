@@ -1,0 +1,48 @@
+// Package cli is the command line. Each command has a file, which parses, calls
+// and prints. Nothing but the main package and tests may import it.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/janitor/janitor/internal/fault"
+	"github.com/janitor/janitor/internal/human"
+)
+
+// Main runs the command in os.Args and returns its exit status.
+func Main() int {
+	tuneGC()
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	// The first signal lets a command roll back; a second one ends it at once.
+	ctx, stop := signal.NotifyContext(context.Background(), interrupts()...)
+	context.AfterFunc(ctx, stop)
+	err := a.execute(ctx, os.Args[1:])
+	a.progress("")
+	if err != nil && err.Error() != "" {
+		fmt.Fprintln(a.stderr, "janitor:", human.EscapeLines(err.Error()))
+	}
+	return fault.Status(err)
+}
+
+func interrupts() []os.Signal {
+	if signal.Ignored(syscall.SIGINT) {
+		return []os.Signal{syscall.SIGTERM} // As in a shell's background job; children inherit that.
+	}
+	return []os.Signal{syscall.SIGINT, syscall.SIGTERM}
+}
+
+// tuneGC suits a process that is short-lived: it collects seldom while the
+// heap is small, and often once a huge sweep nears the limit.
+func tuneGC() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(400)
+		debug.SetMemoryLimit(softMemoryLimit)
+	}
+}
+
+const softMemoryLimit = 150 << 20

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/sweep"
+)
+
+func (a *app) trashCommand() *cobra.Command {
+	list := a.listSweeps(&cobra.Command{
+		Use:     "list",
+		Short:   "List what can be restored",
+		Example: "  janitor trash list\n  janitor trash list --format json",
+	}, sweep.Trash, a.showTrash)
+	empty := &cobra.Command{
+		Use:   "empty [SWEEP...]",
+		Short: "Delete the trash for good",
+		Long: `Delete the named sweeps from the trash, or all of them, for good. That includes
+work that "janitor scope commit" set aside. The next git gc frees their objects.`,
+		Example: "  janitor trash empty\n  janitor trash empty 41",
+		RunE:    a.emptyTrash,
+	}
+	return group(&cobra.Command{Use: "trash", Short: "List or empty the trash", Example: "  janitor trash list"}, list, empty)
+}
+
+func (a *app) showTrash(records []sweep.Record) error {
+	if len(records) == 0 {
+		a.say("The trash is empty.")
+	}
+	for _, r := range records {
+		a.say("Sweep %d, %s, %s: janitor undo %[1]d", r.Sweep, human.Size(r.Size), stateOf(r))
+		var rows [][]string
+		for _, it := range r.Items[:min(len(r.Items), fewRows)] {
+			rows = append(rows, []string{"  " + it.Kind, it.Target, it.Path})
+		}
+		if err := printColumns(a.stdout, rows); err != nil {
+			return err
+		}
+		if more := len(r.Items) - fewRows; more > 0 {
+			a.say("  ... and %d more. --format json lists them all.", more)
+		}
+	}
+	return nil
+}
+
+func (a *app) emptyTrash(cmd *cobra.Command, args []string) error {
+	only, err := sweepNumbers(args)
+	if err != nil {
+		return err
+	}
+	env, err := a.open(cmd.Context())
+	if err != nil {
+		return err
+	}
+	records, err := sweep.Empty(cmd.Context(), env, only)
+	var size int64
+	for _, r := range records {
+		size += r.Size
+	}
+	if len(records) > 0 {
+		a.say("Emptied %s (%s).", human.Count(len(records), "sweep"), human.Size(size))
+	} else if err == nil {
+		a.say("The trash is empty.")
+	}
+	return errors.Join(append(slices.Clip(env.Broken), err)...)
+}
