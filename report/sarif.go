@@ -136,7 +136,7 @@ func newSARIFRule(f *Finding) sarifRule {
 	if f.Source != nil {
 		impact = f.Source.Impact
 	}
-	if impact != "" {
+	if impact != "" && f.Verdict != Foreign {
 		rule.Full = new(sarifMessage(impact))
 	}
 	return rule

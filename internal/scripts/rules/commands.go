@@ -15,7 +15,7 @@ import (
 // window bounds how many statements a rule reads around one place, which keeps the audit linear.
 const window = 400
 
-func head(list []*shell.Stmt) []*shell.Stmt { return list[:min(len(list), window)] }
+func head[T any](list []T) []T { return list[:min(len(list), window)] }
 
 func containsAny(text string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(p string) bool { return strings.Contains(text, p) })

@@ -92,6 +92,9 @@ make`,
 d=$(mktemp -d)
 CLEANUP+=("rmdir $d")
 make`,
+			`t=$(mktemp)
+add_tmpfiles "$t"
+make`,
 		},
 		script: checkLeakedResource,
 	}
@@ -126,7 +129,7 @@ func assignmentOf(call *shell.Stmt) *shell.Assign {
 	if call.Role != shell.Subst {
 		return nil
 	}
-	for _, a := range call.Parent.Sets {
+	for _, a := range head(call.Parent.Sets) {
 		for part := range a.Value.Parts {
 			if slices.Contains(call.Script.Commands(part.Subst), call) {
 				return a
@@ -250,7 +253,9 @@ func handsOver(s *shell.Stmt, name string) bool {
 	if s.Is("echo", "printf") && len(s.Redirs) == 0 && s.Pipeline() == s && s.Role != shell.Subst {
 		return len(s.Args) > 0 && s.Args[len(s.Args)-1].Text == "${"+name+"}" && (len(s.Args) == 1 || s.Name == "printf")
 	}
-	return s.Name == "eval" && strings.Contains(s.Source(s.Cmd), "=")
+	// A library may keep a list of things to remove, as with add_tmpfiles.
+	listed := nameHas(s.Name, "add", "register", "track", "push") && nameHas(s.Name, "tmp", "temp", "tmpfile", "tmpfiles", "tempfile", "cleanup")
+	return listed || s.Name == "eval" && strings.Contains(s.Source(s.Cmd), "=")
 }
 
 // onFailure reports whether a removal is on a branch that a failure takes.

@@ -55,7 +55,7 @@ func Parse(name string, data []byte) (*File, []error) {
 		return f, []error{fmt.Errorf("%s: is over the limit of %d MiB or %d lines", name, MaxBytes>>20, MaxLines)}
 	}
 	f.Lines = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
-	pieces := []piece{{text: text, line: 1, zsh: path.Ext(name) == ".zsh"}}
+	pieces := []piece{{text: text, line: 1, zsh: strings.Contains(path.Base(name), "zsh")}}
 	if f.Skill {
 		pieces = fences(f.Lines)
 	}

@@ -62,7 +62,7 @@ func (s *Script) Commands(subst *syntax.CmdSubst) []*Stmt {
 
 func (s *Script) add(p piece) error {
 	name, flags := Interpreter(p.text)
-	if p.zsh = p.zsh || name == "zsh"; p.zsh {
+	if p.zsh = p.zsh && name == "" || name == "zsh"; p.zsh {
 		name = "zsh"
 	}
 	tree, err := p.parse()

@@ -1,0 +1,164 @@
+// Package scripts audits shell scripts and skills for the faults that make
+// runs leak. It finds the files, applies the rules, and turns their faults into
+// a report. It may import its own subpackages, git, fsx, fault, human and report.
+package scripts
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/scripts/rules"
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+// Kind is the kind of every finding of this audit.
+const Kind = "scripts"
+
+// Options say what to audit. Paths are relative to Dir.
+type Options struct {
+	Dir      string
+	Paths    []string
+	Baseline string
+}
+
+// audited is what is kept of a file once its syntax tree has gone.
+type audited struct {
+	name    string
+	lines   []string
+	ignores ignores
+	result  rules.Result
+	errs    []error
+}
+
+// Audit reads the scripts and reports their faults. A file that cannot be read
+// is named in the report's errors, and the rest are still audited.
+func Audit(ctx context.Context, opts Options) (*report.Report, error) {
+	known, err := readBaseline(opts.Baseline)
+	if err != nil {
+		return nil, err
+	}
+	found, err := discover(ctx, opts.Dir, opts.Paths)
+	if err != nil {
+		return nil, err
+	}
+	run := rules.NewRun(len(found.files))
+	files := make([]*audited, len(found.files))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, c := range found.files {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			files[i] = check(run, i, c)
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	files = slices.DeleteFunc(files, func(f *audited) bool { return f == nil })
+	r := assemble(run, files, known)
+	for _, err := range found.errs {
+		r.Errors = append(r.Errors, report.Error{Kind: Kind, Message: err.Error()})
+	}
+	return r, nil
+}
+
+// check audits one file. It returns nil for one that is no script.
+func check(run *rules.Run, number int, c candidate) (file *audited) {
+	file = &audited{name: c.name}
+	defer func() {
+		// The parser meets anything at all here, and one file must not cost the whole audit.
+		if cause := recover(); cause != nil {
+			file.errs = append(file.errs, fmt.Errorf("%s: could not be audited: %v", c.name, cause))
+		}
+	}()
+	data, err := c.read()
+	if errors.Is(err, errNoScript) || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		file.errs = []error{unreadable(c.name, err)}
+		return file
+	}
+	parsed, errs := shell.Parse(c.name, data)
+	file.errs = errs
+	if len(errs) == 0 || len(parsed.Scripts) > 0 && len(parsed.Scripts[0].Stmts) > 0 {
+		file.lines, file.ignores = parsed.Lines, readIgnores(parsed)
+		file.result = run.Check(number, parsed)
+	}
+	return file
+}
+
+func unreadable(name string, err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		err = e.Err
+	}
+	return fmt.Errorf("%s: cannot be read: %w", name, err)
+}
+
+func assemble(run *rules.Run, files []*audited, known baseline) *report.Report {
+	r := &report.Report{Kinds: []string{Kind}}
+	w := newWriter(run.Rules, files)
+	all := run.Conclude()
+	read, lines := 0, 0
+	for _, f := range files {
+		all.Faults = append(all.Faults, f.result.Faults...)
+		all.Fine = append(all.Fine, f.result.Fine...)
+		for _, err := range f.errs {
+			r.Errors = append(r.Errors, report.Error{Kind: Kind, Message: err.Error()})
+		}
+		if f.lines != nil {
+			read, lines = read+1, lines+len(f.lines)
+		}
+	}
+	slices.SortStableFunc(all.Faults, func(a, b rules.Fault) int {
+		return cmp.Or(strings.Compare(a.Sites[0].Path, b.Sites[0].Path), a.Sites[0].Line-b.Sites[0].Line, strings.Compare(a.Key, b.Key))
+	})
+	fired := map[string]bool{}
+	ignored, old := 0, 0
+	for _, fault := range all.Faults {
+		fired[fault.Rule.Name] = true
+		switch finding, ok := w.finding(fault); {
+		case !ok:
+			ignored++
+		case known.has(&finding):
+			old++
+		default:
+			r.Findings = append(r.Findings, finding)
+		}
+	}
+	r.Prioritize()
+
+	note := func(rule, reason string) {
+		r.Fine = append(r.Fine, report.Note{Kind: Kind, Rule: rule, Reason: reason})
+	}
+	note("files", fmt.Sprintf("read %s, %s", human.Count(read, "file"), human.Count(lines, "line")))
+	if ignored > 0 {
+		note("ignored", human.Count(ignored, "finding")+" silenced by a comment")
+	}
+	if old > 0 {
+		note("baseline", human.Count(old, "finding")+" already in the baseline")
+	}
+	for _, rule := range run.Rules {
+		if read > 0 && !fired[rule.Name] {
+			note(rule.Name, "nothing found")
+		}
+	}
+	for _, sleep := range all.Fine {
+		at := sleep.Sites[0]
+		r.Fine = append(r.Fine, report.Note{Kind: Kind, Rule: "bounded-poll", Target: at.Path, Line: at.Line, Reason: sleep.Reason})
+	}
+	return r
+}

@@ -1,0 +1,60 @@
+package scripts
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/janitor/janitor/internal/fault"
+	"github.com/janitor/janitor/report"
+)
+
+// baseline holds the number of places of each finding that is already known, by ID.
+type baseline map[string]int
+
+// has is false for something repeated that has gained a copy.
+func (b baseline) has(f *report.Finding) bool {
+	places, ok := b[f.ID]
+	return ok && len(f.Source.Places) <= places
+}
+
+func readBaseline(name string) (baseline, error) {
+	if name == "" {
+		return baseline{}, nil
+	}
+	data, err := os.ReadFile(name)
+	var known baseline
+	if err == nil {
+		known, err = parseBaseline(data)
+	}
+	if err != nil {
+		return nil, fault.Usage("cannot use the baseline %s: %w. Make one with: janitor audit scripts --format json --output FILE", name, err)
+	}
+	return known, nil
+}
+
+func parseBaseline(data []byte) (baseline, error) {
+	var saved struct {
+		Schema   int
+		Findings []struct {
+			ID     string
+			Source struct{ Places []report.Place }
+		}
+	}
+	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &saved)
+	switch {
+	case saved.Schema > report.Schema:
+		return nil, fmt.Errorf("it has schema %d, and this janitor knows only %d", saved.Schema, report.Schema)
+	case err != nil:
+		return nil, fmt.Errorf("it is not a JSON report (%w)", err)
+	case saved.Schema < 1:
+		return nil, errors.New(`it is not a JSON report (it has no "schema")`)
+	}
+	known := baseline{}
+	for _, f := range saved.Findings {
+		known[f.ID] = len(f.Source.Places)
+	}
+	return known, nil
+}

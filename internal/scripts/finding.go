@@ -1,0 +1,128 @@
+package scripts
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/janitor/janitor/internal/scripts/rules"
+	"github.com/janitor/janitor/report"
+)
+
+// An excerpt is cut to this many lines, of this many bytes.
+const (
+	excerptLines = 8
+	excerptWidth = 200
+)
+
+// writer turns faults into findings. It must get them in source order.
+type writer struct {
+	files     map[string]*audited
+	ruleNames []string
+	// twins counts the findings so far that nothing but their order tells apart.
+	twins map[string]int
+}
+
+func newWriter(all []*rules.Rule, files []*audited) *writer {
+	w := &writer{files: map[string]*audited{}, twins: map[string]int{}}
+	for _, f := range files {
+		w.files[f.name] = f
+	}
+	for _, rule := range all {
+		w.ruleNames = append(w.ruleNames, rule.Name)
+	}
+	return w
+}
+
+// finding is false for a fault that comments have silenced.
+func (w *writer) finding(fault rules.Fault) (report.Finding, bool) {
+	rule := fault.Rule
+	sites := slices.DeleteFunc(slices.Clone(fault.Sites), func(s rules.Site) bool {
+		return slices.Contains(w.files[s.Path].ignores.at(s), rule.Name)
+	})
+	if len(sites) < min(2, len(fault.Sites)) {
+		return report.Finding{}, false
+	}
+	at, file := sites[0], w.files[sites[0].Path]
+	f := report.Finding{
+		ID: w.fingerprint(fault, at), Kind: Kind, Rule: rule.Name, Target: at.Path, Line: at.Line,
+		Severity: rule.Severity, Effort: rule.Effort, Reason: fault.Reason, Fix: rule.Fix,
+		Source: &report.Source{Area: rule.Area, Impact: rule.Impact, Excerpt: excerpt(file.text(at))},
+	}
+	if fault.Fix != "" {
+		f.Fix = fault.Fix
+	}
+	if len(sites) > 1 {
+		f.Reason += elsewhere(sites[1:])
+		for _, s := range sites {
+			f.Source.Places = append(f.Source.Places, report.Place{Target: s.Path, Line: s.Line})
+		}
+	}
+	f.Reason += misspelt(file.ignores.at(at), rule.Name, w.ruleNames)
+	return f, true
+}
+
+func (f *audited) text(at rules.Site) []string {
+	end := min(at.End, len(f.lines))
+	return f.lines[min(at.Line-1, end):end]
+}
+
+// fingerprint names a finding by what it says and not by its line, so that it
+// survives edits elsewhere, a new indentation and a new comment.
+func (w *writer) fingerprint(fault rules.Fault, at rules.Site) string {
+	parts := []string{fault.Rule.Name, fault.Key}
+	if fault.Key == "" {
+		parts = append(parts, at.Path, at.Func)
+		if lines := w.files[at.Path].text(at); len(lines) > 0 {
+			code, _, _ := strings.Cut(strings.Join(strings.Fields(clip(lines[0])), " "), " #")
+			parts = append(parts, code)
+		}
+	}
+	key := strings.Join(parts, "\x00")
+	w.twins[key]++
+	sum := sha256.Sum256([]byte(key + "\x00" + strconv.Itoa(w.twins[key])))
+	return hex.EncodeToString(sum[:8])
+}
+
+func elsewhere(others []rules.Site) string {
+	const named = 5
+	var places []string
+	for _, s := range others[:min(len(others), named)] {
+		places = append(places, s.Path+":"+strconv.Itoa(s.Line))
+	}
+	text := ": also at " + strings.Join(places, ", ")
+	if len(others) > named {
+		text += fmt.Sprintf(" and %d more", len(others)-named)
+	}
+	return text
+}
+
+func excerpt(lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	margin := lines[0][:len(lines[0])-len(strings.TrimLeft(lines[0], " \t"))]
+	var shown []string
+	for _, line := range lines[:min(len(lines), excerptLines)] {
+		shown = append(shown, clip(strings.TrimPrefix(line, margin)))
+	}
+	if len(lines) > excerptLines {
+		shown = append(shown, "...")
+	}
+	return strings.Join(shown, "\n")
+}
+
+func clip(line string) string {
+	if len(line) <= excerptWidth {
+		return line
+	}
+	end := excerptWidth
+	for end > 0 && !utf8.RuneStart(line[end]) {
+		end--
+	}
+	return line[:end] + "..."
+}
