@@ -1,0 +1,105 @@
+package proc
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/parallel"
+)
+
+func readUses(ctx context.Context, detail Detail) ([]Use, error) {
+	if _, err := here(); err != nil {
+		return nil, err
+	}
+	names, err := fsx.Names("/proc")
+	if err != nil {
+		return nil, err
+	}
+	var uses []Use
+	for _, name := range names {
+		if pid, err := strconv.Atoi(name); err == nil {
+			uses = append(uses, Use{PID: pid})
+		}
+	}
+	mounts, _ := os.Readlink("/proc/self/ns/mnt") // Without namespaces, every process shares our mounts.
+	errs := make([]error, len(uses))
+	parallel.Batches(len(uses), func(i int) {
+		u := &uses[i]
+		switch err := u.read(detail, mounts); {
+		case err == nil:
+		case errors.Is(err, fs.ErrPermission):
+			u.Hidden, u.Mine = true, runsAsMe(u.PID)
+		case fsx.Missing(err) || errors.Is(err, unix.ESRCH):
+			u.PID = 0 // It has ended.
+		default:
+			errs[i] = err
+		}
+	})
+	if err := errors.Join(append(errs, context.Cause(ctx))...); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(uses, func(u Use) bool { return u.PID == 0 }), nil
+}
+
+func (u *Use) read(detail Detail, ourMounts string) error {
+	dir := "/proc/" + strconv.Itoa(u.PID)
+	name, err := os.ReadFile(dir + "/comm")
+	if err != nil {
+		return err
+	}
+	u.Name = strings.TrimSuffix(string(name), "\n")
+	if u.Dir, err = os.Readlink(dir + "/cwd"); fsx.Missing(err) {
+		// The first thread may have ended while others run on.
+		threads, _ := fsx.Names(dir + "/task")
+		for _, thread := range threads {
+			if u.Dir, err = os.Readlink(dir + "/task/" + thread + "/cwd"); err == nil {
+				dir += "/task/" + thread
+				break
+			}
+		}
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		if _, state := readStart(u.PID); errors.Is(state, ErrGone) {
+			return fs.ErrNotExist // A zombie is closed to a plain user, and uses nothing.
+		}
+	}
+	if err != nil && !errors.Is(err, unix.ENAMETOOLONG) {
+		return err
+	}
+	if mounts, _ := os.Readlink(dir + "/ns/mnt"); mounts != ourMounts || u.Dir == "" {
+		u.DirInode, _ = fsx.Stat(dir + "/cwd")
+	}
+	if detail == DirsOnly {
+		return nil
+	}
+	links, err := fsx.Names(dir + "/fd")
+	for _, link := range append(links, "../exe") {
+		// A descriptor may close meanwhile, and a pipe or a socket has no path.
+		if path, err := os.Readlink(dir + "/fd/" + link); err == nil && strings.HasPrefix(path, "/") {
+			u.Files = append(u.Files, path)
+		}
+	}
+	return err
+}
+
+// runsAsMe reads the status file, because the files of a hidden process all belong to root.
+func runsAsMe(pid int) bool {
+	status, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
+	_, rest, _ := strings.Cut(string(status), "\nUid:")
+	line, _, _ := strings.Cut(rest, "\n")
+	return slices.Contains(strings.Fields(line), strconv.Itoa(os.Geteuid()))
+}
+
+func readUseWords(pid int) ([]byte, error) {
+	args, argsErr := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	env, envErr := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
+	return slices.Concat(args, []byte{0}, env), errors.Join(argsErr, envErr)
+}
