@@ -12,7 +12,7 @@ func busyWait() *Rule {
 		Name: "busy-wait", Area: inefficiency, Severity: report.High, Effort: report.Small,
 		Finds: "an endless loop, shell or Python, that sleeps and polls with no deadline",
 		Notes: "A counter or a clock that the loop tests is a deadline. A loop with no way out is taken for a periodic " +
-			"job if it sleeps 30 s or more, and for a keep-alive if it only sleeps, a second or more at a time. " +
+			"job if it sleeps 10 s or more, and for a keep-alive if it only sleeps, a second or more at a time. " +
 			"A progress meter for a running process is left alone, and so is an OCF resource agent, whose manager keeps the deadline.",
 		Impact: "If the condition never comes, the script hangs for ever and keeps all that it holds.",
 		Fix:    "Give the loop a deadline and fail when it passes, or block on the event itself.",

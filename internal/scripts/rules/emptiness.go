@@ -81,7 +81,7 @@ func (e *emptiness) widens(at *shell.Stmt, w shell.Word) (name, becomes string) 
 			need = imported
 		case strings.HasSuffix(before, "/") && bare == "", before == "" && after[0] == '/' && systemPath(bare):
 			need = maybeEmpty
-		case before == "" && after[0] == '/':
+		case before == "" && after[0] == '/' && !strings.Contains(bare, "/"):
 			need = neverSet
 		}
 		if need <= neverSet && e.of(at, part) >= need {

@@ -18,7 +18,8 @@ func leakedResource() *Rule {
 		Finds: "a `mktemp`, a pinned ref or a worktree with no clean-up on failure",
 		Notes: "A trap that names it is clean-up, and so is a removal on the failing branch. A temporary file is left " +
 			"alone if the script hands it to its caller, or removes it after a few quick commands that cannot end the " +
-			"script.",
+			"script. " +
+			"A ref is a pin if it is fetched, deleted further on, or named for a run, a review or the like.",
 		Impact: "Each run that fails or is interrupted leaves one behind, and nothing ever collects them.",
 		Fix:    "Remove it in a trap on EXIT, set right after it is made.",
 		Fires: []string{
@@ -46,6 +47,12 @@ git update-ref -d "refs/cr/pr$n"`,
 			`git fetch origin "pull/$n/head:refs/cr/pr$n"`,
 			`git worktree add "$dir" HEAD
 review`,
+			`git update-ref refs/x/y HEAD
+work
+git update-ref -d refs/x/y`,
+			`d=$(mktemp -d)
+echo "$d"
+make`,
 		},
 		Quiet: []string{
 			`work=$(mktemp -d)
@@ -95,6 +102,12 @@ make`,
 			`t=$(mktemp)
 add_tmpfiles "$t"
 make`,
+			`git update-ref "refs/patches/$name" HEAD`,
+			`set -e
+n=$(mktemp)
+rm "$n" && mv a "$n"
+chmod 700 "$n"
+rm "$n"`,
 		},
 		script: checkLeakedResource,
 	}
@@ -111,7 +124,7 @@ func checkLeakedResource(p *Pass, s *shell.Script) {
 	}
 	for _, call := range s.Calls("git") {
 		sub, args := git(call)
-		if ref := pinnedRef(call, sub, args); ref != "" && !traps().runs("update-ref") {
+		if ref := pinnedRef(call, sub, args); ref != "" && temporaryRef(call, sub, ref) && !traps().runs("update-ref") {
 			p.report(siteOf(call), "no trap deletes the ref %s if the script fails", brief(ref)).
 				Fix = "Delete it in a trap on EXIT, or let `janitor run exec` pin the refs."
 		}
@@ -168,6 +181,16 @@ func pinnedRef(call *shell.Stmt, sub string, args []shell.Word) string {
 	return ""
 }
 
+// temporaryRef tells a pin from the lasting refs in which tools keep their data:
+// it is fetched, or deleted further on, or named for one run.
+func temporaryRef(call *shell.Stmt, sub, ref string) bool {
+	later := shell.Between(call.Script.Calls("git"), call.Index, call.Index+window)
+	return sub == "fetch" || strings.Contains(ref, "${$}") ||
+		nameHas(ref, "cr", "pr", "pull", "review", "reviews", "pin", "pins", "pinned", "tmp", "temp", "scratch", "wip", "keep",
+			"run", "runs", "job", "jobs", "agent", "agents", "session", "sid", "id", "snapshot", "snapshots", "checkpoint", "checkpoints") ||
+		slices.ContainsFunc(later, func(s *shell.Stmt) bool { return s.Func == call.Func && s.Has("update-ref") && s.Has("-d") })
+}
+
 // leakOf says how a temporary path that no trap covers is left behind, or "" if it is not.
 func leakOf(a *shell.Assign) string {
 	made, script := a.Stmt, a.Stmt.Script
@@ -185,6 +208,9 @@ func leakOf(a *shell.Assign) string {
 		}
 	}
 	if len(removals) == 0 {
+		if slices.ContainsFunc(head(script.Readers(a.Name)), func(use *shell.Stmt) bool { return use.Name == "mount" }) {
+			return "" // a mount point that is meant to stay
+		}
 		if slices.ContainsFunc(head(script.Readers(a.Name)), func(use *shell.Stmt) bool { return use.Func != made.Func && removes(use, a.Name) }) {
 			// Another function cleans up, and when it is called cannot be told.
 			return ""
@@ -205,7 +231,9 @@ func leakOf(a *shell.Assign) string {
 // exposure looks between the making of a path and its removal for a way to miss the removal.
 func exposure(made *shell.Stmt, removals []*shell.Stmt) string {
 	last := removals[len(removals)-1]
-	if i := slices.IndexFunc(removals, func(r *shell.Stmt) bool { return r.Parent == made.Parent }); i >= 0 {
+	if i := slices.IndexFunc(removals, func(r *shell.Stmt) bool {
+		return r.Parent == made.Parent || r.Role == shell.Left && r.Parent.Parent == made.Parent
+	}); i >= 0 {
 		last = removals[i]
 	}
 	handled := slices.ContainsFunc(removals, onFailure)
@@ -250,7 +278,7 @@ func removes(s *shell.Stmt, name string) bool {
 
 // handsOver reports whether the path leaves the function or the script, whose caller then owns it.
 func handsOver(s *shell.Stmt, name string) bool {
-	if s.Is("echo", "printf") && len(s.Redirs) == 0 && s.Pipeline() == s && s.Role != shell.Subst {
+	if s.Is("echo", "printf") && len(s.Redirs) == 0 && s.Pipeline() == s && s.Role != shell.Subst && (s.Func != nil || s.Next == nil) {
 		return len(s.Args) > 0 && s.Args[len(s.Args)-1].Text == "${"+name+"}" && (len(s.Args) == 1 || s.Name == "printf")
 	}
 	// A library may keep a list of things to remove, as with add_tmpfiles.

@@ -14,7 +14,7 @@ func pathClimb() *Rule {
 	return &Rule{
 		Name: "path-climb", Area: portability, Severity: report.Medium, Effort: report.Trivial,
 		Finds:  "three or more `../` to find a root",
-		Notes:  "Messages, patterns and the targets of relative links are left alone.",
+		Notes:  "Messages, patterns, URLs and the targets of relative links are left alone.",
 		Impact: "The path breaks, or leads somewhere else, when the script is moved, linked or installed.",
 		Fix:    "Ask `git rev-parse --show-toplevel`, search upward for a marker file, or take the root as a setting.",
 		Fires: []string{
@@ -31,6 +31,7 @@ func pathClimb() *Rule {
 			`ln -s ../../../lib/x y`,
 			`# cd ../../..`,
 			`hint="run it from ../../.. instead"`,
+			`wget "$base_url/../../../Release"`,
 		},
 		script: checkPathClimb,
 	}
@@ -45,7 +46,7 @@ func checkPathClimb(p *Pass, s *shell.Script) {
 		climbs := func(w shell.Word) bool {
 			fallback, _ := w.Sole().Default()
 			text := w.Text + fallback.Text
-			return strings.Contains(text, climb) && !strings.ContainsAny(text, " \n")
+			return strings.Contains(text, climb) && !strings.ContainsAny(text, " \n") && !containsAny(strings.ToLower(text), "://", "url}")
 		}
 		found := false
 		for w := range words(st) {

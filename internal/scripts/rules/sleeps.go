@@ -35,7 +35,7 @@ type sleep struct {
 }
 
 // servicePace is the step, in seconds, from which a loop with no way out is a periodic job and not a poll.
-const servicePace = 30
+const servicePace = 10
 
 func (p *Pass) sleepsOf(s *shell.Script, wanted purpose) []sleep {
 	all, ok := p.sleeps[s]

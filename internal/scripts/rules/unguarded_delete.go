@@ -94,6 +94,8 @@ tmux kill-session -t "$t"`,
 			`echo "rm -rf $d/*"`,
 			`pkill multipathd`,
 			`find $opts /srv/x ${extra:+"$extra"} -delete`,
+			`for name in nscd autofs; do pkill -9 "$name"; done`,
+			`rm -rf "$WORKDIR"/geo/secret.pem*`,
 		},
 		script: checkUnguardedDelete,
 	}
@@ -194,7 +196,7 @@ func checkRefDelete(p *Pass, st *shell.Stmt, args []shell.Word, values *emptines
 		return
 	}
 	for part := range args[at].Parts {
-		if part.Var != "" && args[at].Sole().Var == "" && values.of(st, part) >= maybeEmpty {
+		if part.Var != "" && strings.HasSuffix(args[at].Text, part.Text) && args[at].Sole().Var == "" && values.of(st, part) >= maybeEmpty {
 			p.report(siteOf(st), "if $%s is empty, this deletes a ref other than the one meant", part.Var)
 			return
 		}
@@ -262,7 +264,8 @@ func picksByPattern(stages []*shell.Stmt) bool {
 			continue
 		}
 		// A fixed name is matched against the program's name alone, which is narrow enough.
-		wide := s.Flag("f") || s.Has("--full") || !operands[len(operands)-1].Literal()
+		wide := s.Flag("f") || s.Has("--full") || !operands[len(operands)-1].Literal() &&
+			!slices.ContainsFunc(s.Reaching(operands[len(operands)-1].Sole().Var), func(a *shell.Assign) bool { return a.Origin == shell.Iterated })
 		if s.Is("pkill", "pgrep") && wide && !s.Flag("xPFgst") && !s.Has("--exact", "--parent", "--pidfile") ||
 			listed && s.Is("grep", "egrep") && !s.Flag("vwx") {
 			return true
