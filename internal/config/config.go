@@ -37,6 +37,8 @@ type Config struct {
 	Worktrees Worktrees `toml:"worktrees"`
 	Git       Git       `toml:"git"`
 	Watch     Watch     `toml:"watch"`
+	Shapes    []Shape   `toml:"shapes"`
+	Presets   Presets   `toml:"presets"`
 
 	// File is the user's file that was read, if any.
 	File string `toml:"-"`
@@ -64,6 +66,7 @@ func Default() *Config {
 		Worktrees: defaultWorktrees(),
 		Git:       defaultGit(),
 		Watch:     defaultWatch(),
+		Presets:   Presets{TTL: Duration{7 * human.Day}},
 	}
 }
 
@@ -75,7 +78,7 @@ type problem struct {
 }
 
 func (c *Config) check() []problem {
-	return slices.Concat(checkGlobs("keep", c.Keep), c.Tmux.check(), c.Worktrees.check(), c.Watch.check())
+	return slices.Concat(checkGlobs("keep", c.Keep), c.Tmux.check(), c.Worktrees.check(), c.Watch.check(), c.checkShapes())
 }
 
 func checkGlobs(key string, globs []string) []problem {

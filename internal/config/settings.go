@@ -61,6 +61,8 @@ func expected(t reflect.Type) string {
 	switch {
 	case t == reflect.TypeFor[Duration]():
 		return `a duration in quotes, such as "24h" or "7d"`
+	case t == reflect.TypeFor[Size]():
+		return `a size in quotes, such as "500MB"`
 	case t.Kind() == reflect.Bool:
 		return "true or false, without quotes"
 	case t.Kind() == reflect.Int:

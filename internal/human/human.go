@@ -86,3 +86,17 @@ func Count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun + "s"
 }
+
+// ParseSize reads a positive size with a unit, as in "500MB" or "1.5 GiB".
+func ParseSize(s string) (int64, error) {
+	text := strings.ToUpper(strings.TrimSpace(s))
+	unit := strings.TrimLeft(text, "0123456789.")
+	n, err := strconv.ParseFloat(text[:len(text)-len(unit)], 64)
+	n *= map[string]float64{
+		"B": 1, "KB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12, "KIB": 1 << 10, "MIB": 1 << 20, "GIB": 1 << 30, "TIB": 1 << 40,
+	}[strings.TrimSpace(unit)]
+	if err != nil || n < 1 || n > 1<<60 {
+		return 0, fmt.Errorf("%q is not a size: write a number and a unit, such as 500MB or 2GiB", s)
+	}
+	return int64(n), nil
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/janitor/janitor/internal/kinds/runs"
 	"github.com/janitor/janitor/internal/kinds/schedule"
 	"github.com/janitor/janitor/internal/kinds/scope"
+	"github.com/janitor/janitor/internal/kinds/shapes"
 	"github.com/janitor/janitor/internal/kinds/tmux"
 	"github.com/janitor/janitor/internal/kinds/worktrees"
 )
@@ -28,6 +29,7 @@ func All() []*kind.Kind {
 		cursors.Kind,
 		schedule.Kind,
 		scope.Kind,
+		shapes.Kind,
 		debris.Kind,
 		tmux.Kind,
 		worktrees.Kind,
@@ -36,6 +38,9 @@ func All() []*kind.Kind {
 
 // OfRuns returns the kinds that make up a review run.
 func OfRuns() []*kind.Kind { return []*kind.Kind{runs.Refs, runs.Diffs, runs.Markers} }
+
+// Quick returns the kinds that take next to no time to scan.
+func Quick() []*kind.Kind { return append(OfRuns(), cursors.Kind, schedule.Kind, scope.Kind) }
 
 // Names returns the names of kinds.
 func Names(kinds []*kind.Kind) []string {
