@@ -92,6 +92,7 @@ func (r *Repo) Begin(ctx context.Context, opts BeginOptions) (Run, error) {
 		return Run{}, err
 	}
 	if record.Session != "" {
+		r.env.User.ForgetOldSessions()
 		_ = r.env.User.OfSession(record.Session).Add(r.commonDir()) // The hook also looks where the agent works.
 	}
 	return runOf(m), nil

@@ -16,8 +16,13 @@ import (
 
 // Main runs the command in os.Args and returns its exit status.
 func Main() int {
-	tuneGC()
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	if len(os.Args) == 2 && os.Args[1] == "hook" {
+		// This runs before each of an agent's tool calls, so it skips all set-up.
+		a.hook(context.Background())
+		return fault.StatusDone
+	}
+	tuneGC()
 	// The first signal lets a command roll back; a second one ends it at once.
 	ctx, stop := signal.NotifyContext(context.Background(), interrupts()...)
 	context.AfterFunc(ctx, stop)
@@ -45,4 +50,4 @@ func tuneGC() {
 	}
 }
 
-const softMemoryLimit = 150 << 20
+const softMemoryLimit = 80 << 20

@@ -66,6 +66,8 @@ Exit status: 0 done, 1 a negative answer, 2 bad usage or config, 3 could not fin
 		a.stopCommand(),
 		a.watchCommand(),
 		a.scheduleCommand(),
+		a.hookCommand(),
+		a.skillCommand(),
 		a.scopeCommand(),
 	)
 }
@@ -108,7 +110,10 @@ func (a *app) execute(ctx context.Context, args []string) error {
 	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !started {
-		return fault.Usage("%w\nSee: %s --help", err, cmd.CommandPath())
+		err = fault.Usage("%w\nSee: %s --help", err, cmd.CommandPath())
+	}
+	if err != nil && cmd.CommandPath() == "janitor hook" {
+		return fault.WithStatus(fault.StatusDone, err) // Status 2 would block the agent's tool call.
 	}
 	return err
 }

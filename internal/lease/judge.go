@@ -31,10 +31,10 @@ func Judge(m *Marker, ttl time.Duration, now time.Time) Judgement {
 		return Judgement{Verdict: report.Unknown, Reason: fmt.Sprintf("cannot read the marker %s: %v", m.Path, m.Err)}
 	case m.Info.Oddity() != "":
 		return Judgement{Verdict: report.Foreign, Reason: "the run's marker is " + m.Info.Oddity()}
-	case m.Released:
-		return Judgement{Verdict: report.Dead, Reason: "the agent session that began the run has ended"}
 	case m.Owner != nil && m.OwnerState == proc.Running:
 		return Judgement{Verdict: report.Live, Reason: fmt.Sprintf("its owner, pid %d, is running", m.Owner.PID), Proven: true}
+	case m.Released:
+		return Judgement{Verdict: report.Dead, Reason: "the agent session that began the run has ended"}
 	case m.Owner != nil && m.OwnerState == proc.Gone:
 		return Judgement{Verdict: report.Dead, Reason: fmt.Sprintf("its owner, pid %d, is gone", m.Owner.PID)}
 	}

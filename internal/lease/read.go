@@ -115,7 +115,7 @@ func (m *Marker) gather(probe bool) error {
 			return err
 		}
 		if err == nil && m.Owner != nil {
-			if m.OwnerState = m.Owner.Check(info.ModTime()); m.OwnerState == proc.Running && !m.Released {
+			if m.OwnerState = m.Owner.Check(info.ModTime()); m.OwnerState == proc.Running {
 				return nil
 			}
 		}

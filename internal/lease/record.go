@@ -28,7 +28,9 @@ type Record struct {
 	Owner *proc.Identity `json:"owner,omitempty"`
 	// Session is the agent session that began the run.
 	Session string `json:"session,omitempty"`
-	// Released says that this session has ended.
+	// OwnerIsAgent says that the owner is that session's process, named by its hook.
+	OwnerIsAgent bool `json:"owner_is_agent,omitempty"`
+	// Released says that the session has ended.
 	Released bool `json:"released,omitempty"`
 }
 
@@ -50,5 +52,6 @@ func parseRecord(data []byte, key Key) (Record, error) {
 	if o := r.Owner; o != nil && (o.PID <= 0 || o.Start == 0 || o.Boot == "") {
 		return Record{}, fmt.Errorf("damaged: the owner %d is incomplete", o.PID)
 	}
+	r.OwnerIsAgent = r.OwnerIsAgent && r.Owner != nil
 	return r, nil
 }

@@ -132,7 +132,7 @@ func Renew(commonDir string, key Key) error {
 		return nil // No sweep reaps such a run.
 	case m.Released || m.Owner != nil && m.OwnerState != proc.Running:
 		r := m.Record
-		r.Owner, r.Released = nil, false
+		r.Owner, r.OwnerIsAgent, r.Released = nil, false, false
 		return m.Write(r)
 	}
 	return fsx.Touch(m.Path)

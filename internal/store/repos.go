@@ -76,5 +76,15 @@ func (s Store) OfSession(session string) RepoSet {
 	return RepoSet{s, []string{"sessions", FileName(session)}}
 }
 
+// ForgetOldSessions drops what sessions that were killed could not clear themselves.
+func (s Store) ForgetOldSessions() {
+	names, _ := fsx.Names(s.Path("sessions"))
+	for _, name := range names {
+		if info, err := fsx.Lstat(s.Path("sessions", name)); err == nil && time.Since(info.ModTime()) > forgetAfter {
+			_ = os.RemoveAll(s.Path("sessions", name)) // A hook also looks where its agent works.
+		}
+	}
+}
+
 // Clear empties the set.
 func (r RepoSet) Clear() error { return os.RemoveAll(r.path("")) }

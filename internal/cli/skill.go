@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"io"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/janitor/janitor/internal/agent"
+	"github.com/janitor/janitor/internal/fault"
+	"github.com/janitor/janitor/internal/fsx"
+)
+
+func (a *app) skillCommand() *cobra.Command {
+	var (
+		skills                    string
+		project, printOnly, force bool
+	)
+	install := &cobra.Command{
+		Use:     "install",
+		Short:   "Write a skill that sets up reviews with janitor",
+		Long:    "Write " + agent.SkillName + "/SKILL.md, by default among the user's Claude Code skills.",
+		Example: "  janitor skill install\n  janitor skill install --project\n  janitor skill install --skills-dir ~/.codex/skills",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if printOnly {
+				_, err := io.WriteString(a.stdout, agent.Skill)
+				return err
+			}
+			if skills == "" {
+				dir, err := a.agentDir(cmd.Context(), project)
+				if err != nil {
+					return err
+				}
+				skills = filepath.Join(dir, "skills")
+			}
+			file := filepath.Join(skills, agent.SkillName, "SKILL.md")
+			have, err := fsx.ReadFile(file, maxAgentFile)
+			if !force && !fsx.Missing(err) && string(fsx.CleanText(have)) != agent.Skill {
+				return fault.Usage("%s was edited, or comes from another version: compare it with --print, and replace it with --force", file)
+			}
+			if err := agent.Save(file, []byte(agent.Skill)); err != nil {
+				return err
+			}
+			a.say("The skill is in %s.", file)
+			return nil
+		},
+	}
+	flags := install.Flags()
+	flags.BoolVar(&project, "project", false, "use this repository's .claude/skills")
+	flags.StringVar(&skills, "skills-dir", "", "use this `DIR` of skills")
+	flags.BoolVar(&printOnly, "print", false, "print the skill, and change nothing")
+	flags.BoolVar(&force, "force", false, "replace a skill that differs")
+	install.MarkFlagsMutuallyExclusive("project", "skills-dir")
+	return group(&cobra.Command{Use: "skill", Short: "Install the agent skill", Example: "  janitor skill install"}, install)
+}
