@@ -63,6 +63,12 @@ func scanDiffs(_ context.Context, env *kind.Env) (items []kind.Item, err error) 
 func recheckDiffs(_ context.Context, env *kind.Env, items []*kind.Item) {
 	owners := readOwners(env)
 	for _, it := range items {
+		// A diff with a run shares its verdict, whatever its own mtime has become.
+		if it.Home != nil {
+			if info, err := fsx.Lstat(it.Target); err == nil && info.SameFile(it.File) && info.Oddity() == "" {
+				it.File = info
+			}
+		}
 		owners.judge(it, keyOf(it))
 	}
 }
