@@ -20,7 +20,8 @@ func duplicateBlock() *Rule {
 		Finds: "a repeated block or `case`, within or across files, heredocs included",
 		Notes: "A block is 6 or more lines of whole statements with at least 120 characters, compared without comments and spacing; plain " +
 			"messages and settings are not enough. A `case` needs 3 branches, and may use other variable names. One " +
-			"finding lists all the places. Generated files are left out.",
+			"finding lists all the places. Generated files are left out, " +
+			"and a heredoc of data counts only as a whole.",
 		Impact: "A fix reaches one copy and misses the others.",
 		Fix:    "Move it into one function or file, and call that from each place.",
 		Fires: []string{
@@ -72,6 +73,28 @@ if row:
 conn.close()
 PY
 )`,
+			`cat >a.conf <<EOF
+setting_number_1 = "the value of this setting"
+setting_number_2 = "the value of this setting"
+setting_number_3 = "the value of this setting"
+setting_number_4 = "the value of this setting"
+setting_number_5 = "the value of this setting"
+setting_number_6 = "the value of this setting"
+setting_number_7 = "the value of this setting"
+setting_number_8 = "the value of this setting"
+setting_number_9 = "the value of this setting"
+EOF
+cat >b.conf <<EOF
+setting_number_1 = "the value of this setting"
+setting_number_2 = "the value of this setting"
+setting_number_3 = "the value of this setting"
+setting_number_4 = "the value of this setting"
+setting_number_5 = "the value of this setting"
+setting_number_6 = "the value of this setting"
+setting_number_7 = "the value of this setting"
+setting_number_8 = "the value of this setting"
+setting_number_9 = "the value of this setting"
+EOF`,
 		},
 		Quiet: []string{
 			`-- lib.sh --
@@ -152,6 +175,30 @@ for dir in "$here" /usr/share/tool; do
 done
 [ -r "$dir/lib.sh" ] || { echo "cannot find lib.sh" >&2; exit 1; }
 . "$dir/lib.sh"`,
+			`cat >a.conf <<EOF
+first
+setting_number_1 = "the value of this setting"
+setting_number_2 = "the value of this setting"
+setting_number_3 = "the value of this setting"
+setting_number_4 = "the value of this setting"
+setting_number_5 = "the value of this setting"
+setting_number_6 = "the value of this setting"
+setting_number_7 = "the value of this setting"
+setting_number_8 = "the value of this setting"
+setting_number_9 = "the value of this setting"
+EOF
+cat >b.conf <<EOF
+second
+setting_number_1 = "the value of this setting"
+setting_number_2 = "the value of this setting"
+setting_number_3 = "the value of this setting"
+setting_number_4 = "the value of this setting"
+setting_number_5 = "the value of this setting"
+setting_number_6 = "the value of this setting"
+setting_number_7 = "the value of this setting"
+setting_number_8 = "the value of this setting"
+setting_number_9 = "the value of this setting"
+EOF`,
 		},
 		across: across(gatherBlocks, concludeBlocks),
 	}
@@ -278,12 +325,16 @@ func lineRoles(f *shell.File) []lineRole {
 			}
 		}
 		for _, h := range s.Heredocs {
-			for i, text := range h.Lines {
+			for i := range h.Lines {
 				if h.Content == shell.PythonCode {
 					mark(h.Line+i, h.Line+i, 0)
-				} else if h.Content == shell.Data && !strings.HasPrefix(strings.TrimSpace(text), "#") {
-					mark(h.Line+i, h.Line+i, valueWork)
+				} else if h.Content == shell.Data {
+					mark(h.Line+i, 0, valueWork)
 				}
+			}
+			// Markup and SQL repeat in fragments, so data counts only as a whole.
+			if h.Content == shell.Data && len(h.Lines) > 0 {
+				mark(h.Line, h.Line+len(h.Lines)-1, valueWork)
 			}
 			mark(h.Line+len(h.Lines), 0, 0)
 		}

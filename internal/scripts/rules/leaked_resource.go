@@ -108,6 +108,7 @@ n=$(mktemp)
 rm "$n" && mv a "$n"
 chmod 700 "$n"
 rm "$n"`,
+			`make_temp() { result=$(mktemp -d); }`,
 		},
 		script: checkLeakedResource,
 	}
@@ -208,8 +209,10 @@ func leakOf(a *shell.Assign) string {
 		}
 	}
 	if len(removals) == 0 {
-		if slices.ContainsFunc(head(script.Readers(a.Name)), func(use *shell.Stmt) bool { return use.Name == "mount" }) {
-			return "" // a mount point that is meant to stay
+		// A function such as make_temp makes the path for its caller, and a mount point is meant to stay.
+		if nameHas(made.Func.Declares(), "temp", "tmp", "tempdir", "tmpdir", "tempfile", "tmpfile", "mktemp", "mktempdir") ||
+			slices.ContainsFunc(head(script.Readers(a.Name)), func(use *shell.Stmt) bool { return use.Name == "mount" }) {
+			return ""
 		}
 		if slices.ContainsFunc(head(script.Readers(a.Name)), func(use *shell.Stmt) bool { return use.Func != made.Func && removes(use, a.Name) }) {
 			// Another function cleans up, and when it is called cannot be told.

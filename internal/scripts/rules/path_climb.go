@@ -32,6 +32,8 @@ func pathClimb() *Rule {
 			`# cd ../../..`,
 			`hint="run it from ../../.. instead"`,
 			`wget "$base_url/../../../Release"`,
+			`cd vendor/a/b
+git apply ../../../fix.patch`,
 		},
 		script: checkPathClimb,
 	}
@@ -46,6 +48,9 @@ func checkPathClimb(p *Pass, s *shell.Script) {
 		climbs := func(w shell.Word) bool {
 			fallback, _ := w.Sole().Default()
 			text := w.Text + fallback.Text
+			if strings.HasPrefix(text, climb) && justDescended(st) {
+				return false
+			}
 			return strings.Contains(text, climb) && !strings.ContainsAny(text, " \n") && !containsAny(strings.ToLower(text), "://", "url}")
 		}
 		found := false
@@ -63,4 +68,14 @@ func checkPathClimb(p *Pass, s *shell.Script) {
 			p.report(at, "the path depends on how deep in the tree the script lies")
 		}
 	}
+}
+
+// justDescended reports whether the script has just gone down by a fixed path, so that a climb only comes back.
+func justDescended(st *shell.Stmt) bool {
+	cds := shell.Between(st.Script.Calls("cd"), st.Index-8, st.Index-1)
+	if len(cds) == 0 {
+		return false
+	}
+	to := cds[len(cds)-1].Operands()
+	return len(to) == 1 && to[0].Literal() && strings.Contains(to[0].Text, "/") && !strings.ContainsAny(to[0].Text[:1], "./~")
 }

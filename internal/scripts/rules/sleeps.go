@@ -37,6 +37,9 @@ type sleep struct {
 // servicePace is the step, in seconds, from which a loop with no way out is a periodic job and not a poll.
 const servicePace = 10
 
+// runningTime is the sleep, in seconds, from which a process is being left to work and not to start.
+const runningTime = 90
+
 func (p *Pass) sleepsOf(s *shell.Script, wanted purpose) []sleep {
 	all, ok := p.sleeps[s]
 	if !ok {
@@ -61,7 +64,7 @@ func inBackground(s *shell.Stmt) bool {
 
 func classifySleep(call *shell.Stmt, loops map[*shell.Stmt]*loop) sleep {
 	z := sleep{Stmt: call, seconds: seconds(call.Resolve(call.Args[0])), loop: call.Loop()}
-	if z.cause = previousAction(call); z.cause != nil && spawnBefore(z.cause) != nil && standsInForCheck(call) {
+	if z.cause = previousAction(call); z.cause != nil && spawnBefore(z.cause) != nil && z.seconds < runningTime && standsInForCheck(call) {
 		z.purpose, z.cause = afterSpawn, spawnBefore(z.cause)
 		return z
 	}

@@ -32,6 +32,7 @@ done <.env`,
 			`source .venv/bin/activate`,
 			`. .env/bin/activate`,
 			`echo "source .env"`,
+			`. /etc/tool.env`,
 		},
 		script: checkSourcedEnv,
 	}
@@ -42,8 +43,9 @@ func checkSourcedEnv(p *Pass, s *shell.Script) {
 		if len(st.Args) == 0 {
 			continue
 		}
-		name := path.Base(st.Resolve(st.Args[0]))
-		if strings.HasSuffix(name, ".env") || strings.HasPrefix(name, ".env.") && !strings.HasSuffix(name, "sh") {
+		// A "name.env" that a package installs is shell, written to be sourced.
+		dir, name := path.Split(st.Resolve(st.Args[0]))
+		if name == ".env" || strings.HasSuffix(name, ".env") && !strings.Contains(dir, "/etc/") || strings.HasPrefix(name, ".env.") && !strings.HasSuffix(name, "sh") {
 			p.report(siteOf(st), "%s is run as shell code", brief(name))
 		}
 	}

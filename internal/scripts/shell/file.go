@@ -4,12 +4,9 @@
 package shell
 
 import (
-	"errors"
 	"fmt"
 	"path"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
 // The limits on one file. Real scripts stay far below them.
@@ -75,10 +72,8 @@ func Parse(name string, data []byte) (*File, []error) {
 
 func describe(name string, p piece, err error) error {
 	line, cause := p.line, err.Error()
-	if e, ok := errors.AsType[syntax.ParseError](err); ok {
-		line, cause = p.lineOf(e.Pos), "does not parse: "+e.Text
-	} else if e, ok := errors.AsType[syntax.LangError](err); ok {
-		line, cause = p.lineOf(e.Pos), "does not parse: this shell has no "+e.Feature
+	if at, why, ok := refusal(err); ok {
+		line, cause = p.lineOf(at), "does not parse: "+why
 	}
 	return fmt.Errorf("%s:%d: %s. To skip it, add the line \"# %s\"", name, line, cause, skipMark)
 }

@@ -1,9 +1,12 @@
 package shell
 
 import (
+	"errors"
 	"fmt"
+	"regexp"
 	"runtime"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -23,6 +26,10 @@ func (p *piece) source(n syntax.Node) string {
 }
 
 func (p *piece) skipped() bool {
+	// Tcl programs begin as a shell script that hands the file over.
+	if start := p.text[:min(len(p.text), 1024)]; strings.Contains(start, "\\\nexec wish") || strings.Contains(start, "\\\nexec tclsh") {
+		return true
+	}
 	if !strings.Contains(p.text, skipMark) {
 		return false
 	}
@@ -34,45 +41,79 @@ func (p *piece) skipped() bool {
 	return false
 }
 
-// parse tries the likeliest dialect first, and keeps its error. Scripts that
-// say "sh" often use bash's syntax, and the other way round for "((".
+// maxRepairs bounds how often one piece is parsed again.
+const maxRepairs = 20
+
+// parse tries the likeliest dialect first, and keeps its error. It leaves in text what it parsed.
 func (p *piece) parse() (*syntax.File, error) {
-	dialects := []syntax.LangVariant{syntax.LangBash, syntax.LangPOSIX, syntax.LangMirBSDKorn, syntax.LangZsh}
+	likeliest, others := syntax.LangBash, []syntax.LangVariant{syntax.LangPOSIX}
+	// These accept much that is simply broken in bash, so the text must give a reason.
+	for _, lang := range []syntax.LangVariant{syntax.LangMirBSDKorn, syntax.LangZsh} {
+		if strings.Contains(p.text, strings.TrimPrefix(lang.String(), "m")) {
+			others = append(others, lang)
+		}
+	}
 	if p.zsh {
-		dialects = []syntax.LangVariant{syntax.LangZsh, syntax.LangBash}
+		likeliest, others = syntax.LangZsh, []syntax.LangVariant{syntax.LangBash}
 	}
-	p.text = quoteLets(p.text)
-	var first error
-	for i, lang := range dialects {
-		// The last two accept much that is simply broken in bash.
-		if i >= 2 && !strings.Contains(strings.ToLower(p.text), strings.TrimPrefix(lang.String(), "m")) {
-			continue
+	original := p.text
+	tree, err := p.parseAs(likeliest)
+	for range maxRepairs {
+		if at, _, refused := refusal(err); !refused || !p.repair(int(at.Line())) {
+			break
 		}
-		parser := syntax.NewParser(syntax.Variant(lang), syntax.KeepComments(true))
-		tree, err := parser.Parse(shallowReader{strings.NewReader(p.text)}, "")
-		if err == nil {
-			return tree, checkDepth(tree)
-		}
-		if first == nil {
-			first = err
+		tree, err = p.parseAs(likeliest)
+	}
+	if _, _, refused := refusal(err); refused {
+		p.text = original
+		for _, lang := range others {
+			if tree, otherErr := p.parseAs(lang); otherErr == nil {
+				return tree, nil
+			}
 		}
 	}
-	return nil, first
+	return tree, err
 }
 
-// quoteLets makes "let n++ # why" a plain command. The parser would take the comment for arithmetic.
-func quoteLets(text string) string {
-	if !strings.Contains(text, "let ") {
-		return text
+func (p *piece) parseAs(lang syntax.LangVariant) (*syntax.File, error) {
+	parser := syntax.NewParser(syntax.Variant(lang), syntax.KeepComments(true))
+	tree, err := parser.Parse(shallowReader{strings.NewReader(p.text)}, "")
+	if err != nil {
+		return nil, err
 	}
-	var out strings.Builder
-	for line := range strings.Lines(text) {
-		if code := strings.TrimLeft(line, " \t"); strings.HasPrefix(code, "let ") && strings.Contains(code, "#") {
-			line = `\` + code
-		}
-		out.WriteString(line)
+	return tree, checkDepth(tree)
+}
+
+// refusal says where and why the parser gave up.
+func refusal(err error) (at syntax.Pos, why string, ok bool) {
+	if e, ok := errors.AsType[syntax.ParseError](err); ok {
+		return e.Pos, e.Text, true
 	}
-	return out.String()
+	if e, ok := errors.AsType[syntax.LangError](err); ok {
+		return e.Pos, "this shell has no " + e.Feature, true
+	}
+	return at, "", false
+}
+
+var bareKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w\s(])\[([\w-]*[./:][\w./:-]*)\]`) })
+
+// repair respells what bash accepts and the parser takes for bad arithmetic: a
+// comment after "let", a subshell right after "$(", and an array key without quotes.
+func (p *piece) repair(number int) bool {
+	lines := strings.Split(p.text, "\n")
+	if number < 1 || number > len(lines) {
+		return false
+	}
+	old := lines[number-1]
+	line := bareKey().ReplaceAllString(old, "$1['$2']")
+	if code := strings.TrimLeft(old, " \t"); strings.HasPrefix(code, "let ") && strings.Contains(code, "#") {
+		line = `\` + code
+	} else if line == old {
+		line = strings.Replace(old, "$((", "$( (", 1)
+	}
+	lines[number-1] = line
+	p.text = strings.Join(lines, "\n")
+	return line != old
 }
 
 type depthError struct{}
