@@ -109,6 +109,11 @@ rm "$n" && mv a "$n"
 chmod 700 "$n"
 rm "$n"`,
 			`make_temp() { result=$(mktemp -d); }`,
+			`clean() { rm -r "$d"; }
+trap clean EXIT
+d=$(mktemp -d)
+make
+clean() { :; }`,
 		},
 		script: checkLeakedResource,
 	}

@@ -16,17 +16,24 @@ type cleanup struct {
 
 func readTraps(s *shell.Script) *cleanup {
 	c := &cleanup{words: map[string]bool{}}
+	// A script may define its handler again once all has gone well.
+	bodies := map[string][]*shell.Stmt{}
+	for _, st := range s.Stmts {
+		if name := st.Declares(); name != "" {
+			bodies[name] = append(bodies[name], st)
+		}
+	}
 	var read func(text string)
 	read = func(text string) {
 		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r > 127 || !shell.IsNameByte(byte(r)) && r != '-' && r != ':' }) {
 			// "${dir:-}" mentions dir, and "lib::clean-up" is a function.
 			c.words[strings.Split(strings.Split(word, ":")[0], "-")[0]] = true
-			fn := s.Funcs[word]
-			if fn != nil && !c.words[word+"()"] {
-				c.words[word+"()"] = true
+			c.words[word] = true
+			unread := bodies[word]
+			delete(bodies, word)
+			for _, fn := range unread {
 				read(fn.Source(fn.Cmd))
 			}
-			c.words[word] = true
 		}
 	}
 	for _, st := range s.Stmts {

@@ -81,9 +81,10 @@ func (l *pyLexer) run() {
 			l.flush()
 			l.current.indent++
 		default:
-			if c == '(' || c == '[' || c == '{' {
+			switch c {
+			case '(', '[', '{':
 				l.brackets++
-			} else if c == ')' || c == ']' || c == '}' {
+			case ')', ']', '}':
 				l.brackets = max(0, l.brackets-1)
 			}
 			l.emit(c)
