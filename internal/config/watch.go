@@ -1,10 +1,34 @@
 package config
 
+import (
+	"time"
+
+	"github.com/janitor/janitor/internal/cronspec"
+)
+
 // Watch is the settings of unattended sweeps.
 type Watch struct {
 	Schedule string `toml:"schedule"`
+	// Settle is how long runs get to beat after the machine has slept, before anything is reaped.
+	Settle Duration `toml:"settle"`
+	// Metrics is a file for node_exporter's textfile collector, rewritten after each sweep.
+	Metrics Path `toml:"metrics"`
 }
 
-func defaultWatch() Watch { return Watch{Schedule: "@every 15m"} }
+func defaultWatch() Watch { return Watch{Schedule: "@every 15m", Settle: Duration{10 * time.Minute}} }
 
-func (w Watch) check() []problem { return nil }
+func (w Watch) check() []problem {
+	if _, err := cronspec.Parse(w.Schedule); err != nil {
+		return []problem{{"watch.schedule", err}}
+	}
+	return nil
+}
+
+// JobVariables names the variables that hold settings, which a scheduled job must be given.
+func JobVariables() []string {
+	var names []string
+	for _, s := range settings() {
+		names = append(names, variable(s.key))
+	}
+	return names
+}

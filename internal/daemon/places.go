@@ -1,0 +1,129 @@
+package daemon
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/lease"
+	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sweep"
+	"github.com/janitor/janitor/report"
+)
+
+// place is the sort of a watched directory.
+type place int
+
+const (
+	markerDir place = iota + 1
+	refDir
+	tempDir
+	socketDir
+	repoList
+)
+
+const cursorPrefix = "egg-wait-cursor-"
+
+// placesOf returns the directories to watch, whether or not they exist yet.
+func placesOf(env *kind.Env, everyRepo bool) map[string]place {
+	places := map[string]place{}
+	temps := env.Config.Temps()
+	if dir, err := filepath.Abs(os.Getenv("EGG_WAIT_CURSOR_DIR")); err == nil && os.Getenv("EGG_WAIT_CURSOR_DIR") != "" {
+		// A directory that is watched under two names reports under only one.
+		info, err := fsx.Stat(dir)
+		if err != nil || !slices.ContainsFunc(temps, func(temp string) bool {
+			other, err := fsx.Stat(temp)
+			return err == nil && other.SameFile(info)
+		}) {
+			temps = append(temps, dir)
+		}
+	}
+	for _, dir := range temps {
+		places[dir] = tempDir
+	}
+	places[filepath.Join(cmp.Or(os.Getenv("TMUX_TMPDIR"), "/tmp"), "tmux-"+strconv.Itoa(os.Getuid()))] = socketDir
+	for _, repo := range env.Repos {
+		places[lease.Dir(repo.Git.CommonDir)] = markerDir
+		places[filepath.Join(repo.Git.CommonDir, lease.RefDir)] = refDir
+	}
+	if everyRepo {
+		places[repoListOf(env.User)] = repoList
+	}
+	return places
+}
+
+func repoListOf(user store.Store) string { return user.Path("repos") }
+
+// concerns reports whether a name in such a directory could matter to a sweep.
+func (p place) concerns(name string) (ok bool) {
+	switch p {
+	case markerDir:
+		_, ok = lease.ParseKey(name)
+	case refDir:
+		_, ok = lease.KeyOfRef(lease.RefDir + name)
+	case tempDir:
+		_, ok = lease.KeyOfDiff(name)
+		ok = ok || strings.HasPrefix(name, cursorPrefix)
+	case socketDir:
+		ok = !strings.HasSuffix(name, ".lock")
+	case repoList:
+		ok = strings.HasSuffix(name, ".json")
+	}
+	return ok
+}
+
+// memory is what the last sweep saw, by path. An event is worth a sweep only
+// if the file now differs from that in a way that could change a verdict. So
+// neither a sweep's own writes nor heartbeats nor cursor rewrites wake it.
+type memory map[string]sighting
+
+type sighting struct {
+	// file is zero for a ref or a repository.
+	file   fsx.Info
+	reaped bool
+}
+
+func remember(env *kind.Env, plan *sweep.Plan) memory {
+	m := memory{}
+	for it := range plan.Items {
+		path := it.Target
+		if strings.HasPrefix(path, lease.RefDir) {
+			path = filepath.Join(it.Repo, path)
+		}
+		m[path] = sighting{it.File, it.Action == report.Reaped}
+	}
+	for _, repo := range env.Repos {
+		m[filepath.Join(repoListOf(env.User), store.FileName(repo.Git.CommonDir)+".json")] = sighting{}
+	}
+	return m
+}
+
+// freshness is how recent a write must be to count as one that is still going on.
+const freshness = time.Minute
+
+// differs reports whether the file at path calls for a sweep.
+func (m memory) differs(path string, in place) bool {
+	seen, known := m[path]
+	info, err := fsx.Lstat(path)
+	switch {
+	case in == socketDir:
+		return true
+	case err != nil:
+		// A marker can come and go between two looks, and leave its refs behind.
+		return !seen.reaped && (known || in == markerDir)
+	case !known || seen.reaped:
+		beingWritten := in == tempDir && strings.Contains(filepath.Base(path), ".tmp.") && time.Since(info.ModTime()) < freshness
+		return !beingWritten
+	case seen.file == fsx.Info{}:
+		return false
+	case in == markerDir && (info.Size != seen.file.Size || !info.SameFile(seen.file)):
+		return true
+	}
+	return info.ModTime().Before(seen.file.ModTime())
+}
