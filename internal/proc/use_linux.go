@@ -35,10 +35,10 @@ func readUses(ctx context.Context, detail Detail) ([]Use, error) {
 		u := &uses[i]
 		switch err := u.read(detail, mounts); {
 		case err == nil:
+		case fsx.Missing(err) || errors.Is(err, unix.ESRCH) || isEnding(u.PID):
+			u.PID = 0
 		case errors.Is(err, fs.ErrPermission):
 			u.Hidden, u.Mine = true, runsAsMe(u.PID)
-		case fsx.Missing(err) || errors.Is(err, unix.ESRCH):
-			u.PID = 0 // It has ended.
 		default:
 			errs[i] = err
 		}
@@ -66,11 +66,6 @@ func (u *Use) read(detail Detail, ourMounts string) error {
 			}
 		}
 	}
-	if errors.Is(err, fs.ErrPermission) {
-		if _, state := readStart(u.PID); errors.Is(state, ErrGone) {
-			return fs.ErrNotExist // A zombie is closed to a plain user, and uses nothing.
-		}
-	}
 	if err != nil && !errors.Is(err, unix.ENAMETOOLONG) {
 		return err
 	}
@@ -90,6 +85,18 @@ func (u *Use) read(detail Detail, ourMounts string) error {
 	return err
 }
 
+// isEnding reports whether a process has ended or begun to. From then on its
+// files are closed to a plain user, as those of a hidden one are.
+func isEnding(pid int) bool {
+	const flagsAt, exiting = 6, 0x4 // PF_EXITING
+	_, fields, err := statFields(pid)
+	if err != nil {
+		return fsx.Missing(err) || errors.Is(err, unix.ESRCH)
+	}
+	flags, _ := strconv.ParseUint(fields[flagsAt], 10, 64)
+	return flags&exiting != 0
+}
+
 // runsAsMe reads the status file, because the files of a hidden process all belong to root.
 func runsAsMe(pid int) bool {
 	status, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
@@ -101,5 +108,8 @@ func runsAsMe(pid int) bool {
 func readUseWords(pid int) ([]byte, error) {
 	args, argsErr := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
 	env, envErr := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
+	if (argsErr != nil || envErr != nil) && isEnding(pid) {
+		return nil, nil
+	}
 	return slices.Concat(args, []byte{0}, env), errors.Join(argsErr, envErr)
 }

@@ -41,7 +41,7 @@ func TestUsesFindsDirAndOpenFile(t *testing.T) {
 	s.Eventually("only sleep has the file open", func() bool { return opener() == u.PID })
 	p.KillGroup()
 	s.Eventually("nobody has the file open", func() bool { return opener() == 0 })
-	if words, err := u.Words(); words != nil || err != nil {
+	if words, err := u.Words(); len(words) > 0 || err != nil {
 		t.Errorf("an ended process has words %q, %v", words, err)
 	}
 }
