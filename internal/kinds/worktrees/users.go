@@ -1,0 +1,47 @@
+package worktrees
+
+import (
+	"context"
+	"os"
+
+	"github.com/janitor/janitor/internal/proc"
+	"github.com/janitor/janitor/internal/tree"
+)
+
+// users is the running processes, at one moment.
+type users struct {
+	uses []proc.Use
+	// byDir has those whose paths mean nothing here, by their working directory.
+	byDir map[tree.Inode]proc.Use
+	err   error
+}
+
+func readUsers(ctx context.Context) users {
+	u := users{byDir: map[tree.Inode]proc.Use{}}
+	u.uses, u.err = proc.Uses(ctx, proc.WithFiles)
+	for _, use := range u.uses {
+		if use.DirInode.IsDir() {
+			u.byDir[tree.Inode{Dev: use.DirInode.Dev, Ino: use.DirInode.Ino}] = use
+		}
+	}
+	return u
+}
+
+// survey measures the tree at dir, and names a process that is using it, if there is one.
+func (u users) survey(ctx context.Context, dir string, progress func(int64)) (_ tree.Survey, user string, _ error) {
+	for _, use := range u.uses {
+		if use.PID == os.Getpid() {
+			use.Files = nil // This very scan has directories open.
+		}
+		if use.Within(dir) {
+			user = use.String()
+			break
+		}
+	}
+	survey, err := tree.Measure(ctx, dir, tree.Options{Progress: progress, Dir: func(inode tree.Inode) {
+		if use, ok := u.byDir[inode]; ok {
+			user = use.String()
+		}
+	}})
+	return survey, user, err
+}
