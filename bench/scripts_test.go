@@ -15,7 +15,7 @@ import (
 )
 
 // scriptCorpusVar names a directory whose *.sh files replace the generated ones.
-const scriptCorpusVar = "JANITOR_BENCH_SCRIPTS"
+const scriptCorpusVar = "SCRIPT_CORPUS"
 
 // shellcheckLines keeps the comparison to seconds.
 const shellcheckLines = 10_000

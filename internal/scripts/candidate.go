@@ -24,8 +24,8 @@ type candidate struct {
 }
 
 func scriptName(name string) bool {
-	ext := path.Ext(name)
-	return ext == ".sh" || ext == ".bash" || ext == ".zsh" || path.Base(name) == shell.SkillFile
+	ext := strings.ToLower(path.Ext(name))
+	return ext == ".sh" || ext == ".bash" || ext == ".zsh" || shell.IsSkill(name)
 }
 
 // mayBeScript also lets through the names that leave it to the "#!" line.

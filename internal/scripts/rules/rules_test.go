@@ -161,7 +161,7 @@ func FuzzRules(f *testing.F) {
 			result, _ := apply([]txtar.File{{Name: name, Data: []byte(data)}})
 			for _, fault := range result.Faults {
 				for _, s := range fault.Sites {
-					if s.Line < 1 || s.End < s.Line || s.Line > strings.Count(data, "\n")+1 {
+					if s.Line < 1 || s.End < s.Line || s.Line > strings.Count(data, "\n")+strings.Count(data, "\r")+1 {
 						t.Errorf("%s has the site %+v in %q", fault.Rule.Name, s, data)
 					}
 				}

@@ -27,7 +27,7 @@ func fences(lines []string) []piece {
 			if t := strings.TrimSpace(line); strings.HasPrefix(t, mark) && strings.Trim(t, mark[:1]) == "" {
 				break
 			}
-			body = append(body, line)
+			body = append(body, strings.TrimRight(line, " \t"))
 		}
 		lang := language(info)
 		session := lang == "console" || lang == "shell-session"

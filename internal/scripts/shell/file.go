@@ -16,8 +16,8 @@ const (
 	MaxDepth = 1000    // levels of the syntax tree
 )
 
-// SkillFile is the name of the files whose fences are read.
-const SkillFile = "SKILL.md"
+// IsSkill reports whether a file is one whose fences are read.
+func IsSkill(name string) bool { return strings.EqualFold(path.Base(name), "SKILL.md") }
 
 // skipMark leaves a whole script, or one fence, unread.
 const skipMark = "janitor:ignore-file"
@@ -47,7 +47,10 @@ func Parse(name string, data []byte) (*File, []error) {
 	// The parser takes only UTF-8, and a shell does not mind a Latin-1 name in a comment.
 	text := strings.ToValidUTF8(strings.TrimPrefix(string(data), "\ufeff"), "\ufffd")
 	text = strings.ReplaceAll(text, "\r\n", "\n")
-	f := &File{Path: name, Skill: path.Base(name) == SkillFile}
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
+	f := &File{Path: name, Skill: IsSkill(name)}
 	if len(data) > MaxBytes || strings.Count(text, "\n") > MaxLines {
 		return f, []error{fmt.Errorf("%s: is over the limit of %d MiB or %d lines", name, MaxBytes>>20, MaxLines)}
 	}

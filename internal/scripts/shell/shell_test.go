@@ -36,6 +36,7 @@ func TestCommandsAndTheirLines(t *testing.T) {
 		{"a.sh", "# janitor:ignore-file\nif (", ""},
 		{"a", "#!/bin/sh\n# for Tcl \\\nexec wish \"$0\"\nproc a {} {\n}", ""},
 		{"a.sh", "x=$((a \"b\"; c) | d)\nm[/etc/x]=1 n[A.md]=2\ne", "1:a 1:c 1:d 3:e"},
+		{"skill.MD", "```sh \rcat <<EOF \rx\rEOF \rb\r```\r", "2:cat 5:b"},
 		{"a.zsh", "c ${(f)y}", "1:c"},
 		{"SKILL.md", "x\n```bash\na <n> <pr number>/<a|b>\n```\n```\nb\n```\n~~~sh title\nc <in >out\n~~~", "3:a 9:c"},
 		{"SKILL.md", "- ```sh\n  cat <<EOF\n  x\n  EOF\n  ```\n> ```sh\n> b\n> ```", "2:cat 7:b"},
