@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -38,7 +39,8 @@ func readUses(ctx context.Context, detail Detail) ([]Use, error) {
 }
 
 func readUseWords(pid int) ([]byte, error) {
-	const countSize = 4 // The number of arguments comes first.
+	const countSize = 4 // The number of arguments comes first, and then the program's path.
 	data, err := unix.SysctlRaw("kern.procargs2", pid)
-	return data[min(countSize, len(data)):], err
+	_, words, _ := bytes.Cut(data[min(countSize, len(data)):], []byte{0})
+	return words, err
 }

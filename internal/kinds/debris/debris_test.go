@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/janitor/janitor/internal/cli"
+	"github.com/janitor/janitor/internal/git"
 	"github.com/janitor/janitor/internal/testenv"
 	"github.com/janitor/janitor/report"
 )
@@ -69,7 +70,7 @@ func TestGracePeriods(t *testing.T) {
 func TestRunningGitKeepsDebris(t *testing.T) {
 	r := newRepo(t)
 	r.Git("worktree", "add", "--quiet", r.Root+"/linked")
-	nested := r.Sandbox.Repo("nested")
+	nested := r.Repo("nested")
 	files := plant(r, old, "objects/pack/tmp_pack_Ab12Cd", "index.lock")
 	start := func(s *testenv.Sandbox, args ...string) *testenv.Process {
 		cmd := s.Command("git", append(args, "cat-file", "--batch-check")...)
@@ -98,6 +99,7 @@ func TestRunningGitKeepsDebris(t *testing.T) {
 	}
 
 	start(nested.Sandbox)
+	start(r.Sandbox, git.Command(t.Context(), r.Dir).Args[1:]...) // As another kind starts during the same scan.
 	lock, err := os.Open(files[1])
 	r.Must(err)
 	defer lock.Close()

@@ -19,7 +19,11 @@ type users struct {
 func readUsers(ctx context.Context) users {
 	u := users{byDir: map[tree.Inode]proc.Use{}}
 	u.uses, u.err = proc.Uses(ctx, proc.WithFiles)
-	for _, use := range u.uses {
+	self := os.Getpid()
+	for i, use := range u.uses {
+		if use.PID == self {
+			u.uses[i].Files = nil // This very scan has directories open.
+		}
 		if use.DirInode.IsDir() {
 			u.byDir[tree.Inode{Dev: use.DirInode.Dev, Ino: use.DirInode.Ino}] = use
 		}
@@ -30,9 +34,6 @@ func readUsers(ctx context.Context) users {
 // survey measures the tree at dir, and names a process that is using it, if there is one.
 func (u users) survey(ctx context.Context, dir string, progress func(int64)) (_ tree.Survey, user string, _ error) {
 	for _, use := range u.uses {
-		if use.PID == os.Getpid() {
-			use.Files = nil // This very scan has directories open.
-		}
 		if use.Within(dir) {
 			user = use.String()
 			break

@@ -60,7 +60,7 @@ func TestUnsavedWorkHolds(t *testing.T) {
 		}},
 		{"a bisect is in progress", func(w *testenv.Repo) { w.Git("bisect", "start") }},
 		{"refs/worktree/saved", func(w *testenv.Repo) { w.Git("update-ref", "refs/worktree/saved", w.Dangling("saved")) }},
-		{"another repository", func(w *testenv.Repo) { w.Sandbox.Repo("node_modules/patched") }},
+		{"another repository", func(w *testenv.Repo) { w.Repo("node_modules/patched") }},
 		{"another repository", func(w *testenv.Repo) { w.Git("worktree", "add", "-q", "--detach", "node_modules/inner") }},
 		{"it has submodules", func(w *testenv.Repo) {
 			w.Git("-c", "protocol.file.allow=always", "submodule", "-q", "add", library.Dir, "lib")
