@@ -118,7 +118,7 @@ func drift(e *evidence) (name, words string) {
 	case e.goneWorkspace != "":
 		return driftWorkspace, "its workspace " + e.goneWorkspace + " is gone"
 	case e.work == busy && !e.listed && !e.known && e.run == nil && e.registryErr == nil && e.runErr == nil && (!e.attached || e.hasRegistry):
-		return driftUnregistered, "running, but not registered"
+		return driftUnregistered, "not registered"
 	}
 	return "", ""
 }

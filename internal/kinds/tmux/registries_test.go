@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ncruces/go-sqlite3"
+
 	"github.com/janitor/janitor/internal/tmux/tmuxtest"
 	"github.com/janitor/janitor/report"
 )
@@ -106,6 +108,21 @@ func TestRepositoryCannotCondemnTheUsersSessions(t *testing.T) {
 	s.Config(fmt.Sprintf("tmux.registry = %q", r.Path(registryFile)))
 	s.Janitor("reap", "tmux").Exits(0)
 	tmuxtest.Gone(inside, outside, named)
+}
+
+func TestDatabaseOfATrackedRegistryIsNotTrusted(t *testing.T) {
+	r := patient(t).Repo("repo")
+	srv := tmuxtest.Start(r.Sandbox, "default")
+	x := srv.Dead("mine")
+	r.Write(registryFile, "")
+	db, err := sqlite3.Open(r.Path(".mam/agent-sessions.db"))
+	r.Must(err)
+	r.Must(db.Exec(`CREATE TABLE sessions (data); INSERT INTO sessions VALUES ('{"name": "mine", "status": "terminated"}')`))
+	r.Must(db.Close())
+	r.Commit(".mam/README", "")
+	audit(r.Sandbox, 0).Judges(report.Dead, x.Target)
+	r.Commit(registryFile, rows(row{"mine", "terminated", ""}))
+	audit(r.Sandbox, 0).Judges(report.Held, x.Target)
 }
 
 func TestAnyRepositoryCanKeepASession(t *testing.T) {

@@ -51,7 +51,7 @@ func readSource(ctx context.Context, env *kind.Env, dir string, witness bool) []
 	if src.Registry, src.err = registry.Read(ctx, filepath.Join(dir, settings.Registry.Path), settings.Fields); src.File == "" {
 		return nil
 	}
-	src.imported = sync.OnceValues(func() (string, error) { return imported(ctx, dir, src.File) })
+	src.imported = sync.OnceValues(func() (string, error) { return imported(ctx, dir, src.File, settings.Registry.Path) })
 	return []*source{src}
 }
 
@@ -71,7 +71,8 @@ func (src *source) distrust(s *tmux.Session, named bool) (string, error) {
 	return "", nil
 }
 
-func imported(ctx context.Context, dir, file string) (string, error) {
+// imported counts a tracked YAML against its database too, which may have been filled from it.
+func imported(ctx context.Context, dir, file, yaml string) (string, error) {
 	rel, err := filepath.Rel(dir, file)
 	if err != nil {
 		return "", err
@@ -88,8 +89,12 @@ func imported(ctx context.Context, dir, file string) (string, error) {
 		}
 		paths = append(paths, path)
 	}
-	out, err := git.Run(git.Command(ctx, dir, "ls-files", "-z", "--", ":(literal,icase)"+paths[len(paths)-1]))
-	paths = append(paths, rel+"-wal", rel+"-journal")
+	paths = append(paths, yaml, rel+"-wal", rel+"-journal")
+	args := []string{"ls-files", "-z", "--"}
+	for _, path := range paths {
+		args = append(args, ":(literal,icase)"+path)
+	}
+	out, err := git.Run(git.Command(ctx, dir, args...))
 	for tracked := range strings.SplitSeq(string(out), "\x00") {
 		if slices.ContainsFunc(paths, func(path string) bool { return strings.EqualFold(path, tracked) }) {
 			return "is tracked by git", nil
