@@ -12,10 +12,12 @@ import (
 // resolves instead of going stale.
 func (r *Report) writePrometheus(w *bufio.Writer) {
 	kinds := slices.Clone(r.Kinds)
+	// These two have errors, and no items.
+	failing := []string{"repository", "trash"}
 	errorsOf := map[string]int{}
 	for _, e := range r.Errors {
 		errorsOf[e.Kind]++
-		kinds = append(kinds, e.Kind)
+		failing = append(failing, e.Kind)
 	}
 	type series struct {
 		kind    string
@@ -28,6 +30,7 @@ func (r *Report) writePrometheus(w *bufio.Writer) {
 	}
 	slices.Sort(kinds)
 	kinds = slices.Compact(kinds)
+	failing = slices.Compact(slices.Sorted(slices.Values(append(failing, kinds...))))
 
 	gauge := func(name, help string) { fmt.Fprintf(w, "# HELP %s %s\n# TYPE %[1]s gauge\n", name, help) }
 	byVerdict := func(name, help string, value func(Total) int64) {
@@ -38,7 +41,7 @@ func (r *Report) writePrometheus(w *bufio.Writer) {
 			}
 		}
 	}
-	byKind := func(name, help string, value func(kind string) int) {
+	byKind := func(name, help string, kinds []string, value func(kind string) int) {
 		gauge(name, help)
 		for _, k := range kinds {
 			fmt.Fprintf(w, "%s{kind=%s} %d\n", name, label(k), value(k))
@@ -48,9 +51,9 @@ func (r *Report) writePrometheus(w *bufio.Writer) {
 		func(t Total) int64 { return int64(t.Count - t.Reaped) })
 	byVerdict("janitor_item_bytes", "Size of the items that are left, by kind and verdict.",
 		func(t Total) int64 { return t.Bytes - t.ReapedBytes })
-	byKind("janitor_reaped_items", "Items that the last sweep reaped.",
+	byKind("janitor_reaped_items", "Items that the last sweep reaped.", kinds,
 		func(k string) int { return totals[series{k, Dead}].Reaped })
-	byKind("janitor_errors", "Things that could not be read or done.",
+	byKind("janitor_errors", "Things that could not be read or done.", failing,
 		func(k string) int { return errorsOf[k] })
 
 	gauge("janitor_findings", "Findings by severity, without those that were reaped.")

@@ -1,0 +1,37 @@
+# Alerts on janitor's metrics, as node_exporter's textfile collector serves them.
+# The times suit a sweep at least every hour: raise them for a slower schedule.
+groups:
+  - name: janitor
+    rules:
+      - alert: JanitorNotSweeping
+        expr: time() - janitor_last_good_sweep_timestamp_seconds > 3 * 3600
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: No sweep on {{ $labels.instance }} has ended without an error for 3 hours.
+          action: Run janitor schedule status there.
+      - alert: JanitorErrors
+        expr: janitor_errors > 0
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: Sweeps on {{ $labels.instance }} keep failing on {{ $labels.kind }}.
+          action: Run janitor audit --all-repos there.
+      - alert: JanitorDeadItemsRemain
+        expr: janitor_items{verdict="dead"} > 0
+        for: 1d
+        labels:
+          severity: info
+        annotations:
+          summary: Dead items of the kind {{ $labels.kind }} have been on {{ $labels.instance }} for a day.
+          action: Reap that kind there, or enable it in the config.
+      - alert: JanitorLeftoversLarge
+        expr: sum without (kind, verdict) (janitor_item_bytes{verdict=~"dead|held"}) > 10 * 2^30
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: Leftovers on {{ $labels.instance }} take more than 10 GiB.
+          action: Run janitor audit --all-repos there.

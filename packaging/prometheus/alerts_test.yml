@@ -1,0 +1,60 @@
+# promtool test rules alerts_test.yml
+rule_files: [alerts.yml]
+evaluation_interval: 5m
+tests:
+  - name: a job that stops
+    interval: 5m
+    input_series:
+      - {series: 'janitor_last_good_sweep_timestamp_seconds{instance="well"}', values: 0+300x60}
+      - {series: 'janitor_last_good_sweep_timestamp_seconds{instance="stuck"}', values: 600x60}
+    alert_rule_test:
+      - {alertname: JanitorNotSweeping, eval_time: 3h30m}
+      - alertname: JanitorNotSweeping
+        eval_time: 4h
+        exp_alerts:
+          - exp_labels: {instance: stuck, severity: warning}
+            exp_annotations:
+              summary: No sweep on stuck has ended without an error for 3 hours.
+              action: Run janitor schedule status there.
+  - name: errors that last, and errors that pass
+    interval: 5m
+    input_series:
+      - {series: 'janitor_errors{instance="a",kind="refs"}', values: 1x14 0x10}
+      - {series: 'janitor_errors{instance="a",kind="diffs"}', values: 0x10 1x4 0x10}
+    alert_rule_test:
+      - alertname: JanitorErrors
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {instance: a, kind: refs, severity: warning}
+            exp_annotations:
+              summary: Sweeps on a keep failing on refs.
+              action: Run janitor audit --all-repos there.
+      - {alertname: JanitorErrors, eval_time: 90m}
+  - name: dead items that no sweep takes
+    interval: 5m
+    input_series:
+      - {series: 'janitor_items{instance="a",kind="tmux",verdict="dead"}', values: 2x300}
+      - {series: 'janitor_items{instance="a",kind="refs",verdict="live"}', values: 9x300}
+    alert_rule_test:
+      - {alertname: JanitorDeadItemsRemain, eval_time: 23h}
+      - alertname: JanitorDeadItemsRemain
+        eval_time: 24h30m
+        exp_alerts:
+          - exp_labels: {instance: a, kind: tmux, verdict: dead, severity: info}
+            exp_annotations:
+              summary: Dead items of the kind tmux have been on a for a day.
+              action: Reap that kind there, or enable it in the config.
+  - name: sizes add up, and live items do not count
+    interval: 5m
+    input_series:
+      - {series: 'janitor_item_bytes{instance="a",kind="worktrees",verdict="held"}', values: 6000000000x20}
+      - {series: 'janitor_item_bytes{instance="a",kind="tmux",verdict="dead"}', values: 6000000000x20}
+      - {series: 'janitor_item_bytes{instance="b",kind="worktrees",verdict="live"}', values: 90000000000x20}
+    alert_rule_test:
+      - alertname: JanitorLeftoversLarge
+        eval_time: 90m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: Leftovers on a take more than 10 GiB.
+              action: Run janitor audit --all-repos there.
