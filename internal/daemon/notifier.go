@@ -15,6 +15,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/shape"
 )
 
 // notifier turns file events into hints: paths that are worth a look. Only its
@@ -33,6 +34,7 @@ type notifier struct {
 
 	mu     sync.Mutex
 	places map[string]place
+	shapes []shape.Part
 	// leading is the places and every directory above them.
 	leading map[string]bool
 	hints   hints
@@ -95,7 +97,7 @@ func (n *notifier) note(event fsnotify.Event) {
 	switch in := n.places[filepath.Dir(path)]; {
 	case n.leading[path] && comesOrGoes:
 		n.hints.dirs[path] = true
-	case in.concerns(filepath.Base(path)) && (comesOrGoes || in != socketDir): // tmux changes a socket's mode on attach.
+	case in.concerns(filepath.Base(path), n.shapes) && (comesOrGoes || in != socketDir): // tmux changes a socket's mode on attach.
 		n.hints.files[path] = in
 	default:
 		return
@@ -120,7 +122,7 @@ func (n *notifier) revisit(dir string) {
 
 // watch makes places the watched directories. It also renews each watch, since
 // a directory that was replaced is silent.
-func (n *notifier) watch(places map[string]place) {
+func (n *notifier) watch(places map[string]place, shapes []shape.Part) {
 	leading := map[string]bool{}
 	for dir := range places {
 		for ; !leading[dir]; dir = filepath.Dir(dir) {
@@ -128,7 +130,7 @@ func (n *notifier) watch(places map[string]place) {
 		}
 	}
 	n.mu.Lock()
-	n.places, n.leading = places, leading
+	n.places, n.shapes, n.leading = places, shapes, leading
 	n.mu.Unlock()
 
 	added, polled := map[string]bool{}, map[string]fsx.Info{}
@@ -219,7 +221,7 @@ func (n *notifier) take(seen memory) (files map[string]place, lost error) {
 	if len(h.dirs) == 0 {
 		return h.files, h.lost
 	}
-	n.watch(n.places)
+	n.watch(n.places, n.shapes)
 	changed := maps.Clone(n.places)
 	maps.DeleteFunc(changed, func(dir string, _ place) bool {
 		for top := range h.dirs {
@@ -230,7 +232,7 @@ func (n *notifier) take(seen memory) (files map[string]place, lost error) {
 		return true
 	})
 	consider := func(dir, name string) {
-		if in := changed[dir]; in.concerns(name) {
+		if in := changed[dir]; in.concerns(name, n.shapes) {
 			h.files[filepath.Join(dir, name)] = in
 		}
 	}

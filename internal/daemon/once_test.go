@@ -29,6 +29,9 @@ func TestJobSleptPastASweep(t *testing.T) {
 	a, b := r.Start(patient.Command("janitor", "schedule", "run")), r.Start(patient.Command("janitor", "schedule", "run"))
 	r.Eventually("one has ended", func() bool { return a.Ended() || b.Ended() })
 	r.Whole(beating, silent)
+	if a.Ended() && b.Ended() {
+		t.Error("neither run waited")
+	}
 	a.KillGroup()
 	b.KillGroup()
 

@@ -9,9 +9,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/fsx"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/lease"
+	"github.com/janitor/janitor/internal/shape"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sweep"
 	"github.com/janitor/janitor/report"
@@ -60,8 +62,18 @@ func placesOf(env *kind.Env, everyRepo bool) map[string]place {
 
 func repoListOf(user store.Store) string { return user.Path("repos") }
 
+// tempShapes returns the declared shapes that are reaped and lie directly in a temp dir.
+func tempShapes(c *config.Config) (parts []shape.Part) {
+	for _, s := range c.AllShapes() {
+		if pattern, err := s.Pattern(); err == nil && s.File != "" && !s.AuditOnly && len(pattern.Parts) == 1 {
+			parts = append(parts, pattern.Parts[0])
+		}
+	}
+	return parts
+}
+
 // concerns reports whether a name in such a directory could matter to a sweep.
-func (p place) concerns(name string) (ok bool) {
+func (p place) concerns(name string, shapes []shape.Part) (ok bool) {
 	switch p {
 	case markerDir:
 		_, ok = lease.ParseKey(name)
@@ -69,7 +81,10 @@ func (p place) concerns(name string) (ok bool) {
 		_, ok = lease.KeyOfRef(lease.RefDir + name)
 	case tempDir:
 		_, ok = lease.KeyOfDiff(name)
-		ok = ok || strings.HasPrefix(name, cursorPrefix)
+		ok = ok || strings.HasPrefix(name, cursorPrefix) || slices.ContainsFunc(shapes, func(part shape.Part) bool {
+			_, fits := part.Match(name)
+			return fits
+		})
 	case socketDir:
 		ok = !strings.HasSuffix(name, ".lock")
 	case repoList:
@@ -89,7 +104,7 @@ type sighting struct {
 	reaped bool
 }
 
-func remember(env *kind.Env, plan *sweep.Plan) memory {
+func remember(env *kind.Env, plan *sweep.Plan, places map[string]place) memory {
 	m := memory{}
 	for it := range plan.Items {
 		path := it.Target
@@ -97,6 +112,20 @@ func remember(env *kind.Env, plan *sweep.Plan) memory {
 			path = filepath.Join(it.Repo, path)
 		}
 		m[path] = sighting{it.File, it.Action == report.Reaped}
+	}
+	// The plan may know a cursor by another path, or not at all, and it is still not news.
+	for dir, in := range places {
+		if in != tempDir {
+			continue
+		}
+		names, _ := env.Names(dir, cursorPrefix) // The scan has reported any trouble.
+		for _, name := range names {
+			path := filepath.Join(dir, name)
+			if _, known := m[path]; !known {
+				info, err := fsx.Lstat(path)
+				m[path] = sighting{info, err != nil}
+			}
+		}
 	}
 	for _, repo := range env.Repos {
 		m[filepath.Join(repoListOf(env.User), store.FileName(repo.Git.CommonDir)+".json")] = sighting{}

@@ -229,7 +229,8 @@ func (w *watcher) sweep(ctx context.Context, trigger string) error {
 	if err != nil {
 		return err
 	}
-	w.events.watch(placesOf(env, w.everyRepo())) // Before the scan, so that no change falls between them.
+	places := placesOf(env, w.everyRepo())
+	w.events.watch(places, tempShapes(env.Config)) // Before the scan, so that no change falls between them.
 	plan := scan(ctx, env)
 	if settling() || ctx.Err() != nil {
 		return nil
@@ -238,7 +239,7 @@ func (w *watcher) sweep(ctx context.Context, trigger string) error {
 	if err != nil {
 		return err
 	}
-	w.seen, w.owners, w.leaseDue = remember(env, plan), ownersOf(env, plan), firstDue(env, plan)
+	w.seen, w.owners, w.leaseDue = remember(env, plan, places), ownersOf(env, plan), firstDue(env, plan)
 	w.publish(ctx, env, r, full)
 	if full && !w.DryRun {
 		if err := job.Ran(env.User, w.settings.Schedule.String()); err != nil {

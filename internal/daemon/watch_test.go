@@ -86,14 +86,17 @@ func TestSweepsAtStartAndWhenAMarkerGoes(t *testing.T) {
 func TestNoticesEachPlace(t *testing.T) {
 	r := newRepo(t)
 	cursors := r.Path(r.Root, "not", "yet")
+	r.Config("[[shapes]]\nfile = \"mytool-{int}.log\"\nttl = \"1h\"\n")
 	w := watch(r.With("EGG_WAIT_CURSOR_DIR=" + cursors))
 
 	r.Git("update-ref", "refs/cr/pr1-aaaaaa", "HEAD")
 	r.Eventually("the orphan ref goes", func() bool { return len(r.Refs("refs/cr")) == 0 })
 
-	diff := r.Write(r.Path(r.Tmp, "cross-review-pr9.zzzzzz"), "diff")
-	r.Age(stale, diff)
-	r.Eventually("the orphan diff goes", func() bool { return !r.Exists(diff) })
+	for _, name := range []string{"cross-review-pr9.zzzzzz", "mytool-1.log"} {
+		file := r.Write(r.Path(r.Tmp, name), "text")
+		r.Age(stale, file)
+		r.Eventually(name+" goes", func() bool { return !r.Exists(file) })
+	}
 
 	run := r.ShellRun("2-bbbbbb", 0)
 	r.Age(stale, run.Marker)
