@@ -100,6 +100,9 @@ func (p project) tidy(w *testenv.Repo) {
 	p.T.Helper()
 	left, err := filepath.Glob(filepath.Dir(w.Dir) + "/.janitor-*")
 	p.Must(err)
+	notes, err := filepath.Glob(p.CommonDir + "/janitor/worktrees/*")
+	p.Must(err)
+	left = append(left, notes...)
 	if list := p.Git("worktree", "list", "--porcelain"); len(left) > 0 || strings.Contains(list, "prunable") {
 		p.T.Errorf("left behind: %v\n%s", left, list)
 	}

@@ -72,6 +72,19 @@ func readNotes(repo *kind.Repo) ([]note, error) {
 	return notes, err
 }
 
+// dropSpentNotes removes what kills have left among the notes: those without a
+// remnant, and those half written. It needs the sweep lock. One that stays does no harm.
+func dropSpentNotes(repo *kind.Repo) {
+	names, _ := fsx.Names(repo.Store().Path(notesDir))
+	for _, name := range names {
+		var n note
+		path := repo.Store().Path(notesDir, name)
+		if strings.HasSuffix(name, ".tmp") || fsx.LoadJSON(path, noteVersion, &n) == nil && !exists(n.aside()) {
+			_ = fsx.Unlink(path)
+		}
+	}
+}
+
 // exists is false only if path is surely not there.
 func exists(path string) bool {
 	_, err := fsx.Lstat(path)

@@ -48,6 +48,7 @@ func newRemover(name string, removeAll func(context.Context, *kind.Job, []*kind.
 				return
 			}
 			removeAll(ctx, job, items)
+			dropSpentNotes(job.Repo)
 			forgetVanished(job.Env)
 		},
 		Restore: func(ctx context.Context, job *kind.Job, items []*kind.Item) {
@@ -55,6 +56,7 @@ func newRemover(name string, removeAll func(context.Context, *kind.Job, []*kind.
 				job.Env.Progress("Restoring " + it.Target)
 				restore(ctx, job, it)
 			}
+			dropSpentNotes(job.Repo)
 			job.Env.Progress("")
 		},
 	}
@@ -148,7 +150,7 @@ func removeWorktrees(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		it := moved[i]
 		job.Env.Progress("Removing " + it.Target)
 		if err := lastLook(ctx, job, it, u); err != nil {
-			conclude(it, putBack(job, it, err))
+			conclude(it, putBack(it, err))
 		} else {
 			l := entryOf(job, it)
 			it.Finish(erase(ctx, job, it, &l))
@@ -171,10 +173,7 @@ func setAside(ctx context.Context, job *kind.Job, it *kind.Item) (err error) {
 	if err := n.save(job.Repo); err != nil && (job.TrashDir != "" || !fsx.Full(err)) {
 		return kind.TrashError(err)
 	}
-	if err := os.Rename(it.Target, n.aside()); err != nil {
-		return errors.Join(err, fsx.Unlink(notePath(job.Repo, it.Target)))
-	}
-	return nil
+	return os.Rename(it.Target, n.aside())
 }
 
 func lastLook(ctx context.Context, job *kind.Job, it *kind.Item, u users) error {
@@ -193,11 +192,10 @@ func lastLook(ctx context.Context, job *kind.Job, it *kind.Item, u users) error 
 }
 
 // putBack undoes setAside, and returns why.
-func putBack(job *kind.Job, it *kind.Item, why error) error {
+func putBack(it *kind.Item, why error) error {
 	if err := os.Rename(asideOf(it.Target), it.Target); err != nil {
 		return fmt.Errorf("it had to stay (%s), and cannot be moved back from %s: %w", why.Error(), asideOf(it.Target), err)
 	}
-	_ = fsx.Unlink(notePath(job.Repo, it.Target)) // A note without a remnant means nothing.
 	return why
 }
 
@@ -213,10 +211,7 @@ func erase(ctx context.Context, job *kind.Job, it *kind.Item, entry *git.Linked)
 			return err
 		}
 	}
-	if err := os.Remove(n.aside()); err != nil {
-		return err
-	}
-	return fsx.Unlink(notePath(job.Repo, string(n.Path)))
+	return os.Remove(n.aside())
 }
 
 // retire moves an entry to the trash, with its reflog and its settings.

@@ -32,9 +32,6 @@ func restoreWorktree(ctx context.Context, job *kind.Job, it *kind.Item) {
 	case err != nil:
 		it.Fail(err)
 	case listed && !inTrash && (exists(it.Target) || !exists(n.aside())):
-		if !exists(n.aside()) {
-			_ = fsx.Unlink(notePath(job.Repo, it.Target)) // A note without a remnant means nothing.
-		}
 		it.Spare(notRemoved)
 	case exists(it.Target):
 		it.Fail(fmt.Errorf("something else is there now: move it away and undo again. The reaped worktree was at %s", it.OID))
@@ -91,10 +88,7 @@ func rebuild(ctx context.Context, job *kind.Job, it *kind.Item, n note) error {
 		}
 	}
 	// This replaces no file, and no directory that holds one.
-	if err := os.Rename(n.aside(), it.Target); err != nil {
-		return err
-	}
-	return fsx.Unlink(notePath(job.Repo, it.Target))
+	return os.Rename(n.aside(), it.Target)
 }
 
 // clearAside leaves an empty directory to build in, and a note that says so.

@@ -174,6 +174,7 @@ func TestKilledUndo(t *testing.T) {
 			p := newProject(t)
 			w := p.old("a")
 			p.reap(0)
+			p.Write(".git/janitor/worktrees/.janitor-1.tmp", "a note that was cut short")
 			p.during(verb, "kill -9 $PPID; exit").Janitor("undo").Exits(-1)
 			p.Gone(w.Dir)
 			p.Janitor("undo").Exits(0)
