@@ -445,3 +445,13 @@ func TestNamesFromOutsideStayText(t *testing.T) {
 		t.Errorf("DIFFPATH is %q", got)
 	}
 }
+
+func TestGitThatFailsAfterItsCommitCanStillBeUndone(t *testing.T) {
+	r := newRepo(t)
+	run := r.ShellRun("1-Dead00", old)
+	wrapGit(r.Sandbox, `case "$*" in *update-ref*) "$GIT" "$@"; exit 1;; esac`).Janitor("reap").Exits(0)
+	r.Reaped(run)
+	gc(r)
+	r.Janitor("undo").Exits(0)
+	r.Whole(run)
+}

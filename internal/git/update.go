@@ -38,6 +38,8 @@ type Transaction struct {
 	// Lock, if set, stays open in git, so that the lock on it outlasts a
 	// janitor that is killed meanwhile.
 	Lock *os.File
+	// Forestalled, if set, receives the names of the updates that someone else had made.
+	Forestalled map[string]bool
 }
 
 const (
@@ -58,8 +60,7 @@ func (r *Repo) Commit(ctx context.Context, t Transaction) map[string]error {
 		}
 		return failed[u.Name] != nil
 	})
-	dirs := parents(pending)
-	defer r.pruneEmpty(dirs)
+	defer r.pruneEmpty(parents(pending))
 	for attempt := 1; len(pending) > 0; attempt++ {
 		err := r.updateRefs(ctx, t.Lock, t.Required, pending)
 		if err == nil {
@@ -67,7 +68,7 @@ func (r *Repo) Commit(ctx context.Context, t Transaction) map[string]error {
 		}
 		before := len(pending)
 		if ctx.Err() == nil && attempt < attempts {
-			pending = r.setAside(ctx, pending, dirs, err, failed)
+			pending = r.setAside(ctx, &t, pending, err, failed)
 		}
 		if len(pending) == before && (attempt > 1 || ctx.Err() != nil || strings.Contains(err.Error(), "packed-refs.lock")) {
 			for _, u := range pending {
@@ -135,8 +136,8 @@ func (r *Repo) updateRefs(ctx context.Context, lock *os.File, required, updates 
 
 // setAside returns the updates that may still succeed after git refused the
 // batch, and records in failed why the others cannot.
-func (r *Repo) setAside(ctx context.Context, pending []Update, dirs []string, refusal error, failed map[string]error) []Update {
-	refs, err := r.Refs(ctx, dirs...)
+func (r *Repo) setAside(ctx context.Context, t *Transaction, pending []Update, refusal error, failed map[string]error) []Update {
+	refs, err := r.Refs(ctx, parents(slices.Concat(t.Required, pending))...)
 	if err != nil {
 		return pending
 	}
@@ -144,11 +145,19 @@ func (r *Repo) setAside(ctx context.Context, pending []Update, dirs []string, re
 	for _, ref := range refs {
 		current[ref.Name] = ref.OID
 	}
+	made := func(u Update) bool { return current[u.Name] == u.New }
+	if slices.ContainsFunc(t.Required, made) {
+		// Git failed midway through its commit, so what is done may be our doing.
+		t.Required, t.Forestalled = slices.DeleteFunc(slices.Clone(t.Required), made), nil
+	}
 	message := refusal.Error()
 	return slices.DeleteFunc(pending, func(u Update) bool {
 		lock := filepath.Join(r.CommonDir, u.Name+".lock")
 		switch _, lockErr := fsx.Lstat(lock); {
-		case current[u.Name] == u.New:
+		case made(u):
+			if t.Forestalled != nil {
+				t.Forestalled[u.Name] = true
+			}
 			return true
 		case current[u.Name] != u.Old:
 			failed[u.Name] = ErrMoved

@@ -36,6 +36,8 @@ type Item struct {
 	// Unleased says that a restored item would be judged dead again at once,
 	// so undo must put a hold on it for a while.
 	Unleased bool
+	// Vanished says that someone else removed the item first; see [Item.Gone].
+	Vanished bool
 }
 
 // Judged sets the verdict and its reason.
@@ -60,8 +62,12 @@ func (it *Item) SetDue(due time.Time) {
 	}
 }
 
-// Done is the outcome of an item that was removed or restored, or already had been.
+// Done is the outcome of an item that was removed, or is back in its place.
 func (it *Item) Done() { it.Action = report.Reaped }
+
+// Gone is the outcome of an item that someone else removed first. That is a
+// success, but not this sweep's to undo.
+func (it *Item) Gone() { it.Action, it.Vanished = report.Reaped, true }
 
 // Spare is the outcome of an item that was rightly left alone: in a sweep it
 // has changed since it was judged, and in an undo there is nothing to bring back.

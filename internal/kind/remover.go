@@ -15,9 +15,9 @@ import (
 // removers, so all the refs of a sweep go in one transaction.
 //
 // Both functions run under the sweep lock, and give each item an outcome:
-// [Item.Done], [Item.Spare] or [Item.Fail]. When Remove is called, the journal
-// already has the items. janitor may be killed at any moment, so Restore must
-// go by what it finds: the item may never have been removed, or be back already.
+// [Item.Done], [Item.Gone], [Item.Spare] or [Item.Fail]. When Remove is called, the
+// journal already has the items. janitor may be killed at any moment, so Restore
+// must go by what it finds: the item may never have been removed, or be back already.
 type Remover struct {
 	// Name is stored in the journal, and so can never change.
 	Name  string

@@ -43,7 +43,7 @@ func Files(ctx context.Context, job *kind.Job, items []*kind.Item) {
 func unchanged(it *kind.Item) bool {
 	switch info, err := fsx.Lstat(it.Target); {
 	case fsx.Missing(err):
-		it.Done()
+		it.Gone()
 	case err != nil:
 		it.Fail(err)
 	case info != it.File:

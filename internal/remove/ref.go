@@ -30,11 +30,15 @@ func refs(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		return
 	}
 	// Within a transaction, git creates refs before it deletes any.
-	failed := job.Repo.Git.Commit(ctx, git.Transaction{Required: keep, Updates: updates, Lock: job.Lock})
+	t := git.Transaction{Required: keep, Updates: updates, Lock: job.Lock, Forestalled: map[string]bool{}}
+	failed := job.Repo.Git.Commit(ctx, t)
 	for _, it := range items {
-		if err := failed[it.Target]; errors.Is(err, git.ErrMoved) {
+		switch err := failed[it.Target]; {
+		case t.Forestalled[it.Target]:
+			it.Gone()
+		case errors.Is(err, git.ErrMoved):
 			it.Spare(Changed)
-		} else {
+		default:
 			it.Finish(err)
 		}
 	}

@@ -115,7 +115,7 @@ func (pt *part) removeMarkers(ctx context.Context, job *kind.Job, markers []*kin
 	if len(revived) == 0 {
 		return
 	}
-	back := slices.DeleteFunc(slices.Clone(pt.items), func(it *kind.Item) bool { return !revived[it.Run] || it.Action != report.Reaped })
+	back := slices.DeleteFunc(slices.Clone(pt.items), func(it *kind.Item) bool { return !revived[it.Run] || it.Action != report.Reaped || it.Vanished })
 	for _, batch := range slices.Backward(batches(back)) {
 		batch[0].Remover.Restore(ctx, job, batch)
 	}
@@ -137,7 +137,7 @@ func (pt *part) settle(ctx context.Context, job *kind.Job, header store.Header) 
 		case it.Action == "":
 			it.Fail(errors.New("its remover gave no outcome"))
 			doubtful = true
-		case it.Action == report.Kept:
+		case it.Action == report.Kept || it.Vanished:
 			spared = append(spared, it.Slot)
 		case it.Action == report.Failed:
 			// A failure may be half a removal, so undo still looks at the entry.

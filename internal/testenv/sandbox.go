@@ -20,15 +20,18 @@ import (
 // Main is a TestMain that puts the test binary on PATH as "janitor", so that
 // the race detector and coverage see the command too. main is cli.Main.
 func Main(m *testing.M, main func() int) {
-	testscript.Main(scrubbed{m}, map[string]func(){"janitor": func() { os.Exit(main()) }})
+	testscript.Main(scrubbed{m: m}, map[string]func(){"janitor": func() { os.Exit(main()) }})
 }
 
 // Library is a TestMain for tests that never run the command.
-func Library(m *testing.M) { os.Exit(scrubbed{m}.Run()) }
+func Library(m *testing.M) { os.Exit(scrubbed{m: m}.Run()) }
 
 // scrubbed runs tests in a sandbox of last resort, so that one that forgets
 // its own, or an example, still cannot reach the real machine.
-type scrubbed struct{ m *testing.M }
+type scrubbed struct {
+	m     *testing.M
+	chdir bool
+}
 
 func (s scrubbed) Run() int {
 	root, err := makeRoot()
@@ -45,8 +48,15 @@ func (s scrubbed) Run() int {
 	for name, value := range variables(root) {
 		_ = os.Setenv(name, value)
 	}
+	if s.chdir && os.Chdir(root) != nil {
+		return 1
+	}
 	return s.m.Run()
 }
+
+// Examples is [Library] for a package whose examples use the current
+// directory, which must then not be the checkout.
+func Examples(m *testing.M) { os.Exit(scrubbed{m, true}.Run()) }
 
 // ours reports whether a variable steers janitor, git or tmux.
 func ours(name string) bool {

@@ -1,0 +1,121 @@
+package e2e
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/janitor/janitor/"
+
+// layers lists the packages from the top down. One may import only those of
+// later rows, and those below its own directory or beside it there.
+var layers = [][]string{
+	{"cmd/janitor", "packaging/dist"},
+	{"internal/cli"},
+	{"internal/daemon"},
+	{"reaper", "audit", "markers"},
+	{"internal/scripts", "internal/pull", "internal/agent"},
+	{"internal/sweep"},
+	{"internal/kinds"},
+	{"internal/remove", "internal/adopt"},
+	{"internal/kind", "cursor"},
+	{"internal/lease", "internal/store", "internal/config", "internal/testenv"},
+	{"report", "internal/git", "internal/proc", "internal/shape", "internal/child"},
+	{"internal/fsx", "internal/human", "internal/fault", "internal/parallel"},
+}
+
+// layerOf returns the row and the entry that match a package most closely.
+func layerOf(pkg string) (row int, entry string) {
+	for ; pkg != "."; pkg = path.Dir(pkg) {
+		if row := slices.IndexFunc(layers, func(l []string) bool { return slices.Contains(l, pkg) }); row >= 0 {
+			return row, pkg
+		}
+	}
+	return -1, ""
+}
+
+// sources parses the module's files, other than tests, by package.
+func sources(t *testing.T) map[string][]*ast.File {
+	t.Helper()
+	files := map[string][]*ast.File{}
+	err := filepath.WalkDir("..", func(name string, d fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.SkipObjectResolution)
+		pkg := strings.TrimPrefix(filepath.Dir(name), "../")
+		files[pkg] = append(files[pkg], file)
+		return err
+	})
+	if err != nil || len(files) < len(layers) {
+		t.Fatalf("found %d packages: %v", len(files), err)
+	}
+	return files
+}
+
+func TestImportsPointDown(t *testing.T) {
+	for pkg, files := range sources(t) {
+		row, entry := layerOf(pkg)
+		if row < 0 {
+			t.Errorf("%s has no layer", pkg)
+			continue
+		}
+		for _, file := range files {
+			for _, spec := range file.Imports {
+				imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module)
+				if otherRow, otherEntry := layerOf(imported); ours && otherRow >= 0 && otherRow <= row && otherEntry != entry {
+					t.Errorf("%s imports %s, which is not below it", pkg, imported)
+				}
+			}
+		}
+	}
+}
+
+func TestPublicPackagesExportNoInterfaceAndNoForeignType(t *testing.T) {
+	all := sources(t)
+	for _, pkg := range []string{"reaper", "audit", "markers", "cursor", "report"} {
+		for _, file := range all[pkg] {
+			hidden := map[string]bool{}
+			for _, spec := range file.Imports {
+				name := strings.Trim(spec.Path.Value, `"`)
+				first, _, _ := strings.Cut(name, "/")
+				hidden[path.Base(name)] = strings.Contains(first, ".") && name != module+"report"
+			}
+			ast.FileExports(file)
+			ast.Inspect(file, func(n ast.Node) bool {
+				switch n := n.(type) {
+				case *ast.BlockStmt:
+					return false
+				case *ast.FuncDecl:
+					return n.Recv == nil || ast.IsExported(receiver(n.Recv.List[0].Type))
+				case *ast.ValueSpec:
+					return n.Type != nil
+				case *ast.InterfaceType:
+					t.Errorf("%s exports an interface", pkg)
+				case *ast.SelectorExpr:
+					if from, ok := n.X.(*ast.Ident); ok && hidden[from.Name] {
+						t.Errorf("%s exports %s.%s", pkg, from.Name, n.Sel.Name)
+					}
+				}
+				return true
+			})
+		}
+	}
+}
+
+func receiver(typ ast.Expr) string {
+	if pointer, ok := typ.(*ast.StarExpr); ok {
+		typ = pointer.X
+	}
+	if name, ok := typ.(*ast.Ident); ok {
+		return name.Name
+	}
+	return ""
+}
