@@ -92,3 +92,23 @@ func TestEveryCommandHasHelpAndAnExample(t *testing.T) {
 	}
 	visit(cli.Root())
 }
+
+func TestScriptsAndLeftoversShareAReport(t *testing.T) {
+	r := newRepo(t)
+	run := r.ShellRun("1-Dead00", old)
+	r.Write("wait.sh", "while true; do\n  test -e done && break\n  sleep 1\ndone\n")
+	for args, want := range map[string]string{
+		"audit refs scripts": "wait.sh " + run.BaseRef + " " + run.HeadRef,
+		"audit scripts refs": "wait.sh " + run.BaseRef + " " + run.HeadRef,
+		"audit scripts":      "wait.sh",
+		"audit refs":         run.BaseRef + " " + run.HeadRef,
+	} {
+		var got []string
+		for _, f := range r.Report(0, strings.Fields(args)...).Findings {
+			got = append(got, f.Target)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s found %v", args, got)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/janitor/janitor/audit"
-	"github.com/janitor/janitor/internal/fault"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kinds"
+	"github.com/janitor/janitor/report"
 )
 
 func (a *app) auditCommand() *cobra.Command {
@@ -25,20 +26,7 @@ func (a *app) auditCommand() *cobra.Command {
 		ValidArgs: kinds.Names(kinds.All()),
 		Args:      cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if slices.Contains(args, "scripts") {
-				return fault.Usage("scripts are audited on their own: janitor audit scripts")
-			}
-			if err := flags.check(); err != nil {
-				return err
-			}
-			r, err := audit.Run(cmd.Context(), audit.Options{
-				Dirs: a.dirs, AllRepos: a.allRepos, ConfigFile: a.configFile, Warn: a.warn, Progress: a.progress,
-				Kinds: args, All: flags.allRows,
-			})
-			if err != nil {
-				return err
-			}
-			return a.emit(r, flags)
+			return a.audit(cmd.Context(), args, audit.ScriptOptions{}, flags)
 		},
 	}
 	flags.register(cmd)
@@ -46,6 +34,40 @@ func (a *app) auditCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&flags.allRows, "all", false, "list every item, the live and foreign ones too")
 	cmd.AddCommand(a.auditScriptsCommand())
 	return cmd
+}
+
+// scriptsKind is audited only when it is named, and has flags of its own.
+const scriptsKind = "scripts"
+
+// audit writes one report on the named kinds, or if none is named on all but scripts.
+func (a *app) audit(ctx context.Context, names []string, scripts audit.ScriptOptions, flags reportFlags) (err error) {
+	if err := flags.check(); err != nil {
+		return err
+	}
+	leftovers := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == scriptsKind })
+	r := &report.Report{}
+	if len(names) == 0 || len(leftovers) > 0 {
+		r, err = audit.Run(ctx, audit.Options{
+			Dirs: a.dirs, AllRepos: a.allRepos, ConfigFile: a.configFile, Warn: a.warn, Progress: a.progress,
+			Kinds: leftovers, All: flags.allRows,
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if len(leftovers) < len(names) {
+		if scripts.Dir, err = a.oneDir(); err != nil {
+			return err
+		}
+		more, err := audit.Scripts(ctx, scripts)
+		if err != nil {
+			return err
+		}
+		r.Findings, r.Errors = append(r.Findings, more.Findings...), append(r.Errors, more.Errors...)
+		r.Kinds, r.Fine = append(r.Kinds, more.Kinds...), append(r.Fine, more.Fine...)
+		r.Prioritize()
+	}
+	return a.emit(r, flags)
 }
 
 func describeKinds(all []*kind.Kind) string {

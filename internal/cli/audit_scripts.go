@@ -15,7 +15,7 @@ func (a *app) auditScriptsCommand() *cobra.Command {
 		opts  audit.ScriptOptions
 	)
 	cmd := &cobra.Command{
-		Use:   "scripts [PATH...]",
+		Use:   "scripts [KIND...]",
 		Short: "Find the faults in shell scripts and skills that make runs leak",
 		Long: `Find the faults in shell scripts and skills that make runs leak: endless polls,
 deletes that can widen, missing clean-up and the like. Nothing is run or changed.
@@ -24,36 +24,26 @@ It reads *.sh, *.bash and *.zsh, files with a shell's #! line and no extension,
 the Python in their heredocs, and the shell fences of SKILL.md. It covers the
 whole repository, or else the current directory, and honours .gitignore.
 
-"# janitor:ignore RULE" silences a line. A baseline is an earlier report in JSON.`,
+"# janitor:ignore RULE" silences a line. A baseline is an earlier report in JSON.
+Any KIND is audited too, in the same report.`,
 		Example: `  janitor audit scripts
   janitor audit scripts --path skills --format markdown --output audit.md
   janitor audit scripts --format json --output baseline.json
   janitor audit scripts --baseline baseline.json --fail-on medium`,
 		Args: cobra.ArbitraryArgs,
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if opts.Dir, err = a.oneDir(); err != nil {
-				return err
-			}
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("baseline") && opts.Baseline == "" {
 				return fault.Usage("--baseline is empty: give it a file")
 			}
 			if sameFile(opts.Baseline, flags.output) {
 				return fault.Usage("--output would replace the baseline with the new findings alone. To renew it, leave out --baseline")
 			}
-			if err := flags.check(); err != nil {
-				return err
-			}
-			opts.Paths = append(opts.Paths, args...)
-			r, err := audit.Scripts(cmd.Context(), opts)
-			if err != nil {
-				return err
-			}
-			return a.emit(r, flags)
+			return a.audit(cmd.Context(), append(args, scriptsKind), opts, flags)
 		},
 	}
 	flags.register(cmd)
 	flags.registerFailOn(cmd)
-	cmd.Flags().StringArrayVar(&opts.Paths, "path", nil, "audit only this file or directory, as `PATH` does (may be repeated)")
+	cmd.Flags().StringArrayVar(&opts.Paths, "path", nil, "audit only the file or directory `PATH` (may be repeated)")
 	cmd.Flags().StringVar(&opts.Baseline, "baseline", "", "leave out the findings in `FILE`, a report written with --format json")
 	cmd.Flags().BoolVar(&flags.allRows, "all", false, "list every finding, however many a rule has")
 	return cmd

@@ -38,7 +38,7 @@ func TestCommandOutsideARepository(t *testing.T) {
 	box.Write("tree/b/two.sh", "if then\n")
 	box.Janitor("-C", "tree", "audit", "scripts").Exits(3).Prints("a/one.sh:1").Says("b/two.sh:1: does not parse")
 	box.Janitor("-C", "tree", "audit", "scripts", "--path", "a", "--format", "markdown").Exits(0).Prints("## Prioritized Action List", "`a/one.sh:1`")
-	box.Janitor("audit", "scripts", "tree/a/one.sh", "--format", "sarif").Exits(0).Prints(`"uri":"tree/a/one.sh"`)
+	box.Janitor("audit", "scripts", "--path", "tree/a/one.sh", "--format", "sarif").Exits(0).Prints(`"uri":"tree/a/one.sh"`)
 	box.Janitor("audit", "scripts", "--path", "nowhere").Exits(2).Says("cannot audit nowhere")
 	box.Janitor("audit", "scripts", "--baseline", "").Exits(2).Says("--baseline is empty")
 	box.Janitor("-C", "tree", "-C", "tree", "audit", "scripts").Exits(2).Says("at most one -C")
