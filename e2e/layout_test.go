@@ -24,11 +24,11 @@ var layers = [][]string{
 	{"internal/scripts", "internal/pull", "internal/agent"},
 	{"internal/sweep"},
 	{"internal/kinds"},
-	{"internal/remove", "internal/adopt"},
+	{"internal/remove", "internal/adopt", "internal/job", "internal/registry", "internal/tmux"},
 	{"internal/kind", "cursor"},
 	{"internal/lease", "internal/store", "internal/config", "internal/testenv"},
-	{"report", "internal/git", "internal/proc", "internal/shape", "internal/child"},
-	{"internal/fsx", "internal/human", "internal/fault", "internal/parallel"},
+	{"report", "internal/git", "internal/proc", "internal/shape", "internal/child", "internal/cronspec"},
+	{"internal/fsx", "internal/human", "internal/fault", "internal/parallel", "internal/tree"},
 }
 
 // layerOf returns the row and the entry that match a package most closely.

@@ -6,7 +6,6 @@ import (
 	"context"
 
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/internal/kinds"
 	"github.com/janitor/janitor/internal/sweep"
 	"github.com/janitor/janitor/report"
 )
@@ -42,11 +41,11 @@ func NewPlan(ctx context.Context, opts Options, kindNames ...string) (*Plan, err
 	if err != nil {
 		return nil, err
 	}
-	of, err := kinds.ToReap(kindNames, env.Config)
+	plan, err := sweep.ScanToReap(ctx, env, kindNames)
 	if err != nil {
 		return nil, err
 	}
-	return &Plan{sweep.Scan(ctx, env, of)}, nil
+	return &Plan{plan}, nil
 }
 
 // Report says what [Plan.Apply] would reap, and what it would keep.

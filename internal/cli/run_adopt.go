@@ -17,7 +17,8 @@ func (a *app) runAdoptCommand() *cobra.Command {
 		Use:   "adopt RUN KIND TARGET",
 		Short: "Tie a tmux session or a worktree to a run",
 		Long: `Tie a tmux session or a worktree to a run. It stays while the run lives, and can be
-reaped once the run is dead or has ended. KIND is tmux or worktrees.`,
+reaped once the run is dead or has ended; a worktree must also be idle and hold no
+unsaved work. KIND is tmux or worktrees.`,
 		Example: `  janitor run adopt "$RUN" tmux review-7
   janitor run adopt "$RUN" worktrees ../review-7`,
 		Args: exactly("RUN", "KIND", "TARGET"),

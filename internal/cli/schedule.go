@@ -16,7 +16,7 @@ import (
 )
 
 func (a *app) scheduleCommand() *cobra.Command {
-	return group(&cobra.Command{Use: "schedule", Short: "Have systemd, cron or launchd sweep for you"},
+	return group(&cobra.Command{Use: "schedule", Short: "Have systemd, cron or launchd sweep for you", Example: "  janitor schedule install"},
 		a.scheduleInstallCommand(), a.scheduleStatusCommand(), a.scheduleRemoveCommand(), a.scheduleRunCommand())
 }
 
@@ -28,10 +28,11 @@ func managerFlag(cmd *cobra.Command, usage string) *string {
 
 func (a *app) scheduleStatusCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "status",
-		Short: "Say whether the job is installed and running",
-		Long:  "Say whether the job is installed and running. The exit status is 1 if it is not.",
-		Args:  cobra.NoArgs,
+		Use:     "status",
+		Short:   "Say whether the job is installed and running",
+		Long:    "Say whether the job is installed and running. The exit status is 1 if it is not.",
+		Example: "  janitor schedule status\n  janitor schedule status --format json",
+		Args:    cobra.NoArgs,
 	}
 	with, format := managerFlag(cmd, "count only a job of this `MANAGER`"), listFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -90,7 +91,7 @@ func describeJob(manager string, watch bool, schedule string) string {
 }
 
 func (a *app) scheduleRemoveCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "remove", Short: "Stop and remove the job", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "remove", Short: "Stop and remove the job", Example: "  janitor schedule remove", Args: cobra.NoArgs}
 	with := managerFlag(cmd, "remove it only from this `MANAGER`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		user, err := store.OfUser()
@@ -119,7 +120,8 @@ func (a *app) scheduleRunCommand() *cobra.Command {
 		Long: `Sweep once, as the job does: every known repository, or those given with -C.
 It prints only errors. If the machine has slept since the last run, it first
 waits for up to watch.settle, so that live runs can beat.`,
-		Args: cobra.NoArgs,
+		Example: "  janitor schedule run --metrics /var/lib/prometheus/node-exporter/janitor.prom",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := a.fillUnattended(cmd, &opts); err != nil {
 				return err

@@ -1,11 +1,9 @@
 package daemon
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -16,6 +14,7 @@ import (
 	"github.com/janitor/janitor/internal/shape"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sweep"
+	"github.com/janitor/janitor/internal/tmux"
 	"github.com/janitor/janitor/report"
 )
 
@@ -49,7 +48,7 @@ func placesOf(env *kind.Env, everyRepo bool) map[string]place {
 	for _, dir := range temps {
 		places[dir] = tempDir
 	}
-	places[filepath.Join(cmp.Or(os.Getenv("TMUX_TMPDIR"), "/tmp"), "tmux-"+strconv.Itoa(os.Getuid()))] = socketDir
+	places[tmux.SocketDir()] = socketDir
 	for _, repo := range env.Repos {
 		places[lease.Dir(repo.Git.CommonDir)] = markerDir
 		places[filepath.Join(repo.Git.CommonDir, lease.RefDir)] = refDir

@@ -85,8 +85,8 @@ func (s *sweeper) open(ctx context.Context, warn func(string)) (*kind.Env, error
 }
 
 func scan(ctx context.Context, env *kind.Env) *sweep.Plan {
-	enabled, _ := kinds.ToReap(nil, env.Config) // Only a name can be wrong.
-	return sweep.Scan(ctx, env, enabled)
+	plan, _ := sweep.ScanToReap(ctx, env, nil) // Only a name can be wrong.
+	return plan
 }
 
 func (s *sweeper) apply(ctx context.Context, plan *sweep.Plan) (*report.Report, error) {

@@ -38,6 +38,9 @@ type Env struct {
 	Broken []error
 	// User is the user's store.
 	User store.Store
+	// Reaping says that the scan is for a sweep, whose report has no foreign
+	// items, so a kind need not gather what would only describe them.
+	Reaping bool
 	// Now is the time to judge by.
 	Now time.Time
 	// Warn tells the user something on the side.

@@ -143,7 +143,7 @@ func (pt *part) settle(ctx context.Context, job *kind.Job, header store.Header) 
 			// A failure may be half a removal, so undo still looks at the entry.
 			doubtful = true
 		case job.TrashDir == "":
-			done.Entries = append(done.Entries, store.Entry{Kind: it.Kind, Size: it.Size})
+			done.Entries = append(done.Entries, entryOf(it))
 		default:
 			pt.restorable = true
 		}
@@ -169,9 +169,13 @@ func (pt *part) leftNothing(ctx context.Context, job *kind.Job) bool {
 }
 
 func entryOf(it *kind.Item) store.Entry {
+	size := it.Size
+	if it.Remover.Stage == kind.StageSessions {
+		size = 0 // It was memory, and says nothing of the trash.
+	}
 	return store.Entry{
 		Slot: it.Slot, Kind: it.Kind, Via: it.Remover.Name, Target: store.Text(it.Target), Run: it.Run,
-		OID: it.OID, Size: it.Size, Reason: it.Reason, Unleased: it.Unleased, Data: it.Data,
+		OID: it.OID, Size: size, Reason: it.Reason, Unleased: it.Unleased, Data: it.Data,
 	}
 }
 

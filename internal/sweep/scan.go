@@ -56,6 +56,17 @@ func Scan(ctx context.Context, env *kind.Env, of []*kind.Kind) *Plan {
 	return p
 }
 
+// ScanToReap is Scan for a sweep of the named kinds, or if none is named of those that are enabled.
+func ScanToReap(ctx context.Context, env *kind.Env, names []string) (*Plan, error) {
+	of, err := kinds.ToReap(names, env.Config)
+	if err != nil {
+		return nil, err
+	}
+	reaping := *env
+	reaping.Reaping = true
+	return Scan(ctx, &reaping, of), nil
+}
+
 func (s *scan) run(ctx context.Context, env *kind.Env) (items []kind.Item, err error) {
 	if s.repo == nil {
 		items, err = s.kind.ScanMachine(ctx, env)

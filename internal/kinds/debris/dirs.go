@@ -88,6 +88,9 @@ func removeDirs(_ context.Context, _ *kind.Job, items []*kind.Item) {
 		if info, err := fsx.Lstat(it.Target); err == nil && info != it.File {
 			it.Spare(remove.Changed)
 			continue
+		} else if fsx.Missing(err) {
+			it.Gone()
+			continue
 		}
 		it.Done()
 		for _, dir := range dirsOf(it) {

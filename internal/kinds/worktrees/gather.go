@@ -64,6 +64,7 @@ func (s *scanner) item(ctx context.Context, l git.Linked) kind.Item {
 	case w.failed(err):
 	case !info.IsDir():
 		w.alien = "something that is not a directory is in its place"
+	case w.tool == "" && w.run == nil && s.env.Reaping:
 	default:
 		s.readTree(ctx, w, info)
 	}

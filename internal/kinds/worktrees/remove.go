@@ -247,7 +247,7 @@ func removeEntries(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		l := entryOf(job, it)
 		switch err := entryUnchanged(ctx, job, it); {
 		case !exists(l.GitDir):
-			it.Done()
+			it.Gone()
 		case err != nil:
 			conclude(it, err)
 		case exists(it.Target):
