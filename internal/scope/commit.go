@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -44,8 +45,9 @@ func (p *Project) Commit(ctx context.Context, message string, trash Trash, warn 
 		return done, err
 	}
 	var (
-		stage strings.Builder
 		items []*kind.Item
+		// stage is the paths in scope that are to be staged, with their present entries.
+		stage = map[string]tree.Entry{}
 	)
 	for _, c := range changes {
 		switch {
@@ -58,7 +60,7 @@ func (p *Project) Commit(ctx context.Context, message string, trash Trash, warn 
 			}
 			items, done.Aside = append(items, it), append(done.Aside, c.Path)
 		case c.Unstaged || c.Untracked:
-			stage.WriteString(c.Path + "\x00")
+			stage[c.Path] = c.Index
 		}
 	}
 	if len(items) > 0 {
@@ -68,8 +70,8 @@ func (p *Project) Commit(ctx context.Context, message string, trash Trash, warn 
 	}
 	if i := slices.IndexFunc(items, func(it *kind.Item) bool { return it.Action != report.Reaped }); i >= 0 {
 		err = fmt.Errorf("cannot set %s aside: %s", done.Aside[i], items[i].Reason)
-	} else {
-		done.Commit, done.Files, err = p.commit(ctx, s, message, stage.String())
+	} else if done.Commit, done.Files, err = p.commit(ctx, s, message, stage); err != nil {
+		err = errors.Join(err, p.Repo.SetIndex(context.WithoutCancel(ctx), stage))
 	}
 	if err != nil {
 		return Committed{}, rollBack(err, done, trash)
@@ -141,9 +143,13 @@ func (p *Project) ready(changes []tree.Change) error {
 	return nil
 }
 
-// commit stages the paths, which end in NULs, and commits the index if it differs from HEAD.
-func (p *Project) commit(ctx context.Context, s *Scope, message, paths string) (commit string, files int, _ error) {
-	if _, err := p.Repo.Run(ctx, paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+// commit stages the paths, and commits the index if it differs from HEAD.
+func (p *Project) commit(ctx context.Context, s *Scope, message string, stage map[string]tree.Entry) (commit string, files int, _ error) {
+	var paths strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(stage)) {
+		paths.WriteString(name + "\x00")
+	}
+	if _, err := p.Repo.Run(ctx, paths.String(), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
 		return "", 0, err
 	}
 	changes, err := p.Repo.Status(ctx)

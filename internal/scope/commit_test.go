@@ -117,11 +117,13 @@ func TestUndoOverwritesNothingNewer(t *testing.T) {
 func TestFailingCommitHookLosesNothing(t *testing.T) {
 	t.Parallel()
 	w := messy(t)
-	before, head := w.state(), w.Git("rev-parse", "HEAD")
+	w.Git("add", "src")
+	w.Write("src/auth/login.py", "newer than what is staged")
+	before, head, staged := w.state(), w.Git("rev-parse", "HEAD"), w.Git("write-tree")
 	w.Script(".git/hooks/pre-commit", "echo lint failed; exit 1")
 	w.Janitor("scope", "commit", "-m", "save").Exits(3).Says("lint failed", "Nothing was committed")
-	if w.isBack(before); w.Git("rev-parse", "HEAD") != head {
-		t.Error("HEAD moved")
+	if w.isBack(before); w.Git("rev-parse", "HEAD") != head || w.Git("write-tree") != staged {
+		t.Error("HEAD or the index has changed")
 	}
 }
 
@@ -176,4 +178,17 @@ func TestFirstCommit(t *testing.T) {
 	w.Git("checkout", "--quiet", "--orphan", "fresh")
 	w.strays([]string{"README", "lib/a", "lib/b", "lib/c"}, "--allow", "src/")
 	w.Janitor("scope", "commit", "--allow", "src/", "-m", "first").Exits(0).Prints("Committed 1 file", "Set aside 4 files")
+}
+
+func TestCommitOfFilesThatBecomeDirectories(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, false)
+	w.Run("sh", "-ec", "rm -r lib README; echo file >lib; mkdir README; echo inner >README/x").Exits(0)
+	// README/x is in scope, but would take the deletion of README with it.
+	w.Janitor("scope", "commit", "--allow", "lib", "--allow", "README/", "-m", "save").Exits(3).Says("Nothing was committed")
+	w.Stays("README/x")
+	w.Janitor("scope", "commit", "--allow", "*", "-m", "save").Exits(0)
+	if got := w.Git("ls-tree", "-r", "--name-only", "HEAD"); got != "README/x\nlib\nsrc/auth/login.py" {
+		t.Errorf("the commit has %q", got)
+	}
 }
