@@ -21,13 +21,14 @@ var layers = [][]string{
 	{"internal/cli"},
 	{"internal/daemon"},
 	{"reaper", "audit", "markers"},
-	{"internal/scripts", "internal/pull", "internal/agent"},
+	{"internal/scripts", "internal/pull", "internal/agent", "internal/cursorwait"},
 	{"internal/sweep"},
 	{"internal/kinds"},
+	{"internal/scope"},
 	{"internal/remove", "internal/adopt", "internal/job", "internal/registry", "internal/tmux"},
 	{"internal/kind", "cursor"},
 	{"internal/lease", "internal/store", "internal/config", "internal/testenv"},
-	{"report", "internal/git", "internal/proc", "internal/shape", "internal/child", "internal/cronspec"},
+	{"report", "internal/git", "internal/proc", "internal/shape", "internal/child", "internal/cronspec", "internal/cursorfile"},
 	{"internal/fsx", "internal/human", "internal/fault", "internal/parallel", "internal/tree"},
 }
 

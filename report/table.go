@@ -82,7 +82,7 @@ func newRow(f *Finding, state string) row {
 		r[colSize] = human.Size(f.Size)
 	}
 	// The summary gives the command for what is dead; the rest need their own advice.
-	if f.Fix != "" && (f.Verdict == "" || f.Verdict == Held || f.Verdict == Unknown) {
+	if f.Fix != "" && f.Verdict != Dead && (f.Severity != Info || f.Verdict != Live && f.Verdict != Foreign) {
 		r[colReason] = strings.TrimSuffix(f.Reason, ".") + ". Fix: " + f.Fix
 	}
 	for i := range r {

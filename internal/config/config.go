@@ -113,16 +113,13 @@ func (c *Config) Temps() []string {
 			dirs = append(dirs, claude)
 		}
 	}
-	var names []string
-	var seen []fsx.Info
+	var distinct []string
 	for _, dir := range dirs {
-		info, err := fsx.Stat(dir)
-		if slices.Contains(names, dir) || err == nil && slices.ContainsFunc(seen, info.SameFile) {
-			continue
+		if !fsx.Among(dir, distinct) {
+			distinct = append(distinct, dir)
 		}
-		names, seen = append(names, dir), append(seen, info)
 	}
-	return names
+	return distinct
 }
 
 // NewTempDir is where this process puts a new temp file.

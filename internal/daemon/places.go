@@ -1,15 +1,16 @@
 package daemon
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/janitor/janitor/internal/config"
+	"github.com/janitor/janitor/internal/cursorfile"
 	"github.com/janitor/janitor/internal/fsx"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kinds/cursors"
 	"github.com/janitor/janitor/internal/lease"
 	"github.com/janitor/janitor/internal/shape"
 	"github.com/janitor/janitor/internal/store"
@@ -29,23 +30,10 @@ const (
 	repoList
 )
 
-const cursorPrefix = "egg-wait-cursor-"
-
 // placesOf returns the directories to watch, whether or not they exist yet.
 func placesOf(env *kind.Env, everyRepo bool) map[string]place {
 	places := map[string]place{}
-	temps := env.Config.Temps()
-	if dir, err := filepath.Abs(os.Getenv("EGG_WAIT_CURSOR_DIR")); err == nil && os.Getenv("EGG_WAIT_CURSOR_DIR") != "" {
-		// A directory that is watched under two names reports under only one.
-		info, err := fsx.Stat(dir)
-		if err != nil || !slices.ContainsFunc(temps, func(temp string) bool {
-			other, err := fsx.Stat(temp)
-			return err == nil && other.SameFile(info)
-		}) {
-			temps = append(temps, dir)
-		}
-	}
-	for _, dir := range temps {
+	for _, dir := range cursors.Dirs(env.Config) { // These include the temp dirs.
 		places[dir] = tempDir
 	}
 	places[tmux.SocketDir()] = socketDir
@@ -80,7 +68,7 @@ func (p place) concerns(name string, shapes []shape.Part) (ok bool) {
 		_, ok = lease.KeyOfRef(lease.RefDir + name)
 	case tempDir:
 		_, ok = lease.KeyOfDiff(name)
-		ok = ok || strings.HasPrefix(name, cursorPrefix) || slices.ContainsFunc(shapes, func(part shape.Part) bool {
+		ok = ok || strings.HasPrefix(name, cursorfile.Prefix) || slices.ContainsFunc(shapes, func(part shape.Part) bool {
 			_, fits := part.Match(name)
 			return fits
 		})
@@ -117,7 +105,7 @@ func remember(env *kind.Env, plan *sweep.Plan, places map[string]place) memory {
 		if in != tempDir {
 			continue
 		}
-		names, _ := env.Names(dir, cursorPrefix) // The scan has reported any trouble.
+		names, _ := env.Names(dir, cursorfile.Prefix) // The scan has reported any trouble.
 		for _, name := range names {
 			path := filepath.Join(dir, name)
 			if _, known := m[path]; !known {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -77,6 +78,18 @@ func (i Info) Mine() bool { return int(i.UID) == euid() }
 
 // SameFile reports whether both describe one inode.
 func (i Info) SameFile(other Info) bool { return i.Dev == other.Dev && i.Ino == other.Ino }
+
+// Among reports whether dir is one of dirs, by that name or another.
+func Among(dir string, dirs []string) bool {
+	if len(dirs) == 0 || slices.Contains(dirs, dir) {
+		return len(dirs) > 0
+	}
+	info, err := Stat(dir)
+	return err == nil && slices.ContainsFunc(dirs, func(other string) bool {
+		have, err := Stat(other)
+		return err == nil && have.SameFile(info)
+	})
+}
 
 // Oddity says why this is not a plain file of ours, or is empty if it is one.
 func (i Info) Oddity() string {

@@ -80,9 +80,6 @@ func (p *Project) Commit(ctx context.Context, message string, trash Trash, warn 
 }
 
 func rollBack(cause error, done Committed, trash Trash) error {
-	if done.Sweep == 0 && len(done.Aside) > 0 {
-		return fmt.Errorf("%w\nNothing was committed. See whether anything is in the trash: janitor audit scope", cause)
-	}
 	if done.Sweep != 0 {
 		if err := trash.Undo(done.Sweep); err != nil {
 			return fmt.Errorf("%w\nNothing was committed, and some work is still in the trash (%w). Restore it: janitor undo %d", cause, err, done.Sweep)

@@ -154,6 +154,7 @@ func (pt *part) settle(ctx context.Context, job *kind.Job, header store.Header) 
 			_ = pt.store.Remember(done.Summarize(store.NoTrash))
 		}
 	case pt.restorable || doubtful && !pt.leftNothing(ctx, job):
+		pt.restorable = true
 		_ = pt.store.Settle(job.Sweep, spared, nil)
 	default:
 		_ = pt.discard(context.WithoutCancel(ctx), job.Sweep)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/janitor/janitor/internal/config"
@@ -20,20 +19,10 @@ import (
 func Dirs(c *config.Config) []string {
 	temps := c.Temps()
 	named := os.Getenv(cursorfile.DirVariable)
-	if named == "" || slices.Contains(temps, named) {
-		return temps
+	if dir, err := filepath.Abs(named); named != "" && err == nil && !fsx.Among(dir, temps) {
+		return append(temps, dir)
 	}
-	if abs, err := filepath.Abs(named); err == nil {
-		named = abs
-	}
-	info, err := fsx.Stat(named)
-	if err == nil && slices.ContainsFunc(temps, func(temp string) bool {
-		other, err := fsx.Stat(temp)
-		return err == nil && other.SameFile(info)
-	}) {
-		return temps
-	}
-	return append(temps, named)
+	return temps
 }
 
 // listing is the names in a directory that start like a cursor's.

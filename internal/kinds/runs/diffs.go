@@ -112,18 +112,13 @@ func (c claims) diffsOutside(temps []string) map[string][]string {
 	recorded := map[string][]string{}
 	for key, all := range c.byKey {
 		for _, one := range all {
-			if dir := filepath.Dir(one.marker.Diff); one.marker.Diff != "" && !slices.Contains(temps, dir) {
+			if dir := filepath.Dir(one.marker.Diff); one.marker.Diff != "" {
 				recorded[dir] = append(recorded[dir], key.DiffName())
 			}
 		}
 	}
 	for dir, names := range recorded {
-		info, err := fsx.Stat(dir)
-		alias := err == nil && slices.ContainsFunc(temps, func(temp string) bool {
-			other, err := fsx.Stat(temp)
-			return err == nil && other.SameFile(info)
-		})
-		if recorded[dir] = slices.Compact(names); alias {
+		if recorded[dir] = slices.Compact(names); fsx.Among(dir, temps) {
 			delete(recorded, dir)
 		}
 	}

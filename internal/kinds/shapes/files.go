@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/janitor/janitor/internal/cursorfile"
 	"github.com/janitor/janitor/internal/fsx"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/lease"
@@ -50,7 +51,7 @@ func scanFiles(ctx context.Context, env *kind.Env) ([]kind.Item, error) {
 
 // ownedElsewhere reports whether a name belongs to a kind that knows better when it is dead.
 func ownedElsewhere(name string) bool {
-	return strings.HasPrefix(name, lease.DiffPrefix) || strings.HasPrefix(name, "egg-wait-cursor-") || strings.HasPrefix(name, "cr-rabbit.")
+	return strings.HasPrefix(name, lease.DiffPrefix) || strings.HasPrefix(name, cursorfile.Prefix) || strings.HasPrefix(name, "cr-rabbit.")
 }
 
 // find descends only into real directories of ours on the same file system.
