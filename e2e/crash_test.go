@@ -176,7 +176,7 @@ func TestKill9(t *testing.T) {
 
 // TestKill9AtEachGitCommand leaves nothing to chance at the steps that matter most.
 func TestKill9AtEachGitCommand(t *testing.T) {
-	for _, verb := range []string{"cat-file", "mktree", "hash-object", "update-ref"} {
+	for _, verb := range []string{"cat-file", "hash-object", "update-ref"} {
 		t.Run(verb, func(t *testing.T) {
 			c := &crasher{project: newProject(t), random: rand.New(rand.NewPCG(1, 0))}
 			l := c.leak()

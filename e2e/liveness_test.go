@@ -164,6 +164,7 @@ func TestExecLivesAsLongAsItsChild(t *testing.T) {
 func TestRunThatBeginsDuringASweepIsNotOwnerless(t *testing.T) {
 	r := newRepo(t)
 	dead := r.ShellRun("1-Dead00", old)
+	r.Git("config", "extensions.worktreeConfig", "true") // With any extension, only git lists refs.
 	marker := filepath.Join(r.CommonDir, "cr-runs", "2-Racing")
 	// A run begins just before the refs are listed: markers read any earlier would not have it.
 	racing := wrapGit(r.Sandbox, `case "$*" in *for-each-ref*refs/cr/*) sleep 0.2; : >'`+marker+`'; "$GIT" update-ref refs/cr/pr2-Racing HEAD;; esac`)
@@ -182,7 +183,7 @@ func TestShellHeartbeatDuringASweepKeepsTheRunWhole(t *testing.T) {
 func TestRefThatMovesDuringASweepStays(t *testing.T) {
 	r := newRepo(t)
 	run, moved := r.ShellRun("1-Dead00", old), r.Dangling("moved")
-	late := wrapGit(r.Sandbox, `case "$*" in *mktree*) "$GIT" update-ref `+run.HeadRef+` `+moved+`; "$GIT" update-ref -d `+run.BaseRef+`;; esac`)
+	late := wrapGit(r.Sandbox, `case "$*" in *hash-object*) "$GIT" update-ref `+run.HeadRef+` `+moved+`; "$GIT" update-ref -d `+run.BaseRef+`;; esac`)
 	late.Report(0, "reap").Did(report.Kept, run.HeadRef).Did(report.Reaped, run.BaseRef)
 	if got := r.Refs("refs/cr")[run.HeadRef]; got != moved {
 		t.Errorf("the ref is %q, want %s", got, moved)

@@ -186,14 +186,19 @@ func TestUnlistableMarkersMakeRefsUnknown(t *testing.T) {
 	})
 }
 
-func TestFailingGitStopsOnlyRefs(t *testing.T) {
-	r := newRepo(t)
-	run := r.ShellRun("1-Dead00", old)
-	broken := wrapGit(r.Sandbox, `case "$*" in *for-each-ref*) echo "fatal: out of order" >&2; exit 128;; esac`)
-	broken.Janitor("reap").Exits(3).Says("out of order")
-	r.Gone(run.Diff)
-	if len(r.Refs("refs/cr")) != 2 {
-		t.Error("refs were deleted without a listing")
+func TestFailingGitStopsOnlyWhatNeedsIt(t *testing.T) {
+	for _, fails := range []string{"*", "*for-each-ref*"} {
+		t.Run(fails, func(t *testing.T) {
+			r := newRepo(t)
+			r.Git("config", "extensions.worktreeConfig", "true") // With any extension, only git lists refs.
+			live, orphan := r.ShellRun("1-Live00", 0), r.Write(r.Tmp+"/cross-review-pr2.Orphan", "x")
+			r.Git("update-ref", "refs/cr/pr3-Dead00", "HEAD")
+			r.Age(old, live.Diff, orphan)
+			wrapGit(r.Sandbox, `case "$*" in `+fails+`) echo "fatal: out of order" >&2; exit 128;; esac`).Janitor("reap").Exits(3).Says("out of order")
+			r.Gone(orphan)
+			r.Whole(live)
+			r.Stays(r.CommonDir + "/refs/cr/pr3-Dead00")
+		})
 	}
 }
 
@@ -315,10 +320,11 @@ func TestManyLooseRefsTakeNoMoreProcesses(t *testing.T) {
 
 func TestNothingToReapStartsNoProcess(t *testing.T) {
 	r := newRepo(t)
+	r.ShellRun("1-Live00", 0)
 	counted := wrapGit(r.Sandbox, "echo >>"+r.Path("../calls"))
 	counted.Janitor("reap").Exits(0)
 	r.Must(os.Remove(r.Path("../calls")))
-	if out := counted.Janitor("reap").Exits(0).Stdout; out != "All clean.\n" {
+	if out := counted.Janitor("reap").Exits(0).Stdout; out != "All clean: 4 live.\n" {
 		t.Errorf("got %q", out)
 	}
 	r.Gone("../calls")

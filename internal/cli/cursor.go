@@ -34,8 +34,9 @@ message types, in $EGG_WAIT_CURSOR_DIR or else /tmp.`,
 // keyedCommand is a command that does one thing to the cursor that its flags name.
 func keyedCommand(name, short string, params []string, do func(cursor.Key, []string) error) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   strings.Join(slices.Concat([]string{name}, params, []string{"--for TYPE..."}), " "),
-		Short: short,
+		Use:     strings.Join(slices.Concat([]string{name}, params, []string{"--for TYPE..."}), " "),
+		Short:   short,
+		Example: "  janitor cursor " + strings.Join(slices.Concat([]string{name}, params), " ") + " --for REVIEW --role coder",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > len(params) {
 				return fmt.Errorf("%q is an argument too many. For several types, repeat --for", args[len(args)-1])

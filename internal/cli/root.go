@@ -47,7 +47,6 @@ Exit status: 0 done, 1 a negative answer, 2 bad usage or config, 3 could not fin
 		SilenceUsage:      true,
 		DisableAutoGenTag: true,
 	}
-	root.SetVersionTemplate("janitor {{.Version}}\n")
 	flags := root.PersistentFlags()
 	flags.StringArrayVarP(&a.dirs, "dir", "C", nil, "work on the repository that holds `DIR` (may be repeated)")
 	flags.StringVar(&a.configFile, "config", "", "read settings from `FILE`")

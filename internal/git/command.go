@@ -1,6 +1,6 @@
 // Package git is the one way in which janitor talks to git. It finds
-// repositories and rules out refs by reading files; everything else, and every
-// write, is a git process. It imports only fsx and fault.
+// repositories and lists plain refs by reading files; everything else, and every
+// write, is a git process. It imports only fsx and parallel.
 package git
 
 import (

@@ -2,10 +2,11 @@ package git
 
 import (
 	"errors"
+	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
-	"testing/iotest"
 
 	"github.com/janitor/janitor/internal/testenv"
 )
@@ -27,6 +28,7 @@ func TestOpenAgreesWithGit(t *testing.T) {
 	} {
 		got, err := Open(t.Context(), dir)
 		s.Must(err)
+		got.plain = false
 		if want, err := ask(t.Context(), dir, false); err != nil || *got != *want {
 			t.Errorf("%s: got %+v, and git says %+v, %v", dir, got, want, err)
 		}
@@ -62,10 +64,61 @@ func TestCommitNeverDeletesUnconditionally(t *testing.T) {
 	}
 }
 
-func TestMayContainFindsANeedleAcrossReads(t *testing.T) {
-	for text, want := range map[string]bool{"aaaa refs/cr/x": true, "aaaa refs/c r/x": false} {
-		if got := mayContain(iotest.OneByteReader(strings.NewReader(text)), []byte(" refs/cr/")); got != want {
-			t.Errorf("%q gave %v", text, got)
+func TestRefsFromFilesAgreeWithGit(t *testing.T) {
+	s := testenv.New(t)
+	s.Enter()
+	r := s.Repo("repo")
+	repo, err := Open(t.Context(), r.Dir)
+	s.Must(err)
+	throughGit := *repo
+	throughGit.plain = false
+	r.Git("tag", "-m", "peeled", "v1")
+	oids := []string{r.Dangling("a"), r.Dangling("b"), r.Git("rev-parse", "v1")}
+	names := []string{"refs/c/a", "refs/cr-x/a", "refs/cr/a", "refs/cr/a-b", "refs/cr/ab", "refs/cr/d/e/f", "refs/cr/z", "refs/cs/a", "refs/zz/z"}
+	compare := func(fromFiles bool) {
+		t.Helper()
+		for _, query := range [][]string{{"refs/cr/"}, {"refs/cr"}, {"refs/cr/a", "refs/cr/d"}, {"refs/cr/a/"}, {"refs/cr/d/", "refs/cr/", "refs/zz/"}, {"refs/a/"}} {
+			want, err := throughGit.Refs(t.Context(), query...)
+			s.Must(err)
+			if got, err := repo.Refs(t.Context(), query...); err != nil || !slices.Equal(got, want) {
+				t.Fatalf("%v gave %v, %v; git gives %v", query, got, err, want)
+			}
+		}
+		if _, ok := repo.readRefs([]string{"refs/cr/"}); ok != fromFiles {
+			t.Fatalf("read from files: %v", ok)
 		}
 	}
+	random := rand.New(rand.NewPCG(1, 0))
+	for range 40 {
+		switch name := names[random.IntN(len(names))]; random.IntN(6) {
+		case 0:
+			r.Git("pack-refs", "--all")
+		case 1:
+			r.Git("update-ref", "-d", name)
+		default:
+			r.Git("update-ref", name, oids[random.IntN(len(oids))])
+		}
+		compare(true)
+	}
+	r.Write(".git/refs/cr/locked.lock", oids[0]+"\n")
+	compare(true)
+	for name, content := range map[string]string{"symbolic": "ref: refs/heads/main\n", "broken": "", "with space": oids[0] + "\n", "bare": oids[0]} {
+		file := r.Write(".git/refs/cr/"+name, content)
+		compare(false)
+		s.Must(os.Remove(file))
+	}
+}
+
+func FuzzSearchPacked(f *testing.F) {
+	oid := strings.Repeat("a", oidLength)
+	f.Add([]byte(oid+" refs/a\n^"+oid+"\n"+oid+" refs/cr/x\n"), "refs/cr/")
+	f.Add([]byte("^\n\n"+oid+"\n"), "")
+	f.Fuzz(func(t *testing.T, body []byte, prefix string) {
+		refs, _ := searchPacked(nil, append([]byte("# pack-refs with: peeled sorted \n"), body...), prefix)
+		for _, ref := range refs {
+			if !strings.HasPrefix(ref.Name, prefix) || !strings.Contains(string(body), ref.OID+" "+ref.Name+"\n") {
+				t.Errorf("%+v is not in the file", ref)
+			}
+		}
+	})
 }

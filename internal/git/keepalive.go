@@ -9,7 +9,7 @@ import (
 
 // KeepAlive returns the updates that create refs, name and others that start
 // with name and "-", which keep the given objects from being collected. Objects
-// that are already missing are passed over.
+// that are already missing are passed over. There must be at least one.
 //
 // Commits become the parents of one new commit, and trees and blobs its tree,
 // so that any number costs one ref. Nothing but a ref can point at a tag. The
@@ -17,17 +17,18 @@ import (
 func (r *Repo) KeepAlive(ctx context.Context, name string, oids []string) ([]Update, error) {
 	oids = slices.Compact(slices.Sorted(slices.Values(oids)))
 	cmd := r.Command(ctx, "cat-file", "--buffer", "--batch-check=%(objectname) %(objecttype)")
-	cmd.Stdin = strings.NewReader(strings.Join(oids, "\n") + "\n")
+	cmd.Stdin = strings.NewReader(oids[0] + "^{tree}\n" + strings.Join(oids, "\n") + "\n")
 	cmd.Env = append(cmd.Env, "GIT_NO_LAZY_FETCH=1")
-	types, err := Run(cmd)
+	out, err := Run(cmd)
 	if err != nil {
 		return nil, err
 	}
+	first, types, _ := strings.Cut(string(out), "\n")
 	var (
 		updates          []Update
 		parents, entries strings.Builder
 	)
-	for line := range strings.Lines(string(types)) {
+	for line := range strings.Lines(types) {
 		switch oid, kind, _ := strings.Cut(strings.TrimSpace(line), " "); kind {
 		case "commit":
 			parents.WriteString("parent " + oid + "\n")
@@ -39,9 +40,12 @@ func (r *Repo) KeepAlive(ctx context.Context, name string, oids []string) ([]Upd
 			updates = append(updates, Update{Name: name + "-" + oid, New: oid})
 		}
 	}
-	tree, err := r.Feed(ctx, entries.String(), "mktree")
-	if err != nil {
-		return nil, err
+	// If the tree has nothing to hold, any will do, and that saves a process.
+	tree, isTree := strings.CutSuffix(first, " tree")
+	if !isTree || entries.Len() > 0 {
+		if tree, err = r.Feed(ctx, entries.String(), "mktree"); err != nil {
+			return nil, err
+		}
 	}
 	const who = "janitor <janitor@localhost> 1 +0000"
 	body := fmt.Sprintf("tree %s\n%sauthor %s\ncommitter %[3]s\n\nKeep reaped objects for janitor undo\n", tree, parents.String(), who)

@@ -3,9 +3,6 @@ package git
 import (
 	"bytes"
 	"context"
-	"errors"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,8 +23,10 @@ type Ref struct {
 // Refs lists the refs that have one of the given names, or lie under one of
 // them; a name that ends in "/" stands only for what lies under it.
 func (r *Repo) Refs(ctx context.Context, names ...string) ([]Ref, error) {
-	if !slices.ContainsFunc(names, r.mayHave) {
-		return nil, nil
+	if r.plain {
+		if refs, ok := r.readRefs(names); ok {
+			return refs, nil
+		}
 	}
 	args := append([]string{"for-each-ref", "--format=%(objectname) %(refname) %(symref)", "--"}, names...)
 	out, warnings, err := runBoth(r.Command(ctx, args...))
@@ -49,47 +48,7 @@ func (r *Repo) Refs(ctx context.Context, names ...string) ([]Ref, error) {
 	return refs, nil
 }
 
-// mayHave is false only if the files rule out any ref that starts with name.
-// It saves a process in the common case, and a mistake can only keep more.
-// Loose refs are read first, because pack-refs moves them the other way.
-func (r *Repo) mayHave(name string) bool {
-	if r.usesReftable() {
-		return true
-	}
-	found := errors.New("found")
-	err := filepath.WalkDir(filepath.Join(r.CommonDir, name), func(_ string, d fs.DirEntry, err error) error {
-		if err == nil && !d.IsDir() {
-			return found
-		}
-		return err
-	})
-	if err != nil && (!fsx.Missing(err) || exists(r.CommonDir, name)) {
-		return true
-	}
-	packed, _, err := fsx.OpenRegular(filepath.Join(r.CommonDir, "packed-refs"), os.O_RDONLY)
-	if err != nil {
-		return !fsx.Missing(err)
-	}
-	defer packed.Close()
-	return mayContain(packed, []byte(" "+name))
-}
-
 func (r *Repo) usesReftable() bool { return exists(r.CommonDir, "reftable") }
-
-func mayContain(src io.Reader, needle []byte) bool {
-	buf, kept := make([]byte, 32<<10+len(needle)), 0
-	for {
-		n, err := src.Read(buf[kept:])
-		window := buf[:kept+n]
-		if bytes.Contains(window, needle) {
-			return true
-		}
-		if err != nil {
-			return !errors.Is(err, io.EOF)
-		}
-		kept = copy(buf, window[max(len(window)-len(needle), 0):])
-	}
-}
 
 // CheckedOut returns the refs that the HEAD of some worktree points to. Git
 // would let such a ref be deleted, and leave that worktree on nothing.

@@ -24,6 +24,9 @@ type Repo struct {
 	GitDir    string
 	// WorkTree is empty for a bare repository.
 	WorkTree string
+
+	// plain says that the refs are files, in git's original format.
+	plain bool
 }
 
 // Dir is where git commands for this repository run.
@@ -48,6 +51,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 			return nil, err
 		}
 		if err == nil && r.ordinary() {
+			r.plain = true
 			return r, Check(ctx)
 		}
 	}
@@ -79,7 +83,7 @@ func ask(ctx context.Context, dir string, inherit bool) (*Repo, error) {
 	case len(paths) != 3:
 		return nil, fmt.Errorf("the path of the repository at %q has a line break: rename it", dir)
 	}
-	r := &Repo{paths[0], paths[1], paths[2]}
+	r := &Repo{CommonDir: paths[0], GitDir: paths[1], WorkTree: paths[2]}
 	if found, err := Locate(r.WorkTree); inherit && (err != nil || found.GitDir != r.GitDir) {
 		// With $GIT_DIR alone, git takes any current directory for the work tree.
 		// Later commands run without the variable and would not find the repository there.

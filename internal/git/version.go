@@ -43,11 +43,11 @@ func Check(ctx context.Context) error {
 	}
 	out, err := Run(exec.CommandContext(ctx, path, "version"))
 	if err != nil {
-		return fmt.Errorf("%w, and %s does not work: %w", ErrUnusable, path, err)
+		return fmt.Errorf("%s does not work: %w", path, err)
 	}
 	var major, minor int
 	if _, err := fmt.Sscanf(string(out), "git version %d.%d", &major, &minor); err != nil {
-		return fmt.Errorf("%w, and %s gives its version as %q", ErrUnusable, path, out)
+		return fmt.Errorf("%s does not work: it gives its version as %q", path, out)
 	}
 	if major < needMajor || major == needMajor && minor < needMinor {
 		return fmt.Errorf("%w, and %s is %d.%d: upgrade it, or put a newer one first on PATH", ErrUnusable, path, major, minor)
