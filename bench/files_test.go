@@ -10,7 +10,8 @@ import (
 	"github.com/janitor/janitor/internal/testenv"
 )
 
-// tempFiles lays out old diffs among other files, which are as old.
+// tempFiles lays out old diffs among other files, which are fresh, so that
+// the cleaners that go by age alone need no list of exceptions.
 type tempFiles struct {
 	*testenv.Repo
 	dead, others int
@@ -19,20 +20,17 @@ type tempFiles struct {
 func newTempFiles(b *testing.B, dead, others int) tempFiles {
 	f := tempFiles{testenv.New(b).Repo("repo"), dead, others}
 	for i := range others {
-		f.create(fmt.Sprintf("other-%d.tmp", i), nil)
+		f.Must(os.WriteFile(fmt.Sprintf("%s/other-%d.tmp", f.Tmp, i), nil, 0o600))
 	}
 	return f
-}
-
-func (f tempFiles) create(name string, content []byte) {
-	f.Must(os.WriteFile(f.Tmp+"/"+name, content, 0o600))
-	f.Age(30*time.Hour, f.Tmp+"/"+name)
 }
 
 func (f tempFiles) prepare() {
 	f.Janitor("trash", "empty").Exits(0)
 	for i := range f.dead {
-		f.create(fmt.Sprintf("cross-review-pr%d.ABC123", i), []byte("diff --git a/file b/file\n"))
+		diff := fmt.Sprintf("%s/cross-review-pr%d.ABC123", f.Tmp, i)
+		f.Must(os.WriteFile(diff, []byte("diff --git a/file b/file\n"), 0o600))
+		f.Age(30*time.Hour, diff)
 	}
 }
 
@@ -48,16 +46,14 @@ func (f tempFiles) janitor(name string, flags ...string) contender {
 	return janitor(f.Sandbox, name, fmt.Sprintf("%d reaped", f.dead), append([]string{"reap"}, flags...)...)
 }
 
-// rivals each delete by name and mtime. The two cleaners take all that they are
-// not told to leave, so they are told to leave the other files.
 func (f tempFiles) rivals(b *testing.B) []contender {
 	need(b, "systemd-tmpfiles")
 	need(b, "tmpreaper")
-	rules := f.Write("../tmpfiles.conf", fmt.Sprintf("e %s - - - m:24h\nx %[1]s/other-*\n", f.Tmp))
+	rules := f.Write("../tmpfiles.conf", fmt.Sprintf("e %s - - - m:24h\n", f.Tmp))
 	return []contender{
 		rival(f.Sandbox, "find", "find", f.Tmp, "-maxdepth", "1", "-type", "f", "-name", "cross-review-pr*.??????", "-mmin", "+1440", "-delete"),
 		rival(f.Sandbox, "tmpfiles", "systemd-tmpfiles", "--clean", rules),
-		rival(f.Sandbox, "tmpreaper", "tmpreaper", "--mtime", "--runtime=0", "--protect", "other-*", "24h", f.Tmp),
+		rival(f.Sandbox, "tmpreaper", "tmpreaper", "--mtime", "--runtime=0", "24h", f.Tmp),
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package report holds what janitor found and renders it for people and
-// programs. Of this module it imports only text helpers.
+// programs. Of this module it imports only helpers.
 package report
 
 import (

@@ -2,9 +2,12 @@ package report
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/janitor/janitor/internal/parallel"
 )
 
 // Schema is the version of the JSON form of a [Report].
@@ -61,17 +64,28 @@ func (r *Report) Prioritize() {
 	type key struct {
 		rank, from int
 		size       int64
+		// lead is the first bytes in which targets can differ.
+		lead uint64
 	}
 	all := r.Findings
-	keys := make([]key, len(all))
-	for i := range all {
+	keys, shared := make([]key, len(all)), sharedPrefix(all)
+	parallel.Batches(len(all), func(i int) {
 		f := &all[i]
 		f.identify()
-		keys[i] = key{f.Effort.rank() - f.Severity.rank()*(len(efforts)+1), i, f.Size}
-	}
+		var lead [8]byte
+		if shared >= 0 {
+			copy(lead[:], f.Target[shared:])
+		}
+		keys[i] = key{f.Effort.rank() - f.Severity.rank()*(len(efforts)+1), i, f.Size, binary.BigEndian.Uint64(lead[:])}
+	})
 	slices.SortFunc(keys, func(a, b key) int {
-		if c := cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(b.size, a.size)); c != 0 {
-			return c
+		switch {
+		case a.rank != b.rank:
+			return cmp.Compare(a.rank, b.rank)
+		case a.size != b.size:
+			return cmp.Compare(b.size, a.size)
+		case a.lead != b.lead:
+			return cmp.Compare(a.lead, b.lead)
 		}
 		x, y := &all[a.from], &all[b.from]
 		if c := cmp.Or(strings.Compare(x.Kind, y.Kind), strings.Compare(x.Target, y.Target)); c != 0 {
@@ -87,6 +101,23 @@ func (r *Report) Prioritize() {
 		}
 		all[to], keys[to].from = first, to
 	}
+}
+
+// sharedPrefix is how many bytes all targets start with, or -1 if the findings are of several kinds.
+func sharedPrefix(all []Finding) int {
+	if len(all) == 0 {
+		return -1
+	}
+	prefix := all[0].Target
+	for i := range all {
+		if all[i].Kind != all[0].Kind {
+			return -1
+		}
+		for !strings.HasPrefix(all[i].Target, prefix) {
+			prefix = prefix[:len(prefix)-1]
+		}
+	}
+	return len(prefix)
 }
 
 // Reaches reports whether any finding is at least as severe as floor.

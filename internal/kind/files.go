@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/janitor/janitor/internal/fsx"
 	"github.com/janitor/janitor/internal/parallel"
@@ -16,18 +17,27 @@ import (
 func (e *Env) AppendFiles(items []Item, dir string, names []string) []Item {
 	prefix := strings.TrimSuffix(filepath.Clean(dir), "/") + "/"
 	start := len(items)
-	items = slices.Grow(items, len(names))[:start+len(names)]
+	if start == 0 {
+		items = make([]Item, len(names)) // Fresh pages need no clearing, so they are first touched in parallel.
+	} else {
+		items = append(items, make([]Item, len(names))...)
+	}
+	var vanished atomic.Bool
 	parallel.Batches(len(names), func(i int) {
 		it := &items[start+i]
-		*it = Item{Finding: report.Finding{Target: prefix + names[i]}}
+		it.Target = prefix + names[i]
 		switch info, err := fsx.Lstat(it.Target); {
 		case err == nil:
 			it.SetFile(info, e.Now)
 		case fsx.Missing(err):
 			it.Target = ""
+			vanished.Store(true)
 		default:
 			it.Judged(report.Unknown, err.Error())
 		}
 	})
-	return items[:start+len(slices.DeleteFunc(items[start:], func(it Item) bool { return it.Target == "" }))]
+	if !vanished.Load() {
+		return items
+	}
+	return slices.DeleteFunc(items, func(it Item) bool { return it.Target == "" })
 }

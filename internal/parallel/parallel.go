@@ -19,6 +19,10 @@ func Batches(n int, do func(i int)) {
 	run(n, 128, min(runtime.GOMAXPROCS(0), 8), do)
 }
 
+// Writes is Batches for steps that change a disk. They wait for it, as when
+// freed blocks are discarded, so more goroutines than cores pay off.
+func Writes(n int, do func(i int)) { run(n, 32, 12, do) }
+
 func run(n, batch, workers int, do func(i int)) {
 	var next atomic.Int64
 	work := func() {

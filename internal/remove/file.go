@@ -25,7 +25,7 @@ const Changed = "it changed during the sweep"
 
 // Files is the Remove of [File].
 func Files(ctx context.Context, job *kind.Job, items []*kind.Item) {
-	parallel.Batches(len(items), func(i int) {
+	parallel.Writes(len(items), func(i int) {
 		it := items[i]
 		switch {
 		case ctx.Err() != nil:
@@ -78,7 +78,7 @@ func toTrash(it *kind.Item, trash string) {
 
 // RestoreFiles is the Restore of [File].
 func RestoreFiles(ctx context.Context, job *kind.Job, items []*kind.Item) {
-	parallel.Batches(len(items), func(i int) {
+	parallel.Writes(len(items), func(i int) {
 		it := items[i]
 		trash := job.TrashPath(it)
 		switch _, err := fsx.Lstat(trash); {

@@ -38,10 +38,15 @@ type Summary struct {
 func (j Journal) Summarize(fate Fate) Summary {
 	s := Summary{Header: j.Header, Fate: fate, Counts: map[string]int{}}
 	for _, e := range j.Entries {
-		s.Counts[e.Kind]++
-		s.Bytes += e.Size
+		s.Add(e)
 	}
 	return s
+}
+
+// Add counts one more entry.
+func (s *Summary) Add(e Entry) {
+	s.Counts[e.Kind]++
+	s.Bytes += e.Size
 }
 
 // historyLength bounds the summaries that outlive their journals.

@@ -129,7 +129,7 @@ func (pt *part) removeMarkers(ctx context.Context, job *kind.Job, markers []*kin
 // settle brings the journal in line with what was done. Nothing depends on
 // that being written, so its errors are dropped.
 func (pt *part) settle(ctx context.Context, job *kind.Job, header store.Header) {
-	done := store.Journal{Header: header}
+	done := store.Journal{Header: header}.Summarize(store.NoTrash)
 	var spared []int
 	doubtful := false
 	for _, it := range pt.items {
@@ -143,15 +143,15 @@ func (pt *part) settle(ctx context.Context, job *kind.Job, header store.Header) 
 			// A failure may be half a removal, so undo still looks at the entry.
 			doubtful = true
 		case job.TrashDir == "":
-			done.Entries = append(done.Entries, entryOf(it))
+			done.Add(entryOf(it))
 		default:
 			pt.restorable = true
 		}
 	}
 	switch {
 	case job.TrashDir == "":
-		if len(done.Entries) > 0 {
-			_ = pt.store.Remember(done.Summarize(store.NoTrash))
+		if len(done.Counts) > 0 {
+			_ = pt.store.Remember(done)
 		}
 	case pt.restorable || doubtful && !pt.leftNothing(ctx, job):
 		pt.restorable = true

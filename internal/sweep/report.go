@@ -9,6 +9,7 @@ import (
 	"github.com/janitor/janitor/internal/human"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kinds"
+	"github.com/janitor/janitor/internal/parallel"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/report"
 )
@@ -32,14 +33,13 @@ func (p *Plan) report(all bool, action func(*scan, *kind.Item) report.Action) *r
 	shown := func(it *kind.Item) bool {
 		return all || it.Action != "" || it.Severity != report.Info || it.Verdict != report.Live && it.Verdict != report.Foreign
 	}
-	count := 0
-	for it := range p.Items {
-		if shown(it) {
-			count++
-		}
+	type source struct {
+		scan *scan
+		item *kind.Item
 	}
+	var listed []source
 	r := &report.Report{
-		Findings: make([]report.Finding, 0, count), Errors: []report.Error{}, Totals: []report.Total{},
+		Errors: []report.Error{}, Totals: []report.Total{},
 		Kinds: kinds.Names(p.kinds), LastGoodSweep: p.lastGoodSweep(),
 	}
 	for _, err := range p.env.Broken {
@@ -50,13 +50,16 @@ func (p *Plan) report(all bool, action func(*scan, *kind.Item) report.Action) *r
 			it := &s.items[i]
 			tally(r, it)
 			if shown(it) {
-				f := it.Finding
-				f.Action = action(s, it)
-				r.Findings = append(r.Findings, f)
+				listed = append(listed, source{s, it})
 			}
 		}
 		r.Errors = append(r.Errors, s.errors()...)
 	}
+	r.Findings = make([]report.Finding, len(listed))
+	parallel.Batches(len(listed), func(i int) {
+		r.Findings[i] = listed[i].item.Finding
+		r.Findings[i].Action = action(listed[i].scan, listed[i].item)
+	})
 	r.Errors = distinct(r.Errors)
 	slices.SortFunc(r.Totals, func(a, b report.Total) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Verdict, b.Verdict))

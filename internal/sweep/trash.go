@@ -14,6 +14,7 @@ import (
 	"github.com/janitor/janitor/internal/fsx"
 	"github.com/janitor/janitor/internal/git"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/parallel"
 	"github.com/janitor/janitor/internal/store"
 )
 
@@ -113,7 +114,7 @@ func (pt *part) retire(ctx context.Context, fate store.Fate, sweeps ...int) ([]s
 // room on a full disk; the journals go last, so that a kill leaves a trace to go on from.
 func (pt *part) discard(ctx context.Context, sweeps ...int) error {
 	for _, n := range sweeps {
-		if err := os.RemoveAll(pt.store.TrashDir(n)); err != nil {
+		if err := removeAll(pt.store.TrashDir(n)); err != nil {
 			return err
 		}
 	}
@@ -132,6 +133,15 @@ func (pt *part) discard(ctx context.Context, sweeps ...int) error {
 		}
 	}
 	return nil
+}
+
+// removeAll is quick for a directory of very many files.
+func removeAll(dir string) error {
+	if info, err := fsx.Lstat(dir); err == nil && info.IsDir() {
+		names, _ := fsx.Names(dir)
+		parallel.Writes(len(names), func(i int) { _ = fsx.Unlink(dir + "/" + names[i]) })
+	}
+	return os.RemoveAll(dir) // It takes what is left, and has the last word on errors.
 }
 
 // trashRefs returns the deletions of the refs that keep the objects of sweeps alive.

@@ -11,6 +11,7 @@ import (
 	"github.com/janitor/janitor/internal/fsx"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/lease"
+	"github.com/janitor/janitor/internal/parallel"
 	"github.com/janitor/janitor/internal/remove"
 	"github.com/janitor/janitor/report"
 )
@@ -38,7 +39,7 @@ func scanDiffs(_ context.Context, env *kind.Env) (items []kind.Item, err error) 
 	for dir, names := range owners.selected.diffsOutside(temps) {
 		items = env.AppendFiles(items, dir, names)
 	}
-	for i := range items {
+	parallel.Batches(len(items), func(i int) {
 		it := &items[i]
 		key, shaped := lease.KeyOfDiff(filepath.Base(it.Target))
 		it.Rule = "run-diff"
@@ -56,13 +57,17 @@ func scanDiffs(_ context.Context, env *kind.Env) (items []kind.Item, err error) 
 			// Undo cannot renew the run in a repository that it was not asked to touch.
 			it.Unleased = it.Home != nil && !it.Home.Selected
 		}
-	}
+	})
 	return items, err
 }
 
 func recheckDiffs(_ context.Context, env *kind.Env, items []*kind.Item) {
 	owners := readOwners(env)
-	for _, it := range items {
+	parallel.Batches(len(items), func(i int) {
+		it := items[i]
+		if it.Home == nil && owners.none() {
+			return // Its own mtime still decides, and the remover looks at that.
+		}
 		// A diff with a run shares its verdict, whatever its own mtime has become.
 		if it.Home != nil {
 			if info, err := fsx.Lstat(it.Target); err == nil && info.SameFile(it.File) && info.Oddity() == "" {
@@ -70,7 +75,7 @@ func recheckDiffs(_ context.Context, env *kind.Env, items []*kind.Item) {
 			}
 		}
 		owners.judge(it, keyOf(it))
-	}
+	})
 }
 
 // renewDiff renews the run if it has a marker; an orphan lives by its own new mtime.
@@ -134,6 +139,12 @@ type owners struct {
 
 func readOwners(env *kind.Env) owners {
 	return owners{env, readClaims(env.Repos, nil), sync.OnceValue(func() claims { return readClaims(env.Others()) })}
+}
+
+// none reports whether it is certain that no repository has any run.
+func (o owners) none() bool {
+	others := o.others()
+	return len(o.selected.byKey)+len(others.byKey) == 0 && o.selected.err == nil && others.err == nil
 }
 
 // judge gives a diff its verdict and returns the repository that has its run,
