@@ -60,7 +60,7 @@ func (f tempFiles) rivals(b *testing.B) []contender {
 func BenchmarkManyDiffs(b *testing.B) {
 	f := newTempFiles(b, 50000, 50000)
 	ours := []contender{f.janitor("no-trash", "--no-trash"), f.janitor("trash")}
-	race(b, 5, given(f.prepare, f.check, append(ours, f.rivals(b)...)...)...)
+	race(b, 3, given(f.prepare, f.check, append(ours, f.rivals(b)...)...)...)
 }
 
 func BenchmarkFewDiffsAmongMany(b *testing.B) {
