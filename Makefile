@@ -6,10 +6,13 @@ BENCH ?= .
 SHELL_REAPER ?= ../shared/baseline/shell-reaper
 FUZZTIME ?= 10s
 
-.PHONY: build test race lint soak mutants fuzz bench dist
+.PHONY: build demo test race lint soak mutants fuzz bench dist
 
 build:
 	CGO_ENABLED=0 go build -ldflags '-s -w -X github.com/janitor/janitor/internal/cli.version=$(VERSION)' -o bin/janitor ./cmd/janitor
+
+demo: build
+	packaging/smoke.sh bin/janitor
 
 test:
 	CGO_ENABLED=0 go test -timeout 30m ./...

@@ -27,6 +27,7 @@ git clone --quiet --no-local "$work/remote" "$work/clone"
 cd "$work/remote"
 echo change >pull-request.txt
 git add pull-request.txt
+# janitor:ignore leaked-resource -- the trap removes the whole repository
 git update-ref refs/pull/7/head "$(git commit-tree -p HEAD -m change "$(git write-tree)")"
 cd "$work/clone"
 

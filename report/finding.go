@@ -5,7 +5,6 @@ package report
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"slices"
 	"strconv"
 )
@@ -34,14 +33,6 @@ const (
 )
 
 var severities = []Severity{Info, Low, Medium, High}
-
-// ParseSeverity reads the name of a severity.
-func ParseSeverity(s string) (Severity, error) {
-	if !slices.Contains(severities, Severity(s)) {
-		return "", fmt.Errorf("%q is not a severity: use high, medium, low or info", s)
-	}
-	return Severity(s), nil
-}
 
 // AtLeast reports whether s is as urgent as floor, or more.
 func (s Severity) AtLeast(floor Severity) bool { return s.rank() >= floor.rank() }

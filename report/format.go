@@ -18,15 +18,6 @@ const (
 	Prometheus Format = "prometheus"
 )
 
-// ParseFormat reads the name of a format.
-func ParseFormat(s string) (Format, error) {
-	switch f := Format(s); f {
-	case Table, JSON, Markdown, SARIF, Prometheus:
-		return f, nil
-	}
-	return "", fmt.Errorf("%q is not a format: use table, json, markdown, sarif or prometheus", s)
-}
-
 // Options say how to write a report. The zero value is a plain table.
 type Options struct {
 	Format Format
@@ -58,7 +49,7 @@ func (r *Report) Write(w io.Writer, opts Options) error {
 	case Prometheus:
 		r.writePrometheus(out)
 	default:
-		_, err = ParseFormat(string(opts.Format))
+		err = fmt.Errorf("%q is not a format: use table, json, markdown, sarif or prometheus", opts.Format)
 	}
 	if err != nil {
 		return err

@@ -83,3 +83,14 @@ func TestColourKeepsTheLayout(t *testing.T) {
 		t.Errorf("plain:\n%s\ncoloured:\n%q", &plain, &coloured)
 	}
 }
+
+func TestSummaryNamesOneCommandForTheKindsThatMustBeNamed(t *testing.T) {
+	var r report.Report
+	for _, fix := range []string{"janitor reap tmux", "janitor reap", "janitor reap git", "janitor reap tmux"} {
+		r.Findings = append(r.Findings, report.Finding{Target: "x", Verdict: report.Dead, Fix: fix})
+	}
+	var out strings.Builder
+	if err := r.Write(&out, report.Options{}); err != nil || !strings.HasSuffix(out.String(), "4 dead. Next: janitor reap; janitor reap git tmux\n") {
+		t.Errorf("%v:\n%s", err, &out)
+	}
+}

@@ -8,6 +8,9 @@ import (
 	"github.com/janitor/janitor/internal/human"
 )
 
+// maxFixes keeps the summary short where each finding has a fix of its own.
+const maxFixes = 6
+
 // summary is one line: what there is, and the command to run next.
 func (r *Report) summary() string {
 	var (
@@ -23,7 +26,7 @@ func (r *Report) summary() string {
 		}
 		counts[state]++
 		sizes[state] += f.Size
-		if (state == string(Dead) || f.Action == WouldReap) && f.Fix != "" && len(fixes) < 4 && !slices.Contains(fixes, f.Fix) {
+		if (state == string(Dead) || f.Action == WouldReap) && f.Fix != "" && len(fixes) < maxFixes && !slices.Contains(fixes, f.Fix) {
 			fixes = append(fixes, f.Fix)
 		}
 	}
@@ -62,9 +65,26 @@ func (r *Report) summary() string {
 	case r.Sweep > 0:
 		return fmt.Sprintf("%s. Undo: janitor undo %d", line, r.Sweep)
 	case len(fixes) > 0:
-		return line + ". Next: " + human.Escape(strings.Join(fixes, "; "))
+		return line + ". Next: " + human.Escape(joinFixes(fixes))
 	case counts[string(Held)]+counts[string(Unknown)]+counts[string(Failed)] > 0:
 		return line + ". Next: janitor explain TARGET"
 	}
 	return line + "."
+}
+
+// joinFixes makes one command of those that each reap a kind.
+func joinFixes(fixes []string) string {
+	const reap = "janitor reap "
+	var commands, kinds []string
+	for _, fix := range slices.Sorted(slices.Values(fixes)) {
+		if kind, ok := strings.CutPrefix(fix, reap); ok && !strings.Contains(kind, " ") {
+			kinds = append(kinds, kind)
+		} else {
+			commands = append(commands, fix)
+		}
+	}
+	if len(kinds) > 0 {
+		commands = append(commands, reap+strings.Join(kinds, " "))
+	}
+	return strings.Join(commands, "; ")
 }

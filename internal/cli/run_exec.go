@@ -59,6 +59,9 @@ func (a *app) execIn(ctx context.Context, run markers.Run, args []string) (statu
 		return fault.StatusIncomplete, err
 	}
 	defer lock.Close()
+	if ctx.Err() != nil {
+		return fault.StatusIncomplete, context.Cause(ctx)
+	}
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = a.stdin, a.stdout, a.stderr
 	cmd.Env = append(os.Environ(), run.Environ()...)
