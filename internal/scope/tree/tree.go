@@ -67,11 +67,6 @@ func (r Repo) CommitOf(ctx context.Context, rev string) (string, error) {
 	return r.Resolve(ctx, rev+"^{commit}")
 }
 
-// Branch returns the ref that HEAD is on, or "" if it is detached.
-func (r Repo) Branch(ctx context.Context) (string, error) {
-	return r.answer(ctx, "symbolic-ref", "--quiet", "HEAD")
-}
-
 // MergeBase returns the latest commit that rev shares with any of others, or "".
 func (r Repo) MergeBase(ctx context.Context, rev string, others ...string) (string, error) {
 	if rev == "" || len(others) == 0 || others[0] == "" {

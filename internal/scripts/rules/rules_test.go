@@ -140,11 +140,11 @@ func TestOneFindingListsAllCopies(t *testing.T) {
 func TestDocIsCurrent(t *testing.T) {
 	const path = "../../../docs/rules.md"
 	if *update {
-		if err := os.WriteFile(path, []byte(Doc()), 0o644); err != nil {
+		if err := os.WriteFile(path, []byte(manual()), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if have, err := os.ReadFile(path); err != nil || string(have) != Doc() {
+	if have, err := os.ReadFile(path); err != nil || string(have) != manual() {
 		t.Errorf("docs/rules.md is stale (%v): run go test ./internal/scripts/rules -update", err)
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Doc is the text of docs/rules.md.
-func Doc() string {
+// manual is the text of docs/rules.md.
+func manual() string {
 	var b strings.Builder
 	b.WriteString("# Script rules\n\n<!-- Generated from the rules: go test ./internal/scripts/rules -update -->\n\n" +
 		"What [`janitor audit scripts`](scripts.md) looks for. Every example here is also a test.\n\n" +
