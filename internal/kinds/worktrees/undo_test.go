@@ -92,12 +92,12 @@ func TestUndoWhenTheWorldHasMoved(t *testing.T) {
 	p.whole(blocked, commit, "worktree-blocked")
 }
 
-// mktree runs after the last verdict, just before the removal.
+// hash-object runs after the last verdict, just before the removal.
 func TestChangeAtTheLastMomentSpares(t *testing.T) {
 	p := newProject(t)
 	written, locked, entered, dead := p.old("written"), p.old("locked"), p.old("entered"), p.old("dead")
 	gate := p.Root + "/gate"
-	sweep := p.Start(p.during("mktree", `touch `+gate+`; while [ -e `+gate+` ]; do sleep 0.02; done`).Command("janitor", "reap", "worktrees"))
+	sweep := p.Start(p.during("hash-object", `touch `+gate+`; while [ -e `+gate+` ]; do sleep 0.02; done`).Command("janitor", "reap", "worktrees"))
 	p.Eventually("the sweep has judged", func() bool { return p.Exists(gate) })
 	written.Write("README", "other\n")
 	p.Git("worktree", "lock", locked.Dir)
