@@ -124,13 +124,13 @@ func (m *model) begin() {
 
 func (m *model) shellBegin() { m.add(m.ShellRun(fmt.Sprint(len(m.runs), "-Shell0"), 0), nil) }
 
-func (m *model) touch() {
-	m.withOne(m.runs, func(r *modelRun) {
-		if err := m.repo.Touch(m.T.Context(), r.Key); r.present == (err != nil) || !r.present && !errors.Is(err, markers.ErrGone) {
-			m.T.Fatalf("touch of %+v: %v", r, err)
-		}
-		r.idle = 0
-	})
+func (m *model) touch() { m.withOne(m.runs, m.beat) }
+
+func (m *model) beat(r *modelRun) {
+	if err := m.repo.Touch(m.T.Context(), r.Key); r.present == (err != nil) || !r.present && !errors.Is(err, markers.ErrGone) {
+		m.T.Fatalf("touch of %+v: %v", r, err)
+	}
+	r.idle = 0
 }
 
 func (m *model) end() {
@@ -144,11 +144,11 @@ func (m *model) kill() {
 	m.withOne(m.where(func(r *modelRun) bool { return r.owner != nil }), func(r *modelRun) { r.owner.KillGroup() })
 }
 
-func (m *model) keep() {
-	m.withOne(m.where(func(*modelRun) bool { return true }), func(r *modelRun) {
-		r.kept = !r.kept
-		m.Janitor("keep", r.Key, "--release="+strconv.FormatBool(!r.kept)).Exits(0)
-	})
+func (m *model) keep() { m.withOne(m.where(func(*modelRun) bool { return true }), m.toggleKeep) }
+
+func (m *model) toggleKeep(r *modelRun) {
+	r.kept = !r.kept
+	m.Janitor("keep", r.Key, "--release="+strconv.FormatBool(!r.kept)).Exits(0)
 }
 
 func (m *model) makePlan() {
@@ -173,6 +173,13 @@ func (m *model) reap() {
 		m.T.Fatalf("sweep %d reaped something unforeseen: %+v", result.Sweep, result)
 	}
 	m.plan = nil
+}
+
+// overtake has a dead run kept, or given a heartbeat, between a plan and its sweep.
+func (m *model) overtake() {
+	m.makePlan()
+	m.withOne(m.planned, []func(*modelRun){m.toggleKeep, m.beat}[m.random.IntN(2)])
+	m.reap()
 }
 
 func (m *model) undo() {
@@ -246,7 +253,7 @@ func TestModel(t *testing.T) {
 			m.Must(err)
 			steps := map[string]func(){
 				"begin": m.begin, "shell begin": m.shellBegin, "touch": m.touch, "end": m.end, "kill": m.kill, "keep": m.keep,
-				"plan": m.makePlan, "reap": m.reap, "reap again": m.reap, "undo": m.undo, "jump": m.jump, "jump again": m.jump,
+				"plan": m.makePlan, "reap": m.reap, "overtake": m.overtake, "undo": m.undo, "jump": m.jump, "jump again": m.jump,
 				"gc": func() { gc(m.Repo) }, "pack-refs": func() { m.Git("pack-refs", "--all") },
 			}
 			names, trail := slices.Sorted(maps.Keys(steps)), []string{"begin", "shell begin", "begin"}
