@@ -33,7 +33,7 @@ func BenchmarkGrowthFiles(b *testing.B) {
 
 // Each repository has a dead run and a live one.
 func BenchmarkGrowthRepos(b *testing.B) {
-	growth(b, 3, 200, func(name string, size int) contender {
+	growth(b, 5, 200, func(name string, size int) contender {
 		s := testenv.New(b)
 		s.Config(fmt.Sprintf("roots = [%q]", s.Path("src")))
 		repos, live, dead := make([]*testenv.Repo, size), make([]testenv.Run, size), make([]testenv.Run, size)

@@ -55,7 +55,8 @@ type contender struct {
 // figures are a contender's median time and its greatest memory.
 type figures struct {
 	time time.Duration
-	// peakMB is the largest resident set of the process or any child of it.
+	// peakMB is the largest resident set of the process or any child of it. On
+	// Linux it starts from that of this process, so it is an upper bound.
 	peakMB float64
 }
 

@@ -27,9 +27,10 @@ func Version() string {
 }
 
 // Root returns the command tree, for generating manual pages and completions.
-func Root() *cobra.Command { return new(app).root() }
+func Root() *cobra.Command { return new(app).root("") }
 
-func (a *app) root() *cobra.Command {
+// root builds the commands, or only those that a line with this first argument can reach.
+func (a *app) root(first string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "janitor",
 		Short: "Reap what dead agent runs leave behind, and report the rest",
@@ -52,6 +53,13 @@ Exit status: 0 done, 1 a negative answer, 2 bad usage or config, 3 could not fin
 	flags.StringVar(&a.configFile, "config", "", "read settings from `FILE`")
 	flags.BoolVar(&a.allRepos, "all-repos", false, "work on every repository seen so far, and those under the configured roots")
 	_ = root.MarkPersistentFlagDirname("dir")
+	// These two run before every review, so they do not pay for building the rest.
+	switch first {
+	case "reap":
+		return group(root, a.reapCommand())
+	case "run":
+		return group(root, a.runCommand())
+	}
 	return group(root,
 		a.auditCommand(),
 		a.reapCommand(),
@@ -96,7 +104,7 @@ func group(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
 
 // execute takes any error from before a command starts as a usage error.
 func (a *app) execute(ctx context.Context, args []string) error {
-	root := a.root()
+	root := a.root(strings.Join(args[:min(len(args), 1)], ""))
 	root.SetArgs(args)
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)

@@ -49,8 +49,8 @@ type Env struct {
 	// An empty message clears it.
 	Progress func(message string)
 
-	listings *sync.Map // of func() (fsx.Listing, error), by directory
-	others   func() ([]*Repo, error)
+	remembered *sync.Map // see Once
+	others     func() ([]*Repo, error)
 }
 
 // Others returns the repositories that are known but not selected. With an
@@ -60,15 +60,20 @@ func (e *Env) Others() ([]*Repo, error) { return e.others() }
 // Fresh returns the same environment, with the present time and nothing remembered.
 func (e *Env) Fresh() *Env {
 	fresh := *e
-	fresh.Now, fresh.listings, fresh.others = time.Now(), new(sync.Map), sync.OnceValues(e.ReadOthers)
+	fresh.Now, fresh.remembered, fresh.others = time.Now(), new(sync.Map), sync.OnceValues(e.ReadOthers)
 	return &fresh
+}
+
+// Once returns what read gives, and calls it once for each key, however many ask in this environment.
+func Once[T any](e *Env, key string, read func() (T, error)) (T, error) {
+	shared, _ := e.remembered.LoadOrStore(key, sync.OnceValues(read))
+	return shared.(func() (T, error))()
 }
 
 // Names returns the names in a shared directory that start with prefix. The
 // directory is read once, however many kinds ask. One that does not exist is empty.
 func (e *Env) Names(dir, prefix string) ([]string, error) {
-	shared, _ := e.listings.LoadOrStore(dir, sync.OnceValues(func() (fsx.Listing, error) { return fsx.List(dir) }))
-	listing, err := shared.(func() (fsx.Listing, error))()
+	listing, err := Once(e, "names in "+dir, func() (fsx.Listing, error) { return fsx.List(dir) })
 	return listing.WithPrefix(prefix), err
 }
 

@@ -62,7 +62,8 @@ func scanDiffs(_ context.Context, env *kind.Env) (items []kind.Item, err error) 
 }
 
 func recheckDiffs(_ context.Context, env *kind.Env, items []*kind.Item) {
-	owners := readOwners(env)
+	// Every repository's diffs ask about every repository, and all the locks are held by now.
+	owners, _ := kind.Once(env, "owners of diffs", func() (owners, error) { return readOwners(env), nil })
 	parallel.Batches(len(items), func(i int) {
 		it := items[i]
 		if it.Home == nil && owners.none() {
