@@ -130,6 +130,8 @@ func (m memory) differs(path string, in place) bool {
 	switch {
 	case in == socketDir:
 		return true
+	case err != nil && in == refDir:
+		return false // The ref was packed or deleted, and neither makes anything dead.
 	case err != nil:
 		// A marker can come and go between two looks, and leave its refs behind.
 		return !seen.reaped && (known || in == markerDir)

@@ -154,6 +154,7 @@ func TestOwnWritesAndNoiseDoNotWakeIt(t *testing.T) {
 	cursor := r.Write(r.Path(r.Tmp, "egg-wait-cursor-p-r-4427b9b8f4d5"), "1")
 	r.Janitor("run", "begin", "--pr", "3", "--no-fetch", "--owner-pid", r.Sleeper().PID()).Exits(0)
 	r.ShellRun("4-dddddd", stale)
+	r.Git("pack-refs", "--all") // Then refs/cr comes and goes with each sweep, and live refs have no file.
 	w := watch(r.Sandbox, "--schedule", "@every 2s", "--metrics", r.Path(r.Tmp, "janitor.prom"))
 	r.Eventually("two scheduled sweeps have passed", func() bool {
 		r.Age(0, live.Marker)
