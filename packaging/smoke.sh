@@ -35,7 +35,7 @@ vars=$("$janitor" run begin --pr 7 --owner-pid "$owner")
 eval "$vars"
 "$janitor" audit --fail-on medium
 kill "$owner"
-wait "$owner" || owner=
+wait "$owner" 2>/dev/null || owner=
 if "$janitor" audit --fail-on medium; then
 	echo "smoke.sh: the audit missed the leak" >&2
 	exit 1
