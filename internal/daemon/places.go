@@ -127,17 +127,17 @@ const freshness = time.Minute
 func (m memory) differs(path string, in place) bool {
 	seen, known := m[path]
 	info, err := fsx.Lstat(path)
+	unfinished := in == tempDir && strings.Contains(filepath.Base(path), ".tmp.")
 	switch {
 	case in == socketDir:
 		return true
-	case err != nil && in == refDir:
-		return false // The ref was packed or deleted, and neither makes anything dead.
+	case err != nil && (in == refDir || unfinished):
+		return false // A ref was packed or deleted, or a write has ended: nothing dies of that.
 	case err != nil:
 		// A marker can come and go between two looks, and leave its refs behind.
 		return !seen.reaped && (known || in == markerDir)
 	case !known || seen.reaped:
-		beingWritten := in == tempDir && strings.Contains(filepath.Base(path), ".tmp.") && time.Since(info.ModTime()) < freshness
-		return !beingWritten
+		return !unfinished || time.Since(info.ModTime()) >= freshness
 	case seen.file == fsx.Info{}:
 		return false
 	case in == markerDir && (info.Size != seen.file.Size || !info.SameFile(seen.file)):
