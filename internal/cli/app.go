@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/janitor/janitor/internal/fault"
 	"github.com/janitor/janitor/internal/human"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/sweep"
@@ -54,12 +53,7 @@ func (a *app) sweepOptions() sweep.Options {
 func (a *app) open(ctx context.Context) (*kind.Env, error) { return sweep.Open(ctx, a.sweepOptions()) }
 
 // oneDir is the -C of a command that works in one place, or "" for the current directory.
-func (a *app) oneDir() (string, error) {
-	if len(a.dirs) > 1 || a.allRepos {
-		return "", fault.Usage("this command works in one repository: pass at most one -C, and no --all-repos")
-	}
-	return append(slices.Clip(a.dirs), "")[0], nil
-}
+func (a *app) oneDir() (string, error) { return a.sweepOptions().OneDir() }
 
 // warn tells the user something on the side.
 func (a *app) warn(message string) {

@@ -79,6 +79,13 @@ func (it *Item) Spare(reason string) {
 // Fail is the outcome of an item that could not be removed or restored.
 func (it *Item) Fail(err error) { it.Action, it.Reason = report.Failed, err.Error() }
 
+// FailAll gives every item the outcome [Item.Fail].
+func FailAll(items []*Item, err error) {
+	for _, it := range items {
+		it.Fail(err)
+	}
+}
+
 // Finish is Done if err is nil, and otherwise Fail.
 func (it *Item) Finish(err error) {
 	if err != nil {

@@ -24,20 +24,27 @@ const (
 	statResident      = 21
 )
 
-func readProcesses(context.Context) ([]Process, error) {
+// listPIDs lists /proc, if that describes our own pid namespace.
+func listPIDs() (pids []int, _ error) {
 	if _, err := here(); err != nil {
 		return nil, err
 	}
-	names, err := fsx.Names("/proc")
+	entries, err := fsx.Names("/proc")
+	for _, name := range entries {
+		if pid, err := strconv.Atoi(name); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids, err
+}
+
+func readProcesses(context.Context) ([]Process, error) {
+	pids, err := listPIDs()
 	if err != nil {
 		return nil, err
 	}
-	rows, errs := make([]Process, len(names)), make([]error, len(names))
-	parallel.Batches(len(names), func(i int) {
-		if pid, err := strconv.Atoi(names[i]); err == nil {
-			rows[i], errs[i] = readProcess(pid)
-		}
-	})
+	rows, errs := make([]Process, len(pids)), make([]error, len(pids))
+	parallel.Batches(len(pids), func(i int) { rows[i], errs[i] = readProcess(pids[i]) })
 	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
 		return nil, errs[i]
 	}

@@ -16,18 +16,13 @@ import (
 )
 
 func readUses(ctx context.Context, detail Detail) ([]Use, error) {
-	if _, err := here(); err != nil {
-		return nil, err
-	}
-	names, err := fsx.Names("/proc")
+	pids, err := listPIDs()
 	if err != nil {
 		return nil, err
 	}
-	var uses []Use
-	for _, name := range names {
-		if pid, err := strconv.Atoi(name); err == nil {
-			uses = append(uses, Use{PID: pid})
-		}
+	uses := make([]Use, len(pids))
+	for i, pid := range pids {
+		uses[i].PID = pid
 	}
 	mounts, _ := os.Readlink("/proc/self/ns/mnt") // Without namespaces, every process shares our mounts.
 	errs := make([]error, len(uses))

@@ -24,9 +24,7 @@ func refs(ctx context.Context, job *kind.Job, items []*kind.Item) {
 	}
 	keep, err := job.KeepAlive(ctx, refName, oids)
 	if err != nil {
-		for _, it := range items {
-			it.Fail(err)
-		}
+		kind.FailAll(items, err)
 		return
 	}
 	// Within a transaction, git creates refs before it deletes any.

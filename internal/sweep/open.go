@@ -36,6 +36,14 @@ type Options struct {
 	Warn, Progress func(message string)
 }
 
+// OneDir is the directory of a command that works in one place, or "" for the current one.
+func (o Options) OneDir() (string, error) {
+	if len(o.Dirs) > 1 || o.AllRepos {
+		return "", fault.Usage("this command works in one repository: pass at most one -C, and no --all-repos")
+	}
+	return cmp.Or(o.Dirs...), nil
+}
+
 // Open reads the settings and opens the repositories. When there are several,
 // one that cannot be opened is noted in Env.Broken and stops no other.
 func Open(ctx context.Context, opts Options) (*kind.Env, error) {
@@ -73,8 +81,8 @@ func Open(ctx context.Context, opts Options) (*kind.Env, error) {
 
 // OpenOne is Open for a command that works in exactly one repository.
 func OpenOne(ctx context.Context, opts Options) (*kind.Env, *kind.Repo, error) {
-	if len(opts.Dirs) > 1 || opts.AllRepos {
-		return nil, nil, fault.Usage("this command works in one repository: pass at most one -C, and no --all-repos")
+	if _, err := opts.OneDir(); err != nil {
+		return nil, nil, err
 	}
 	env, err := Open(ctx, opts)
 	switch {

@@ -27,11 +27,7 @@ type part struct {
 	restorable bool
 }
 
-func (pt *part) fail(err error) {
-	for _, it := range pt.items {
-		it.Fail(err)
-	}
-}
+func (pt *part) fail(err error) { kind.FailAll(pt.items, err) }
 
 func (pt *part) job(env *kind.Env, sweep int) *kind.Job {
 	job := &kind.Job{Env: env, Repo: pt.repo, Sweep: sweep, TrashDir: pt.store.TrashDir(sweep)}

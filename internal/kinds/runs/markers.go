@@ -55,9 +55,7 @@ func recheckMarkers(_ context.Context, env *kind.Env, items []*kind.Item) {
 // restoreMarkers also drops the owner whose death had the run reaped.
 func restoreMarkers(ctx context.Context, job *kind.Job, items []*kind.Item) {
 	if err := fsx.MkdirLike(lease.Dir(job.Repo.Git.CommonDir)); err != nil {
-		for _, it := range items {
-			it.Fail(err)
-		}
+		kind.FailAll(items, err)
 		return
 	}
 	// A marker that is there already, from another undo or a shell, serves as well.

@@ -44,7 +44,7 @@ func newRemover(name string, removeAll func(context.Context, *kind.Job, []*kind.
 		Name: name, Stage: kind.StageWorktrees,
 		Remove: func(ctx context.Context, job *kind.Job, items []*kind.Item) {
 			if err := keepCommits(ctx, job, name, items); err != nil {
-				failAll(items, err)
+				kind.FailAll(items, err)
 				return
 			}
 			removeAll(ctx, job, items)
@@ -59,12 +59,6 @@ func newRemover(name string, removeAll func(context.Context, *kind.Job, []*kind.
 			dropSpentNotes(job.Repo)
 			job.Env.Progress("")
 		},
-	}
-}
-
-func failAll(items []*kind.Item, err error) {
-	for _, it := range items {
-		it.Fail(err)
 	}
 }
 
