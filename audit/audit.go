@@ -6,7 +6,7 @@ package audit
 import (
 	"context"
 
-	"github.com/janitor/janitor/internal/kinds"
+	"github.com/janitor/janitor/internal/leftovers"
 	"github.com/janitor/janitor/internal/sweep"
 	"github.com/janitor/janitor/report"
 )
@@ -33,7 +33,7 @@ type Options struct {
 // Run audits. An error means that it could not start; what could not be read
 // along the way is in the report's Errors.
 func Run(ctx context.Context, opts Options) (*report.Report, error) {
-	of, err := kinds.ToAudit(opts.Kinds)
+	of, err := leftovers.ToAudit(opts.Kinds)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/testenv"
 )
 

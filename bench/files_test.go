@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/testenv"
 )
 

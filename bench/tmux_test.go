@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/janitor/janitor/internal/sys/tmuxctl/tmuxtest"
 	"github.com/janitor/janitor/internal/testenv"
-	"github.com/janitor/janitor/internal/tmux/tmuxtest"
 )
 
 // countsText is a check that the output has text n times.

@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/janitor/janitor/internal/cursorfile"
-	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/wait/cursorfile"
 )
 
 var (

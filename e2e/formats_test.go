@@ -7,7 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/janitor/janitor/internal/adopt"
+	"github.com/janitor/janitor/internal/run/adopt"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/report"
 )

@@ -19,17 +19,20 @@ const module = "github.com/janitor/janitor/"
 var layers = [][]string{
 	{"cmd/janitor", "packaging/dist"},
 	{"internal/cli"},
-	{"internal/daemon"},
+	{"internal/schedule/daemon", "internal/schedule/service"},
 	{"reaper", "audit", "markers"},
-	{"internal/scripts", "internal/pull", "internal/agent", "internal/cursorwait"},
+	{"internal/scripts", "internal/run/pull", "internal/agents/hook", "internal/wait/cursorwait"},
 	{"internal/sweep"},
-	{"internal/kinds"},
+	{"internal/leftovers"},
 	{"internal/scope"},
-	{"internal/remove", "internal/adopt", "internal/job", "internal/registry", "internal/tmux"},
+	{"internal/sys/tmuxctl/tmuxtest"},
+	{"internal/kind/remove", "internal/run/adopt", "internal/schedule/job"},
 	{"internal/kind", "cursor"},
-	{"internal/lease", "internal/store", "internal/config", "internal/testenv"},
-	{"report", "internal/git", "internal/proc", "internal/shape", "internal/child", "internal/cronspec", "internal/cursorfile"},
-	{"internal/fsx", "internal/human", "internal/fault", "internal/parallel", "internal/tree"},
+	{"internal/run/lease", "internal/store", "internal/config", "internal/testenv"},
+	{"internal/agents"},
+	{"report", "internal/wait/cursorfile"},
+	{"internal/sys"},
+	{"internal/base"},
 }
 
 // layerOf returns the row and the entry that match a package most closely.
@@ -76,6 +79,17 @@ func TestImportsPointDown(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestInternalPackagesHaveDistinctNames(t *testing.T) {
+	first := map[string]string{}
+	for pkg, files := range sources(t) {
+		name := files[0].Name.Name
+		if other, taken := first[name]; taken && name != "main" {
+			t.Errorf("%s and %s are both named %s", pkg, other, name)
+		}
+		first[name] = pkg
 	}
 }
 

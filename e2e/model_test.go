@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/janitor/janitor/internal/fault"
+	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/testenv"
 	"github.com/janitor/janitor/markers"
 	"github.com/janitor/janitor/reaper"

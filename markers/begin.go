@@ -8,15 +8,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/janitor/janitor/internal/agent"
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/fsx"
-	"github.com/janitor/janitor/internal/human"
-	"github.com/janitor/janitor/internal/kinds"
-	"github.com/janitor/janitor/internal/lease"
-	"github.com/janitor/janitor/internal/proc"
-	"github.com/janitor/janitor/internal/pull"
+	"github.com/janitor/janitor/internal/agents/hook"
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/leftovers"
+	"github.com/janitor/janitor/internal/run/lease"
+	"github.com/janitor/janitor/internal/run/pull"
 	"github.com/janitor/janitor/internal/sweep"
+	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/proc"
 )
 
 // BeginOptions describe a run. Only PR is needed.
@@ -66,7 +66,7 @@ func (r *Repo) Begin(ctx context.Context, opts BeginOptions) (Run, error) {
 	r.sweep(ctx)
 
 	// Until it is whole the run is ours, so that if we are killed it is dead at once.
-	record := lease.Record{Session: agent.Session()}
+	record := lease.Record{Session: hook.Session()}
 	if self, err := proc.Identify(os.Getpid()); err == nil {
 		record.Owner = &self
 	}
@@ -117,7 +117,7 @@ const sweepPatience = 3 * time.Second
 
 // sweep never stops a review.
 func (r *Repo) sweep(ctx context.Context) {
-	result, err := sweep.Scan(ctx, r.env.Fresh(), kinds.OfRuns()).Apply(ctx, sweep.ApplyOptions{Patience: sweepPatience})
+	result, err := sweep.Scan(ctx, r.env.Fresh(), leftovers.OfRuns()).Apply(ctx, sweep.ApplyOptions{Patience: sweepPatience})
 	if err != nil {
 		r.env.Warn("the sweep before this run failed: " + err.Error())
 		return

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/janitor/janitor/internal/fsx"
-	"github.com/janitor/janitor/internal/git"
-	"github.com/janitor/janitor/internal/lease"
+	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/git"
 )
 
 // End removes a run for good: its diff, its refs, and last its marker. A run

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/internal/lease"
+	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/sweep"
 	"github.com/janitor/janitor/report"
 )

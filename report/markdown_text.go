@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/base/human"
 )
 
 // mdText makes s plain text on one line, in a paragraph or a table cell.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/janitor/janitor/internal/parallel"
+	"github.com/janitor/janitor/internal/base/parallel"
 )
 
 // Schema is the version of the JSON form of a [Report].

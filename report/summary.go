@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/base/human"
 )
 
 // maxFixes keeps the summary short where each finding has a fix of its own.

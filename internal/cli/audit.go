@@ -10,7 +10,7 @@ import (
 
 	"github.com/janitor/janitor/audit"
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/internal/kinds"
+	"github.com/janitor/janitor/internal/leftovers"
 	"github.com/janitor/janitor/report"
 )
 
@@ -19,11 +19,11 @@ func (a *app) auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit [KIND...]",
 		Short: "Report what is left over, most urgent first",
-		Long:  "Report what agent runs have left behind, most urgent first. Nothing is changed.\n\n" + describeKinds(kinds.All()),
+		Long:  "Report what agent runs have left behind, most urgent first. Nothing is changed.\n\n" + describeKinds(leftovers.All()),
 		Example: `  janitor audit
   janitor audit refs diffs --all
   janitor audit --format json --output audit.json --fail-on high`,
-		ValidArgs: kinds.Names(kinds.All()),
+		ValidArgs: leftovers.Names(leftovers.All()),
 		Args:      cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.audit(cmd.Context(), args, audit.ScriptOptions{}, flags)

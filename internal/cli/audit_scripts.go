@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/janitor/janitor/audit"
-	"github.com/janitor/janitor/internal/fault"
+	"github.com/janitor/janitor/internal/base/fault"
 )
 
 func (a *app) auditScriptsCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/janitor/janitor/cursor"
-	"github.com/janitor/janitor/internal/fault"
+	"github.com/janitor/janitor/internal/base/fault"
 )
 
 func (a *app) cursorCommand() *cobra.Command {

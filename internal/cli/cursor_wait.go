@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/janitor/janitor/internal/cursorwait"
-	"github.com/janitor/janitor/internal/fault"
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/wait/cursorwait"
 )
 
 func (a *app) cursorWaitCommand() *cobra.Command {

@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/janitor/janitor/internal/agent"
-	"github.com/janitor/janitor/internal/git"
-	"github.com/janitor/janitor/internal/human"
-	"github.com/janitor/janitor/internal/kinds"
+	"github.com/janitor/janitor/internal/agents/hook"
+	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/leftovers"
 	"github.com/janitor/janitor/internal/sweep"
+	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/report"
 )
 
@@ -45,14 +45,14 @@ func (a *app) hook(ctx context.Context) {
 		a.warn("hook reads an agent's event on standard input. To set it up: janitor hook install")
 		return
 	}
-	event, err := agent.ReadEvent(a.stdin)
+	event, err := hook.ReadEvent(a.stdin)
 	if err == nil {
 		err = event.Tend()
 	}
 	if err != nil {
 		a.warn("hook: " + err.Error())
 	}
-	if event.Name == agent.SessionStart {
+	if event.Name == hook.SessionStart {
 		if line := a.attention(ctx, event.Dir); line != "" {
 			a.say("janitor: %s. See: janitor audit", line)
 		}
@@ -76,7 +76,7 @@ func (a *app) attention(ctx context.Context, dir string) string {
 		a.warn("hook: " + err.Error())
 		return "it cannot run here"
 	}
-	r := sweep.Scan(ctx, env, kinds.Quick()).Audit(false)
+	r := sweep.Scan(ctx, env, leftovers.Quick()).Audit(false)
 	var dead, other int
 	var of []string
 	for _, f := range r.Findings {

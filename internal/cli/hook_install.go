@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/janitor/janitor/internal/agent"
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/agents/hook"
+	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/sweep"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 // maxAgentFile bounds a settings file or a skill.
@@ -20,7 +20,7 @@ const maxAgentFile = 16 << 20
 // agentDir is Claude Code's directory for the user, or for the project.
 func (a *app) agentDir(ctx context.Context, project bool) (string, error) {
 	if !project {
-		return agent.UserDir()
+		return hook.UserDir()
 	}
 	_, repo, err := sweep.OpenOne(ctx, a.sweepOptions())
 	if err != nil {
@@ -51,17 +51,17 @@ func (a *app) hookInstallCommand() *cobra.Command {
 				}
 				file = filepath.Join(dir, "settings.json")
 			}
-			command, outcome := agent.Hook(), "The hook is in %s."
+			command, outcome := hook.Hook(), "The hook is in %s."
 			if remove {
 				command, outcome = "", "The hook is not in %s."
 			} else if project {
-				command = agent.PortableHook // The file is shared with other machines.
+				command = hook.PortableHook // The file is shared with other machines.
 			}
 			before, err := fsx.ReadFile(file, maxAgentFile)
 			if err != nil && !fsx.Missing(err) {
 				return err
 			}
-			after, err := agent.WithHook(before, command)
+			after, err := hook.WithHook(before, command)
 			switch {
 			case err != nil:
 				return fault.Usage("%s: %w. Nothing was changed: mend the file, and run this again", file, err)
@@ -69,7 +69,7 @@ func (a *app) hookInstallCommand() *cobra.Command {
 				_, err = a.stdout.Write(after)
 				return err
 			case !bytes.Equal(before, after):
-				if err := agent.Save(file, after); err != nil {
+				if err := hook.Save(file, after); err != nil {
 					return fmt.Errorf("cannot change the settings: %w", err)
 				}
 			}

@@ -10,8 +10,8 @@ import (
 	"runtime/debug"
 	"syscall"
 
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/base/human"
 )
 
 // Main runs the command in os.Args and returns its exit status.

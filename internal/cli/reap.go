@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/internal/kinds"
+	"github.com/janitor/janitor/internal/leftovers"
 	"github.com/janitor/janitor/reaper"
 )
 
@@ -16,7 +16,7 @@ func (a *app) reapCommand() *cobra.Command {
 		dryRun bool
 		apply  reaper.ApplyOptions
 	)
-	reapable := slices.DeleteFunc(kinds.All(), func(k *kind.Kind) bool { return !kinds.Reapable(k) })
+	reapable := slices.DeleteFunc(leftovers.All(), func(k *kind.Kind) bool { return !leftovers.Reapable(k) })
 	cmd := &cobra.Command{
 		Use:   "reap [KIND...]",
 		Short: "Move what is dead to the trash",
@@ -28,7 +28,7 @@ With no KIND: markers, refs, diffs and cursors, and the kinds that the config en
   janitor reap
   janitor reap tmux worktrees
   janitor reap --no-trash     # the disk is full`,
-		ValidArgs: kinds.Names(reapable),
+		ValidArgs: leftovers.Names(reapable),
 		Args:      cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := flags.check(); err != nil {

@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/janitor/janitor/internal/agent"
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/git"
-	"github.com/janitor/janitor/internal/human"
-	"github.com/janitor/janitor/internal/lease"
+	"github.com/janitor/janitor/internal/agents/hook"
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/markers"
 	"github.com/janitor/janitor/report"
 )
@@ -61,7 +61,7 @@ func (a *app) namedRuns(args []string) ([]namedRun, error) {
 			return []namedRun{{git.MainDir(commonDir), filepath.Base(mark)}}, nil
 		}
 	}
-	session := agent.Session()
+	session := hook.Session()
 	if session == "" {
 		return nil, fault.Usage(`name the run, as in "$RUN": this is not an agent session. See janitor run list`)
 	}
@@ -73,7 +73,7 @@ func (a *app) namedRuns(args []string) ([]namedRun, error) {
 	if err != nil {
 		return nil, err
 	}
-	runs, err := agent.Runs(user, session, here)
+	runs, err := hook.Runs(user, session, here)
 	var named []namedRun
 	for _, r := range runs {
 		if dir == "" || r.CommonDir == here {

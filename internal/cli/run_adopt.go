@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/janitor/janitor/internal/adopt"
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/kinds"
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/leftovers"
+	"github.com/janitor/janitor/internal/run/adopt"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sweep"
 )
@@ -24,9 +24,9 @@ unsaved work. KIND is tmux or worktrees.`,
 		Args: exactly("RUN", "KIND", "TARGET"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, key, target := cmd.Context(), args[0], args[2]
-			k := kinds.Named(args[1])
+			k := leftovers.Named(args[1])
 			if k == nil {
-				k = kinds.Named(args[1] + "s")
+				k = leftovers.Named(args[1] + "s")
 			}
 			if k == nil || k.Identify == nil {
 				return fault.Usage("a run cannot adopt %q: KIND is tmux or worktrees", args[1])

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/janitor/janitor/internal/child"
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/lease"
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/run/lease"
+	"github.com/janitor/janitor/internal/sys/child"
 	"github.com/janitor/janitor/markers"
 )
 

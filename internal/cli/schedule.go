@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/config"
-	"github.com/janitor/janitor/internal/daemon"
-	"github.com/janitor/janitor/internal/daemon/service"
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/schedule/daemon"
+	"github.com/janitor/janitor/internal/schedule/service"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/report"
 )

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/janitor/janitor/internal/daemon"
-	"github.com/janitor/janitor/internal/daemon/service"
-	"github.com/janitor/janitor/internal/git"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/schedule/daemon"
+	"github.com/janitor/janitor/internal/schedule/service"
 	"github.com/janitor/janitor/internal/sweep"
+	"github.com/janitor/janitor/internal/sys/git"
 )
 
 func (a *app) scheduleInstallCommand() *cobra.Command {

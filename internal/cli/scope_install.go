@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/janitor/janitor/internal/fault"
+	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/scope"
-	"github.com/janitor/janitor/internal/scope/hook"
+	"github.com/janitor/janitor/internal/scope/githook"
 )
 
 func (f *scopeFlags) install() *cobra.Command {
@@ -26,11 +26,11 @@ pushes can skip it. On a server, --pre-receive adds one that they cannot.`,
   janitor scope install --remove`,
 		Args: cobra.NoArgs,
 		RunE: f.inProject(func(cmd *cobra.Command, project *scope.Project, _ []string) error {
-			name := hook.PrePush
+			name := githook.PrePush
 			if server {
-				name = hook.PreReceive
+				name = githook.PreReceive
 			}
-			path, err := hook.Path(cmd.Context(), project.Repo.Repo, name)
+			path, err := githook.Path(cmd.Context(), project.Repo.Repo, name)
 			switch {
 			case err != nil:
 				return err
@@ -42,7 +42,7 @@ pushes can skip it. On a server, --pre-receive adds one that they cannot.`,
 			if _, err := project.Scope(cmd.Context()); err != nil {
 				return err
 			}
-			kept, err := hook.Install(path, project.Flags())
+			kept, err := githook.Install(path, project.Flags())
 			if err != nil {
 				return err
 			}
@@ -62,7 +62,7 @@ pushes can skip it. On a server, --pre-receive adds one that they cannot.`,
 }
 
 func (f *scopeFlags) removeHook(path string) error {
-	removed, err := hook.Remove(path)
+	removed, err := githook.Remove(path)
 	switch {
 	case err != nil:
 	case removed:
@@ -82,9 +82,9 @@ func (f *scopeFlags) guard() *cobra.Command {
 		Hidden:  true,
 		RunE: f.inProject(func(cmd *cobra.Command, project *scope.Project, args []string) error {
 			var remote string
-			if len(args) > 1 && args[0] == hook.PrePush && args[1] != "" {
+			if len(args) > 1 && args[0] == githook.PrePush && args[1] != "" {
 				remote = args[1]
-			} else if len(args) != 1 || args[0] != hook.PreReceive {
+			} else if len(args) != 1 || args[0] != githook.PreReceive {
 				return fault.Usage("guard takes pre-push and the hook's arguments, or pre-receive")
 			}
 			input, err := io.ReadAll(f.stdin)

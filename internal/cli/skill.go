@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/janitor/janitor/internal/agent"
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/agents/hook"
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 func (a *app) skillCommand() *cobra.Command {
@@ -19,12 +19,12 @@ func (a *app) skillCommand() *cobra.Command {
 	install := &cobra.Command{
 		Use:     "install",
 		Short:   "Write a skill that sets up reviews with janitor",
-		Long:    "Write " + agent.SkillName + "/SKILL.md, by default among the user's Claude Code skills.",
+		Long:    "Write " + hook.SkillName + "/SKILL.md, by default among the user's Claude Code skills.",
 		Example: "  janitor skill install\n  janitor skill install --project\n  janitor skill install --skills-dir ~/.codex/skills",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if printOnly {
-				_, err := io.WriteString(a.stdout, agent.Skill)
+				_, err := io.WriteString(a.stdout, hook.Skill)
 				return err
 			}
 			if skills == "" {
@@ -34,12 +34,12 @@ func (a *app) skillCommand() *cobra.Command {
 				}
 				skills = filepath.Join(dir, "skills")
 			}
-			file := filepath.Join(skills, agent.SkillName, "SKILL.md")
+			file := filepath.Join(skills, hook.SkillName, "SKILL.md")
 			have, err := fsx.ReadFile(file, maxAgentFile)
-			if !force && !fsx.Missing(err) && string(fsx.CleanText(have)) != agent.Skill {
+			if !force && !fsx.Missing(err) && string(fsx.CleanText(have)) != hook.Skill {
 				return fault.Usage("%s was edited, or comes from another version: compare it with --print, and replace it with --force", file)
 			}
-			if err := agent.Save(file, []byte(agent.Skill)); err != nil {
+			if err := hook.Save(file, []byte(hook.Skill)); err != nil {
 				return err
 			}
 			a.say("The skill is in %s.", file)

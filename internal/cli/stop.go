@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/tmux"
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/sys/tmuxctl"
 	"github.com/janitor/janitor/report"
 )
 
@@ -37,7 +37,7 @@ what is left. SESSION is an exact name, or SERVER:SESSION. This cannot be undone
 		case cmd.Flags().Changed("exit-command"):
 			exit = &exitCommand
 		}
-		session, err := tmux.Find(cmd.Context(), server, args[0])
+		session, err := tmuxctl.Find(cmd.Context(), server, args[0])
 		if err != nil {
 			return err
 		}
@@ -47,13 +47,13 @@ what is left. SESSION is an exact name, or SERVER:SESSION. This cannot be undone
 		}
 		if *format == report.JSON {
 			return printJSON(a.stdout, struct {
-				Schema    int       `json:"schema"`
-				Target    string    `json:"target"`
-				Step      tmux.Step `json:"step"`
-				Processes int       `json:"processes"`
+				Schema    int          `json:"schema"`
+				Target    string       `json:"target"`
+				Step      tmuxctl.Step `json:"step"`
+				Processes int          `json:"processes"`
 			}{report.Schema, session.Target(), stopped.Step, stopped.Processes})
 		}
-		step := map[tmux.Step]string{tmux.ExitCommand: "its exit command", tmux.KillSession: "kill-session", tmux.SigKill: "SIGKILL"}
+		step := map[tmuxctl.Step]string{tmuxctl.ExitCommand: "its exit command", tmuxctl.KillSession: "kill-session", tmuxctl.SigKill: "SIGKILL"}
 		a.say("Stopped %s with %s. Its processes are gone.", session.Target(), step[stopped.Step])
 		return nil
 	}

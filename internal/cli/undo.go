@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/reaper"
 	"github.com/janitor/janitor/report"
 )

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/janitor/janitor/internal/daemon"
-	"github.com/janitor/janitor/internal/fault"
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/schedule/daemon"
 )
 
 func (a *app) watchCommand() *cobra.Command {

@@ -18,8 +18,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/janitor/janitor/internal/fsx"
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 // Config is every setting.

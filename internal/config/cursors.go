@@ -3,7 +3,7 @@ package config
 import (
 	"time"
 
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/base/human"
 )
 
 // Cursors is the settings of wait cursors.

@@ -1,6 +1,6 @@
 package config
 
-import "github.com/janitor/janitor/internal/human"
+import "github.com/janitor/janitor/internal/base/human"
 
 // Git is the settings of debris in git dirs.
 type Git struct {

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 const (

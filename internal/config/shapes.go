@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/janitor/janitor/internal/human"
-	"github.com/janitor/janitor/internal/shape"
+	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/config/shape"
 )
 
 // Shape declares refs or temp files that another tool leaves behind.

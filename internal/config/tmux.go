@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/base/human"
 )
 
 // Tmux is the settings of tmux sessions.

@@ -3,7 +3,7 @@ package config
 import (
 	"time"
 
-	"github.com/janitor/janitor/internal/cronspec"
+	"github.com/janitor/janitor/internal/config/cronspec"
 )
 
 // Watch is the settings of unattended sweeps.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/base/human"
 )
 
 // Worktrees is the settings of agent worktrees.

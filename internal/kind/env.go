@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/janitor/janitor/internal/config"
-	"github.com/janitor/janitor/internal/fsx"
-	"github.com/janitor/janitor/internal/git"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/git"
 )
 
 // Repo is a repository with the settings that hold in it.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/janitor/janitor/internal/fsx"
-	"github.com/janitor/janitor/internal/parallel"
+	"github.com/janitor/janitor/internal/base/parallel"
+	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/report"
 )
 

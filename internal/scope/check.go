@@ -8,12 +8,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/scope/aside"
 	"github.com/janitor/janitor/internal/scope/contract"
-	"github.com/janitor/janitor/internal/scope/hook"
+	"github.com/janitor/janitor/internal/scope/githook"
 	"github.com/janitor/janitor/internal/scope/tree"
+	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/report"
 )
 
@@ -92,7 +92,7 @@ func (p *Project) strays(s *Scope, committed []string, changes []tree.Change) ma
 
 // isHook recognises the guard itself, where core.hooksPath lies in the work tree.
 func (p *Project) isHook(c tree.Change) bool {
-	return !c.Staged && strings.Contains(c.Path, hook.PrePush) && hook.Installed(p.onDisk(c.Path))
+	return !c.Staged && strings.Contains(c.Path, githook.PrePush) && githook.Installed(p.onDisk(c.Path))
 }
 
 func (p *Project) finding(s *Scope, name, states string) report.Finding {

@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/fsx"
-	"github.com/janitor/janitor/internal/git"
+	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/scope/aside"
 	"github.com/janitor/janitor/internal/scope/tree"
+	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/report"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/scope/ledger"
 	"github.com/janitor/janitor/internal/scope/tree"
 )

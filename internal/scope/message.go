@@ -5,7 +5,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/base/human"
 )
 
 // longestList keeps a message within what a person, or an agent's context, can take.

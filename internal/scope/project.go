@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/fsx"
-	"github.com/janitor/janitor/internal/git"
+	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/scope/ledger"
 	"github.com/janitor/janitor/internal/scope/pattern"
 	"github.com/janitor/janitor/internal/scope/tree"
+	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/git"
 )
 
 // Project is a repository, and the options that pick a scope in it.

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/scope/contract"
 	"github.com/janitor/janitor/internal/scope/ledger"
 	"github.com/janitor/janitor/internal/scope/pattern"

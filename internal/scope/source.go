@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/scope/contract"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 // document is one version of a contract.

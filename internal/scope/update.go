@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/janitor/janitor/internal/fault"
+	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/scope/ledger"
 	"github.com/janitor/janitor/internal/scope/tree"
 	"github.com/janitor/janitor/internal/store"

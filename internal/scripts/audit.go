@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/scripts/rules"
 	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/report"

@@ -13,8 +13,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/git"
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/internal/testenv"
 	"github.com/janitor/janitor/report"
 )

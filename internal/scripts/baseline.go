@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/janitor/janitor/internal/fault"
+	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/report"
 )
 

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/fsx"
-	"github.com/janitor/janitor/internal/git"
+	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/git"
 )
 
 // listing is the files to look at, and the directories that could not be read.

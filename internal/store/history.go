@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 // Fate is what became of a sweep.

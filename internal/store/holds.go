@@ -5,7 +5,7 @@ import (
 	"maps"
 	"time"
 
-	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 // Holds maps a target or a run's key to the hold on it.

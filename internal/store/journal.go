@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 // The journal is one file for each sweep that can still be undone: a header

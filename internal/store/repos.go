@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/janitor/janitor/internal/fsx"
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 // RepoSet is a set of repositories in the user's store, by common git dir.

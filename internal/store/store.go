@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 const formatVersion = 1

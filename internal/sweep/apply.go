@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/internal/lease"
-	"github.com/janitor/janitor/internal/parallel"
+	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/report"
 )
 

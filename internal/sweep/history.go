@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/janitor/janitor/internal/fsx"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 // Record is a past sweep, put together from the stores that have a part of it.

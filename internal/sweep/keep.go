@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/internal/kinds"
-	"github.com/janitor/janitor/internal/kinds/runs"
+	"github.com/janitor/janitor/internal/leftovers"
+	"github.com/janitor/janitor/internal/leftovers/runs"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/report"
 )
@@ -48,8 +48,8 @@ func Find(ctx context.Context, env *kind.Env, target string) (*Plan, error) {
 		listed, err := os.Lstat(it.Target)
 		return err == nil && os.SameFile(typed, listed)
 	}
-	groups := [][]*kind.Kind{kinds.OfRuns()}
-	for _, k := range kinds.All() {
+	groups := [][]*kind.Kind{leftovers.OfRuns()}
+	for _, k := range leftovers.All() {
 		if !slices.Contains(groups[0], k) {
 			groups = append(groups, []*kind.Kind{k})
 		}

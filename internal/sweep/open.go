@@ -14,12 +14,12 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/config"
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/git"
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/internal/parallel"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/git"
 )
 
 // Options say where to look.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/internal/kinds"
-	"github.com/janitor/janitor/internal/parallel"
+	"github.com/janitor/janitor/internal/leftovers"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/report"
 )
@@ -40,7 +40,7 @@ func (p *Plan) report(all bool, action func(*scan, *kind.Item) report.Action) *r
 	var listed []source
 	r := &report.Report{
 		Errors: []report.Error{}, Totals: []report.Total{},
-		Kinds: kinds.Names(p.kinds), LastGoodSweep: p.lastGoodSweep(),
+		Kinds: leftovers.Names(p.kinds), LastGoodSweep: p.lastGoodSweep(),
 	}
 	for _, err := range p.env.Broken {
 		r.Errors = append(r.Errors, report.Error{Kind: "repository", Message: err.Error()})

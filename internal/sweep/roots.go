@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/janitor/janitor/internal/config"
-	"github.com/janitor/janitor/internal/fsx"
-	"github.com/janitor/janitor/internal/git"
+	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/git"
 )
 
 // rootDepth reaches root/host/owner/group/repo, and keeps a root of ~ cheap.

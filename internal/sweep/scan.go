@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/internal/kinds"
-	"github.com/janitor/janitor/internal/parallel"
+	"github.com/janitor/janitor/internal/leftovers"
 	"github.com/janitor/janitor/report"
 )
 
@@ -58,7 +58,7 @@ func Scan(ctx context.Context, env *kind.Env, of []*kind.Kind) *Plan {
 
 // ScanToReap is Scan for a sweep of the named kinds, or if none is named of those that are enabled.
 func ScanToReap(ctx context.Context, env *kind.Env, names []string) (*Plan, error) {
-	of, err := kinds.ToReap(names, env.Config)
+	of, err := leftovers.ToReap(names, env.Config)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (s *scan) run(ctx context.Context, env *kind.Env) (items []kind.Item, err e
 }
 
 func reapCommand(k *kind.Kind, env *kind.Env) string {
-	if kinds.Enabled(k, env.Config) {
+	if leftovers.Enabled(k, env.Config) {
 		return "janitor reap"
 	}
 	return "janitor reap " + k.Name

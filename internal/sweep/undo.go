@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/fsx"
-	"github.com/janitor/janitor/internal/git"
+	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/internal/kinds"
+	"github.com/janitor/janitor/internal/leftovers"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/report"
 )
 
@@ -161,7 +161,7 @@ func (pt *part) undo(ctx context.Context, env *kind.Env, sweep int) (err error) 
 func itemOf(e store.Entry) *kind.Item {
 	it := &kind.Item{OID: e.OID, Data: e.Data, Slot: e.Slot, Unleased: e.Unleased}
 	it.Kind, it.Target, it.Run, it.Size = e.Kind, string(e.Target), e.Run, e.Size
-	if k := kinds.Named(e.Kind); k != nil {
+	if k := leftovers.Named(e.Kind); k != nil {
 		if i := slices.IndexFunc(k.Removers, func(r *kind.Remover) bool { return r.Name == e.Via }); i >= 0 {
 			it.Remover = k.Removers[i]
 			return it
@@ -172,7 +172,7 @@ func itemOf(e store.Entry) *kind.Item {
 }
 
 func renewed(job *kind.Job, it *kind.Item) bool {
-	if renew := kinds.Named(it.Kind).Renew; renew != nil {
+	if renew := leftovers.Named(it.Kind).Renew; renew != nil {
 		if err := renew(job, it); err != nil {
 			it.Fail(fmt.Errorf("cannot renew its lease: %w", err))
 		}

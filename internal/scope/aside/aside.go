@@ -14,12 +14,12 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/janitor/janitor/internal/fsx"
-	"github.com/janitor/janitor/internal/git"
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/internal/remove"
+	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/scope/tree"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/report"
 )
 

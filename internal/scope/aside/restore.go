@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/janitor/janitor/internal/fsx"
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/internal/remove"
+	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/scope/tree"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 func restore(ctx context.Context, job *kind.Job, items []*kind.Item) {

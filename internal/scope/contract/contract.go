@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/janitor/janitor/internal/fsx"
 	"github.com/janitor/janitor/internal/scope/pattern"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 const (

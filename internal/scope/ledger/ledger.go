@@ -7,8 +7,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/janitor/janitor/internal/fsx"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 const (

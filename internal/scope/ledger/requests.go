@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/janitor/janitor/internal/fault"
-	"github.com/janitor/janitor/internal/fsx"
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 // State is how far a request has come.

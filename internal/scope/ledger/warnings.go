@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/janitor/janitor/internal/fsx"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 // Push is one ref's move. Old or New is empty if the ref is made or deleted.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/janitor/janitor/internal/git"
+	"github.com/janitor/janitor/internal/sys/git"
 )
 
 // Repo is a repository with the variables that its git commands get.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/janitor/janitor/internal/human"
+	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/report"
 )
 

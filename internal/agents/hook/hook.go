@@ -1,0 +1,119 @@
+package hook
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+
+	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/git"
+	"github.com/janitor/janitor/internal/sys/proc"
+)
+
+// The events that janitor installs its hook for.
+const (
+	SessionStart = "SessionStart"
+	preToolUse   = "PreToolUse"
+	sessionEnd   = "SessionEnd"
+)
+
+// Event is what janitor needs of a Claude Code hook event.
+type Event struct {
+	Name    string `json:"hook_event_name"`
+	Session string `json:"session_id"`
+	Dir     string `json:"cwd"`
+}
+
+// maxEvent bounds an event, which carries a tool's whole input.
+const maxEvent = 64 << 20
+
+// ReadEvent reads one event. It does not wait for the input to end.
+func ReadEvent(r io.Reader) (Event, error) {
+	var e Event
+	if err := json.NewDecoder(io.LimitReader(r, maxEvent)).Decode(&e); err != nil {
+		return Event{}, fmt.Errorf("standard input is not a hook event in JSON: %w", err)
+	}
+	e.Session = clip(e.Session)
+	return e, nil
+}
+
+// Tend does for the session's runs what the event calls for: the session's end
+// releases them, and any other event is a heartbeat. It starts no process.
+func (e Event) Tend() error {
+	if e.Session == "" || e.Name == "" {
+		return nil
+	}
+	user, err := store.OfUser()
+	if err != nil {
+		return err
+	}
+	here := ""
+	if repo, err := git.Locate(e.Dir); err == nil {
+		here = repo.CommonDir
+	}
+	runs, err := Runs(user, e.Session, here)
+	for _, run := range runs {
+		tend := run.beat
+		if e.Name == sessionEnd {
+			tend = run.release
+		}
+		if tendErr := tend(); !fsx.Missing(tendErr) {
+			err = errors.Join(err, tendErr)
+		}
+	}
+	if err == nil && e.Name == sessionEnd {
+		return user.OfSession(e.Session).Clear()
+	}
+	return err
+}
+
+// self is the agent's process, if its version says which that is.
+func self() *proc.Identity {
+	pid, err := strconv.Atoi(os.Getenv("CLAUDE_PID"))
+	if err != nil {
+		return nil
+	}
+	id, err := proc.Identify(pid)
+	if err != nil {
+		return nil
+	}
+	return &id
+}
+
+// beat also makes the agent the owner of a run that has no other. An event
+// from a session that had ended shows that it was resumed, in a new process.
+func (r Run) beat() error {
+	record := r.Record
+	record.Released = false
+	if record.Owner == nil || record.OwnerIsAgent {
+		record.Owner = self()
+		record.OwnerIsAgent = record.Owner != nil
+	}
+	// An agent that cannot be seen from here is still the owner, unless it is provably gone.
+	if r.OwnerIsAgent && record.Owner == nil && r.Owner.Check(r.Info.ModTime()) != proc.Gone {
+		record.Owner, record.OwnerIsAgent = r.Owner, true
+	}
+	if record.Released != r.Released || !same(record.Owner, r.Owner) {
+		if err := r.Write(record); err != nil {
+			return err
+		}
+	}
+	return r.Beat(nil)
+}
+
+// release leaves a run to the next sweep, unless a process other than the agent still owns it.
+func (r Run) release() error {
+	record := r.Record
+	record.Released = true
+	// The agent's process may go on to another session.
+	if record.OwnerIsAgent || same(record.Owner, self()) {
+		record.Owner, record.OwnerIsAgent = nil, false
+	}
+	return r.Write(record)
+}
+
+func same(a, b *proc.Identity) bool { return a == b || a != nil && b != nil && *a == *b }

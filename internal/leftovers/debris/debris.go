@@ -1,0 +1,48 @@
+// Package debris is the kind "git": what a killed git leaves in a git dir. It
+// looks only in the places where git writes such things, and so never at
+// janitor's own store. It imports only kind, remove, git, proc, tree and helpers.
+package debris
+
+import (
+	"context"
+	"slices"
+
+	"github.com/janitor/janitor/internal/config"
+	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/remove"
+	"github.com/janitor/janitor/report"
+)
+
+// Kind is debris in git dirs.
+var Kind = &kind.Kind{
+	Name: "git", Doc: "debris in git dirs", ScanRepo: scan,
+	Removers: []*kind.Remover{remove.File, emptyDirs},
+	Enabled:  func(c *config.Config) bool { return c.Git.Reap },
+}
+
+func scan(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, error) {
+	f, err := newFinder(env, repo)
+	if err != nil {
+		return nil, err
+	}
+	linked, err := repo.Git.Linked()
+	f.note(err)
+	f.objects(repo.Git.CommonDir + "/objects")
+	f.gitDir(repo.Git.CommonDir)
+	for _, l := range linked {
+		f.gitDir(l.GitDir)
+	}
+	// Processes are read after the files: a git that starts later cannot own any of them.
+	if slices.ContainsFunc(f.items, func(it kind.Item) bool { return it.Verdict == report.Dead }) {
+		w := findWork(ctx, repo.Git, linked)
+		for i := range f.items {
+			w.spare(&f.items[i])
+		}
+	}
+	for i := range f.items {
+		if it := &f.items[i]; it.Verdict == report.Dead && it.Rule == ruleRefDir {
+			it.Severity = report.Low
+		}
+	}
+	return f.items, f.err
+}

@@ -1,0 +1,29 @@
+// Package schedule is the kind of the scheduled job, which is only audited.
+// It imports only kind, job and report.
+package schedule
+
+import (
+	"context"
+
+	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/schedule/job"
+	"github.com/janitor/janitor/report"
+)
+
+// Kind is the scheduled job.
+var Kind = &kind.Kind{Name: "schedule", Doc: "the scheduled job, if it has stopped running", ScanMachine: scan}
+
+func scan(_ context.Context, env *kind.Env) ([]kind.Item, error) {
+	state, err := job.Load(env.User)
+	if state.Job == nil {
+		return nil, err
+	}
+	reason, err := state.Overdue(job.Now(), env.Config.Watch.Settle.Duration)
+	if reason == "" {
+		return nil, err
+	}
+	return []kind.Item{{Finding: report.Finding{
+		Rule: "overdue-job", Target: job.Path(env.User), Severity: report.High, Effort: report.Small,
+		Reason: reason, Fix: "janitor schedule status", Details: map[string]string{"with": state.Job.With},
+	}}}, nil
+}

@@ -1,0 +1,116 @@
+package shapes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/janitor/janitor/internal/config/shape"
+	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/remove"
+	"github.com/janitor/janitor/internal/run/lease"
+	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/proc"
+	"github.com/janitor/janitor/internal/wait/cursorfile"
+	"github.com/janitor/janitor/report"
+)
+
+func scanFiles(ctx context.Context, env *kind.Env) ([]kind.Item, error) {
+	var (
+		found collection
+		errs  []error
+	)
+	temps := env.Config.Temps()
+	for _, s := range env.Config.AllShapes() {
+		if s.File == "" {
+			continue
+		}
+		pattern, err := s.Pattern()
+		if err != nil {
+			return nil, err
+		}
+		var matches []match
+		for _, temp := range temps {
+			items, err := find(env, temp, pattern.Parts)
+			if err != nil {
+				errs = append(errs, fmt.Errorf("cannot look for %s: %w", s.Name, err))
+			}
+			for _, it := range items {
+				it.Unleased = s.MaxSize.Bytes > 0
+				matches = append(matches, matchFile(it, pattern, temp))
+			}
+		}
+		found.add(s, judge(s, matches, env.Now))
+	}
+	spareOpen(ctx, found.dead())
+	return found.items, errors.Join(errs...)
+}
+
+// ownedElsewhere reports whether a name belongs to a kind that knows better when it is dead.
+func ownedElsewhere(name string) bool {
+	return strings.HasPrefix(name, lease.DiffPrefix) || strings.HasPrefix(name, cursorfile.Prefix) || strings.HasPrefix(name, "cr-rabbit.")
+}
+
+// find descends only into real directories of ours on the same file system.
+func find(env *kind.Env, dir string, parts []shape.Part) ([]kind.Item, error) {
+	names, err := env.Names(dir, parts[0].Prefix)
+	names = slices.DeleteFunc(names, func(name string) bool {
+		_, ok := parts[0].Match(name)
+		return !ok || ownedElsewhere(name)
+	})
+	here := env.AppendFiles(nil, dir, names)
+	if len(parts) == 1 || len(here) == 0 {
+		return here, err
+	}
+	parent, err := fsx.Stat(dir)
+	var items []kind.Item
+	for _, sub := range here {
+		if sub.Verdict == report.Unknown {
+			err = errors.Join(err, errors.New(sub.Reason))
+		} else if sub.File.IsDir() && sub.File.Mine() && sub.File.Dev == parent.Dev {
+			more, subErr := find(env, sub.Target, parts[1:])
+			items, err = append(items, more...), errors.Join(err, subErr)
+		}
+	}
+	return items, err
+}
+
+func matchFile(it kind.Item, pattern shape.Pattern, temp string) match {
+	m := match{item: it, since: it.File.ModTime(), basis: "changed"}
+	if stamp, _ := pattern.Match(strings.TrimPrefix(it.Target[len(temp):], "/")); stamp.After(m.since) {
+		m.since, m.basis = stamp, "its name dates it"
+	}
+	if odd := it.File.Oddity(); it.Verdict == "" && odd != "" {
+		m.item.Judged(report.Foreign, "it is "+odd)
+	} else if it.Verdict == "" {
+		m.item.Remover = remove.File
+	}
+	return m
+}
+
+// spareOpen makes a file that some process has open live.
+func spareOpen(ctx context.Context, dead []*kind.Item) {
+	if len(dead) == 0 {
+		return
+	}
+	open, openErr := proc.OpenFiles(ctx)
+	resolved := map[string]string{}
+	for _, it := range dead {
+		dir, name := filepath.Split(it.Target)
+		err := openErr
+		if err == nil && resolved[dir] == "" {
+			resolved[dir], err = filepath.EvalSymlinks(dir)
+		}
+		if pid, inUse := open[filepath.Join(resolved[dir], name)]; inUse {
+			it.Judged(report.Live, fmt.Sprintf("process %d has it open", pid))
+		} else if err != nil {
+			it.Judged(report.Unknown, "cannot tell which files are open: "+err.Error())
+		} else {
+			continue
+		}
+		it.Severity, it.Fix = "", ""
+	}
+}

@@ -1,0 +1,153 @@
+package tmux
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/sys/proc"
+	"github.com/janitor/janitor/internal/sys/tmuxctl"
+	"github.com/janitor/janitor/report"
+)
+
+// item gathers the evidence about a session and judges it.
+func (v *survey) item(s *tmuxctl.Session) kind.Item {
+	settings := &v.env.Config.Tmux
+	it := kind.Item{Finding: report.Finding{Rule: sessionRule, Target: s.Target()}, Remover: remover}
+	e := evidence{named: fits(settings.Patterns, s), attached: s.Attached, quiet: v.env.Now.Sub(s.Active), runErr: v.adoptionErr}
+	e.listing = v.registries.of(s, e.named)
+	it.Run, e.run = v.runOf(s)
+	shown := v.inspect(s, &e)
+
+	it.Judged(judge(&e, settings.Idle.Duration))
+	it.SetAge(s.Active, v.env.Now)
+	it.Size = shown.memory
+	it.Details = shown.details(s, &e)
+	if name, words := drift(&e); name != "" {
+		it.Details["drift"] = name
+		if it.Verdict == report.Live {
+			it.Reason, it.Severity, it.Effort = words+"; "+it.Reason, report.Low, report.Small
+			it.Fix = "mend the registry, or if it is not needed: janitor stop -- " + human.Quote(it.Target)
+		}
+	}
+	switch it.Verdict {
+	case report.Unknown:
+		return it // Its reason stays bare, so that like troubles are said once.
+	case report.Dead:
+		it.Data = dataOf(s)
+	case report.Held:
+		if e.run == nil {
+			it.Fix = "to trust that registry, set tmux.registry to its absolute path; or: janitor stop -- " + human.Quote(it.Target)
+		}
+	case report.Live:
+		if e.run != nil {
+			it.SetDue(e.run.Due)
+		} else if due := s.Active.Add(settings.Idle.Duration); !e.attached && (e.work == prompts || e.status == terminated) && due.After(v.env.Now) {
+			it.SetDue(due)
+		}
+	}
+	if shown.command != "" {
+		it.Reason += "; " + shown.command + " in " + shown.dir
+	}
+	return it
+}
+
+// fits reports whether a pattern fits the session. In a name, "/" is a character like any other.
+func fits(patterns []string, s *tmuxctl.Session) bool {
+	flat := func(text string) string { return strings.ReplaceAll(text, "/", "\x00") }
+	name, target := flat(s.Name), flat(s.Target())
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		text := name
+		if strings.Contains(pattern, ":") {
+			text = target
+		}
+		ok, _ := path.Match(flat(pattern), text) // The config has checked it.
+		return ok
+	})
+}
+
+// look is what a person is shown of a session: its busiest pane, and the memory of all.
+type look struct {
+	command, dir string
+	processes    int
+	memory       int64
+}
+
+func (l look) details(s *tmuxctl.Session, e *evidence) map[string]string {
+	details := map[string]string{"directory": l.dir, "idle": human.Duration(e.quiet), "panes": strconv.Itoa(len(s.Panes))}
+	if l.command != "" {
+		details["command"], details["processes"] = l.command, strconv.Itoa(l.processes)
+	}
+	if e.listed {
+		details["registry"], details["status"] = e.file, e.status
+	}
+	return details
+}
+
+// inspect adds to the evidence what the session's panes are doing.
+func (v *survey) inspect(s *tmuxctl.Session, e *evidence) look {
+	l := look{dir: s.Dir}
+	e.dirsGone = true
+	for _, pane := range s.Panes {
+		if pane.Dead {
+			continue
+		}
+		if e.workErr = v.tableErr; e.workErr != nil {
+			break
+		}
+		var family []proc.Process
+		if family, e.workErr = s.Processes(v.table, pane); e.workErr != nil {
+			break
+		}
+		for _, p := range family {
+			l.processes, l.memory = l.processes+1, l.memory+p.Resident
+			e.hasJanitor = e.hasJanitor || p.PID == os.Getpid()
+		}
+		var doing work
+		if doing, e.workErr = workOf(family, e.managed()); e.workErr != nil {
+			break
+		}
+		if doing > e.work {
+			e.work, l.command, l.dir = doing, commandOf(family), cmp.Or(pane.Dir, s.Dir)
+		}
+		e.dirsGone = e.dirsGone && pane.DirGone()
+	}
+	return l
+}
+
+// workOf says what a live pane is doing. Unless it matters, a shell's name is taken for a prompt.
+func workOf(family []proc.Process, matters bool) (work, error) {
+	if len(family) == 0 {
+		return stirring, nil
+	}
+	shell := family[0]
+	switch {
+	case len(family) > 1 || shell.Background || !tmuxctl.IsShell(shell):
+		return busy, nil
+	case !shell.Asleep:
+		return stirring, nil
+	case !matters:
+		return prompts, nil
+	}
+	switch prompt, err := tmuxctl.Interactive(shell); {
+	case prompt:
+		return prompts, nil
+	case err != nil && shell.Ended():
+		return stirring, nil
+	default:
+		return busy, err
+	}
+}
+
+// commandOf names the first program that is no shell, or else the shell.
+func commandOf(family []proc.Process) string {
+	if len(family) == 0 {
+		return ""
+	}
+	return family[max(slices.IndexFunc(family, func(p proc.Process) bool { return !tmuxctl.IsShell(p) }), 0)].Name
+}

@@ -1,0 +1,99 @@
+package worktrees
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/janitor/janitor/internal/run/lease"
+	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/testenv"
+	"github.com/janitor/janitor/report"
+)
+
+func TestJudge(t *testing.T) {
+	now := time.Unix(1e9, 0)
+	run := func(v report.Verdict) *lease.Judgement { return &lease.Judgement{Verdict: v} }
+	for _, c := range []struct {
+		name   string
+		change func(*evidence)
+		want   report.Verdict
+	}{
+		{"idle to the second", func(*evidence) {}, report.Dead},
+		{"a second short", func(e *evidence) { e.last = e.last.Add(time.Second) }, report.Live},
+		{"no agent's", func(e *evidence) { e.tool = "" }, report.Foreign},
+		{"not ours", func(e *evidence) { e.alien = "x" }, report.Foreign},
+		{"in use and unreadable", func(e *evidence) { e.user, e.err = "x", errors.New("x") }, report.Live},
+		{"unreadable and unsaved", func(e *evidence) { e.err, e.holds = errors.New("x"), []obstacle{{}} }, report.Unknown},
+		{"unsaved", func(e *evidence) { e.holds = []obstacle{{}} }, report.Held},
+		{"run dead", func(e *evidence) { e.tool, e.run = "", run(report.Dead) }, report.Dead},
+		{"run dead, unsaved", func(e *evidence) { e.run, e.holds = run(report.Dead), []obstacle{{}} }, report.Held},
+		{"run dead, recent", func(e *evidence) { e.run, e.last = run(report.Dead), now }, report.Live},
+		{"run live", func(e *evidence) { e.run = run(report.Live) }, report.Live},
+		{"run kept", func(e *evidence) { e.run = run(report.Held) }, report.Held},
+		{"run unknown", func(e *evidence) { e.run = run(report.Unknown) }, report.Unknown},
+	} {
+		e := evidence{tool: "claude", last: now.Add(-time.Hour), limit: time.Hour}
+		if c.change(&e); judge(e, now).verdict != c.want {
+			t.Errorf("%s: got %+v, want %s", c.name, judge(e, now), c.want)
+		}
+	}
+}
+
+func TestStoredFormats(t *testing.T) {
+	var n note
+	var b badge
+	if err := errors.Join(fsx.LoadJSON("testdata/formats/note-1.json", noteVersion, &n), fsx.LoadJSON("testdata/formats/badge-1.json", badgeVersion, &b)); err != nil {
+		t.Fatal(err)
+	}
+	if n.Path != "/srv/app/.claude/worktrees/fix" || n.Branch != "refs/heads/worktree-fix" || len(n.Commit) != 40 || n.Last.Year() != 2026 || len(b.ID) != 26 {
+		t.Errorf("got %+v and %+v", n, b)
+	}
+}
+
+func FuzzPlainIndex(f *testing.F) {
+	r := testenv.New(f).Repo("r")
+	r.Commit("a/long/name/of/a/file", "x")
+	plain := r.Read(".git/index")
+	r.Git("update-index", "--assume-unchanged", "a/long/name/of/a/file")
+	flagged := r.Read(".git/index")
+	if !isPlainIndex([]byte(plain), 20) || isPlainIndex([]byte(flagged), 20) {
+		f.Fatal("git's own indexes are misread")
+	}
+	f.Add([]byte(plain))
+	f.Add([]byte(flagged))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if isPlainIndex(data, 20) && isPlainIndex(data[:len(data)-1], 20) {
+			t.Error("an index that is cut short passes too")
+		}
+	})
+}
+
+func FuzzIndexListing(f *testing.F) {
+	f.Add("H 100644 1234 0\ta b\x00h 160000 1234 0\tlib\x00")
+	f.Fuzz(func(t *testing.T, out string) {
+		records := splitNUL(out)
+		for i, e := range parseIndexListing(records) {
+			if !strings.HasSuffix(records[i], e.path) || !e.unwatched && records[i][0] != 'H' {
+				t.Errorf("%q was read as %+v", records[i], e)
+			}
+		}
+	})
+}
+
+func FuzzSumPatches(f *testing.F) {
+	f.Add("diff --git a/a b/a\nindex 1..2\n@@ -1 +1 @@\n-a\n+b")
+	f.Fuzz(func(t *testing.T, patch string) {
+		id := strings.Repeat("f", 40)
+		if slices.ContainsFunc(strings.Split(patch, "\n"), func(line string) bool { return len(line) == 40 || len(line) == 64 }) {
+			t.Skip("the line may start another commit")
+		}
+		plain, _ := sumPatches(strings.NewReader(id + "\n" + patch + "\n"))
+		spaced, _ := sumPatches(strings.NewReader(id + "\n" + patch + "\n+ \n"))
+		if plain[id] == spaced[id] {
+			t.Error("an added line does not change the sum")
+		}
+	})
+}

@@ -1,0 +1,102 @@
+package pull
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/sys/git"
+)
+
+// Pinned is the commits that were fetched.
+type Pinned struct{ Head, Base string }
+
+// Fetch pins the pull request's head and its base to the two refs.
+func (s Source) Fetch(ctx context.Context, repo *git.Repo, headRef, baseRef string) (Pinned, error) {
+	specs := []string{"+" + s.Head + ":" + headRef, "+" + s.Base + ":" + baseRef}
+	if s.merge.oid != "" {
+		specs = append(specs, s.merge.name)
+	}
+	if err := s.fetch(ctx, repo, specs); err != nil {
+		return Pinned{}, err
+	}
+	out, err := repo.Output(ctx, "rev-parse", headRef+"^{commit}", baseRef+"^{commit}")
+	if err != nil {
+		return Pinned{}, err
+	}
+	var p Pinned
+	p.Head, p.Base, _ = strings.Cut(out, "\n")
+	if s.merge.oid == "" {
+		return p, nil
+	}
+	base, err := s.mergedInto(ctx, repo, p.Base)
+	if err != nil || base == s.Base {
+		return p, err
+	}
+	return Source{Remote: s.Remote, Head: s.Head, Base: base}.Fetch(ctx, repo, headRef, baseRef)
+}
+
+// fetchAttempts covers a clash with another git over a lock or a directory.
+const fetchAttempts = 3
+
+func (s Source) fetch(ctx context.Context, repo *git.Repo, specs []string) (err error) {
+	// Each flag keeps the fetch away from something that parallel fetches would fight over.
+	args := append([]string{
+		"-c", "fetch.writeCommitGraph=false", "-c", "core.filesRefLockTimeout=5000", "-c", "reftable.lockTimeout=5000",
+		"fetch", "--quiet", "--refmap=", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-gc",
+		"--no-recurse-submodules", "--", s.Remote,
+	}, specs...)
+	for attempt := range fetchAttempts {
+		time.Sleep(time.Duration(attempt) * 50 * time.Millisecond)
+		if _, err = repo.Output(ctx, args...); err == nil || ctx.Err() != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("cannot fetch from %s: %w", shown(s.Remote), err)
+}
+
+// mergedInto checks the guess that the base is the default branch against the
+// host's trial merge, whose first parent was the tip of the real base.
+func (s Source) mergedInto(ctx context.Context, repo *git.Repo, guess string) (string, error) {
+	parent, err := repo.Output(ctx, "rev-parse", "--verify", "--quiet", s.merge.oid+"^1")
+	if git.ExitedWith(err, 1) {
+		return s.Base, nil // The host has just made another; that leaves the guess.
+	} else if err != nil {
+		return "", err
+	}
+	if _, err := repo.Output(ctx, "merge-base", "--is-ancestor", parent, guess); !git.ExitedWith(err, 1) {
+		return s.Base, err
+	}
+	branches, err := list(ctx, repo, s.Remote, "refs/heads/*")
+	if err != nil {
+		return "", err
+	}
+	maps.DeleteFunc(branches.oids, func(_, oid string) bool { return oid != parent })
+	if names := slices.Collect(maps.Keys(branches.oids)); len(names) == 1 {
+		return names[0], nil
+	}
+	return "", fault.Usage("%s does not seem to be aimed at the default branch, %s: pass --base BRANCH", s.Head, s.Base)
+}
+
+// Diff writes the changes since the head left its base, as `git diff base...head`
+// does, in a form that `git apply` takes whatever the user's settings are.
+func (p Pinned) Diff(ctx context.Context, repo *git.Repo, w io.Writer) error {
+	fork, err := repo.Output(ctx, "merge-base", p.Base, p.Head)
+	if git.ExitedWith(err, 1) {
+		return fmt.Errorf("the head %s and the base %s have no merge base. Pass the right --base, or in a shallow clone run git fetch --unshallow",
+			p.Head, p.Base)
+	} else if err != nil {
+		return err
+	}
+	// Plumbing ignores diff.noprefix, diff.external and their like.
+	cmd := repo.Command(ctx, "diff-tree", "-r", "--patch", "--binary", "--find-renames", "--no-color", "--no-ext-diff",
+		"--no-textconv", "--ignore-submodules=none", "--src-prefix=a/", "--dst-prefix=b/", fork, p.Head, "--")
+	cmd.Stdout = w
+	_, err = git.Run(cmd)
+	return err
+}

@@ -1,0 +1,49 @@
+package dirtree
+
+import (
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+func statAt(dir int, name string) (Node, error) {
+	const want = unix.STATX_BASIC_STATS | unix.STATX_BTIME | unix.STATX_MNT_ID
+	var st unix.Statx_t
+	err := retry(func() error { return unix.Statx(dir, name, unix.AT_SYMLINK_NOFOLLOW|unix.AT_NO_AUTOMOUNT, want, &st) })
+	if err != nil {
+		return Node{}, err
+	}
+	at := func(t unix.StatxTimestamp) time.Time { return time.Unix(t.Sec, int64(t.Nsec)) }
+	n := Node{
+		Modified: at(st.Mtime), Changed: at(st.Ctime), mount: st.Mnt_id, dev: unix.Mkdev(st.Dev_major, st.Dev_minor), ino: st.Ino,
+		size: int64(st.Size), disk: int64(st.Blocks) * 512, uid: st.Uid, mode: uint32(st.Mode), shared: st.Nlink > 1,
+	}
+	if st.Mask&unix.STATX_BTIME != 0 && st.Btime.Sec != 0 {
+		n.Born = at(st.Btime)
+	}
+	if st.Mask&unix.STATX_MNT_ID == 0 {
+		n.mount, err = mountFromProc(dir, name)
+	}
+	return n, err
+}
+
+// mountFromProc is the slow way to a mount's id, for kernels before 5.8.
+func mountFromProc(dir int, name string) (uint64, error) {
+	fd, err := unix.Openat(dir, name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = unix.Close(fd) }()
+	info, _ := os.ReadFile("/proc/self/fdinfo/" + strconv.Itoa(fd))
+	_, rest, _ := strings.Cut(string(info), "mnt_id:")
+	line, _, _ := strings.Cut(rest, "\n")
+	id, err := strconv.ParseUint(strings.TrimSpace(line), 10, 64)
+	if err != nil {
+		return 0, errors.New("this system does not say what is mounted where")
+	}
+	return id, nil
+}

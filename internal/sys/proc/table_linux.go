@@ -1,0 +1,87 @@
+package proc
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/janitor/janitor/internal/base/parallel"
+	"github.com/janitor/janitor/internal/sys/fsx"
+)
+
+// More indexes into the result of statFields.
+const (
+	statParent        = 1
+	statGroup         = 2
+	statSession       = 3
+	statTerminalGroup = 5
+	statResident      = 21
+)
+
+// listPIDs lists /proc, if that describes our own pid namespace.
+func listPIDs() (pids []int, _ error) {
+	if _, err := here(); err != nil {
+		return nil, err
+	}
+	entries, err := fsx.Names("/proc")
+	for _, name := range entries {
+		if pid, err := strconv.Atoi(name); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids, err
+}
+
+func readProcesses(context.Context) ([]Process, error) {
+	pids, err := listPIDs()
+	if err != nil {
+		return nil, err
+	}
+	rows, errs := make([]Process, len(pids)), make([]error, len(pids))
+	parallel.Batches(len(pids), func(i int) { rows[i], errs[i] = readProcess(pids[i]) })
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
+		return nil, errs[i]
+	}
+	return slices.DeleteFunc(rows, func(p Process) bool { return p.PID == 0 }), nil
+}
+
+// readProcess returns the zero value for a process that has ended or is hidden from this user.
+func readProcess(pid int) (Process, error) {
+	name, f, err := statFields(pid)
+	if err != nil {
+		if errors.Is(err, fs.ErrPermission) || fsx.Missing(err) || errors.Is(err, unix.ESRCH) || errors.Is(unix.Kill(pid, 0), unix.ESRCH) {
+			err = nil
+		}
+		return Process{}, err
+	}
+	if state := f[statState]; state == "X" || state == "Z" && f[statThreads] == "1" {
+		return Process{}, nil
+	}
+	number := func(i int) (n int) {
+		if i < len(f) {
+			n, _ = strconv.Atoi(f[i])
+		}
+		return n
+	}
+	start, err := strconv.ParseUint(f[statStart], 10, 64)
+	return Process{
+		PID: pid, Parent: number(statParent), Session: number(statSession), Name: name, Start: start,
+		Asleep:     f[statState] == "S",
+		Background: number(statTerminalGroup) > 0 && f[statTerminalGroup] != f[statGroup],
+		Resident:   int64(number(statResident)) * int64(os.Getpagesize()),
+	}, err
+}
+
+func readArgs(pid int) ([]string, error) {
+	data, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	if err == nil && len(data) == 0 {
+		err = ErrGone
+	}
+	return strings.Split(strings.TrimRight(string(data), "\x00"), "\x00"), err
+}

@@ -1,0 +1,96 @@
+package proc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/janitor/janitor/internal/sys/fsx"
+)
+
+// Use is what one running process is using. Its paths have no symlinks.
+type Use struct {
+	PID  int
+	Name string
+	// Dir is the working directory.
+	Dir string
+	// DirInode describes that directory if the process has mounts of its own,
+	// as in a container: Dir is then a path that may mean nothing here.
+	DirInode fsx.Info
+	// Files is the program and the open files, if they were asked for.
+	Files []string
+	// Hidden says that the system shows no more than the name. A plain user
+	// never sees into another's processes, nor into a few of their own, such as
+	// ssh-agent. That does not pass with time, so it is not an error.
+	Hidden bool
+	// Mine says that a hidden process belongs to this user.
+	Mine bool
+}
+
+// Detail is how much [Uses] reads.
+type Detail int
+
+// The details.
+const (
+	DirsOnly Detail = iota
+	WithFiles
+)
+
+// Uses lists the running processes, this one too. It cannot see those of other
+// hosts, nor from inside a container those outside it. An error means that
+// processes cannot be listed here at all.
+func Uses(ctx context.Context, detail Detail) ([]Use, error) {
+	uses, err := readUses(ctx, detail)
+	if err != nil {
+		return nil, fmt.Errorf("cannot tell what running processes are using: %w", err)
+	}
+	return uses, nil
+}
+
+// OpenFiles maps the resolved path of each file that a process has open to the
+// pid of one such process. It has the limits of [Uses], and leaves out hidden processes.
+func OpenFiles(ctx context.Context) (map[string]int, error) {
+	uses, err := Uses(ctx, WithFiles)
+	if err != nil {
+		return nil, err
+	}
+	open := map[string]int{}
+	for _, u := range uses {
+		for _, path := range u.Files {
+			open[path] = u.PID
+		}
+	}
+	return open, nil
+}
+
+// Within reports whether the process works, or has a file open, in dir or below it.
+func (u Use) Within(dir string) bool {
+	for _, path := range u.Files {
+		if pathWithin(path, dir) {
+			return true
+		}
+	}
+	return pathWithin(u.Dir, dir)
+}
+
+func pathWithin(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || rest[0] == '/')
+}
+
+func (u Use) String() string { return "process " + strconv.Itoa(u.PID) + " (" + u.Name + ")" }
+
+// Words returns the arguments and the environment that the process started
+// with, as one list. It is empty if the process has ended.
+func (u Use) Words() ([]string, error) {
+	data, err := readUseWords(u.PID)
+	if err != nil {
+		if _, gone := started(u.PID); errors.Is(gone, ErrGone) {
+			return nil, nil
+		}
+		return nil, fmt.Errorf("cannot read the arguments of %s: %w", u, err)
+	}
+	return strings.FieldsFunc(string(data), func(r rune) bool { return r == 0 }), nil
+}

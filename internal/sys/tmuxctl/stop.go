@@ -1,0 +1,209 @@
+package tmuxctl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/sys/proc"
+)
+
+// Step is a link in the chain that stops a session.
+type Step string
+
+// The steps, gentlest first.
+const (
+	ExitCommand Step = "exit-command"
+	KillSession Step = "kill-session"
+	SigKill     Step = "sigkill"
+)
+
+// The longest wait after each step.
+const (
+	exitWait    = 3 * time.Second
+	hangUpWait  = 5 * time.Second
+	sigKillWait = 5 * time.Second
+)
+
+// Stopped says how a session was stopped.
+type Stopped struct {
+	// Step is the one that ended the last of its programs.
+	Step Step
+	// Processes is how many it had, all of which are gone.
+	Processes int
+}
+
+// Stop ends the session and every process of its panes, as gently as it can.
+// exit is typed into each pane that runs a program: nil picks the command of
+// the agent there, and "" types nothing. Panes that another session shares are left alone.
+func (s *Session) Stop(ctx context.Context, exit *string) (Stopped, error) {
+	table, err := proc.ReadTable(ctx)
+	if err != nil {
+		return Stopped{}, err
+	}
+	all, programs, err := s.own(table)
+	if err != nil {
+		return Stopped{}, err
+	}
+	step := KillSession
+	if lines := s.exitLines(programs, exit); len(lines) > 0 {
+		if err := s.submit(ctx, lines); err != nil {
+			return Stopped{}, err
+		}
+		var asked []proc.Process
+		for pane := range lines {
+			asked = append(asked, programs[pane]...)
+		}
+		if ended(ctx, exitWait, asked) && len(lines) == len(programs) {
+			step = ExitCommand
+		}
+	}
+	// What has started meanwhile is easiest to trace while its parents live.
+	if all, err = grown(ctx, all); err != nil {
+		return Stopped{}, err
+	}
+	// Even after a clean exit there may be a shell or a dead pane to close.
+	if left, err := s.Server.Kill(ctx, []*Session{s}); err != nil {
+		return Stopped{}, err
+	} else if left[s.Identity] {
+		return Stopped{}, fmt.Errorf("tmux did not kill %s: try again", s.Target())
+	}
+	ended(ctx, hangUpWait, all)
+
+	// Each round looks again, for what was forked while the last one killed.
+	var left []proc.Process
+	poll(ctx, sigKillWait, func() bool {
+		if all, err = grown(ctx, all); err != nil {
+			return true
+		}
+		left = slices.DeleteFunc(slices.Clone(all), proc.Process.Ended)
+		for _, p := range left {
+			step, err = SigKill, errors.Join(err, p.Kill())
+		}
+		return len(left) == 0 || err != nil
+	})
+	if err == nil && len(left) > 0 {
+		err = fmt.Errorf("%s outlived SIGKILL, and may be stuck in the kernel", left[0])
+	}
+	if err != nil {
+		return Stopped{}, fmt.Errorf("the session %s is gone, but not all of its processes: %w", s.Target(), err)
+	}
+	return Stopped{step, len(all)}, nil
+}
+
+// own returns the processes that end with the session, and by pane those that are more than its prompt.
+func (s *Session) own(table *proc.Table) (all []proc.Process, programs map[string][]proc.Process, _ error) {
+	programs = map[string][]proc.Process{}
+	for _, pane := range s.Panes {
+		family, err := s.Processes(table, pane)
+		if err != nil {
+			return nil, nil, err
+		}
+		if pane.Shared || len(family) == 0 {
+			continue
+		}
+		if slices.ContainsFunc(family, func(p proc.Process) bool { return p.PID == os.Getpid() }) {
+			return nil, nil, fault.Usage("janitor is running in %s, and would not live to see it stop: run it from outside that session", s.Target())
+		}
+		all = append(all, family...)
+		if prompt, _ := Interactive(family[0]); prompt { // One that cannot be read counts as a program.
+			family = family[1:]
+		}
+		if len(family) > 0 {
+			programs[pane.ID] = family
+		}
+	}
+	return all, programs, nil
+}
+
+// exitLines is what to type into each pane. Nothing is typed into a program
+// that is not known: to an editor, say, any word is a string of commands.
+func (s *Session) exitLines(programs map[string][]proc.Process, exit *string) map[string]string {
+	lines := map[string]string{}
+	for pane, family := range programs {
+		var line string
+		switch i := slices.IndexFunc(family, func(p proc.Process) bool { return exitCommandOf(p.Name) != "" }); {
+		case exit != nil:
+			line = *exit
+		case i >= 0:
+			line = exitCommandOf(family[i].Name)
+		case len(programs) == 1: // An agent often goes by the name of its interpreter.
+			line = exitCommandOf(agentOf(s.Name))
+		}
+		if line != "" {
+			lines[pane] = line
+		}
+	}
+	return lines
+}
+
+// agentOf is the agent in a name that ends in -creator-AGENT or -reviewer-AGENT.
+func agentOf(session string) string {
+	words := strings.Split(session, "-")
+	if n := len(words); n > 2 && (words[n-2] == "creator" || words[n-2] == "reviewer") {
+		return words[n-1]
+	}
+	return ""
+}
+
+func exitCommandOf(agent string) string {
+	switch agent {
+	case "claude", "hermes", "cline":
+		return "/exit"
+	case "agy":
+		return "Exit"
+	case "codex", "gemini":
+		return "/quit"
+	}
+	return ""
+}
+
+// grown adds to known processes all that they have started since. It fails once ctx has ended.
+func grown(ctx context.Context, known []proc.Process) ([]proc.Process, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	table, err := proc.ReadTable(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var pids []int
+	for _, p := range known {
+		if now, ok := table.Get(p.PID); !ok || now.Start == p.Start {
+			pids = append(pids, p.PID)
+		}
+	}
+	for _, p := range table.Family(pids...) {
+		if !slices.ContainsFunc(known, func(k proc.Process) bool { return k.PID == p.PID && k.Start == p.Start }) {
+			known = append(known, p)
+		}
+	}
+	return known, nil
+}
+
+// ended waits until all the processes are gone, and reports whether they are.
+func ended(ctx context.Context, limit time.Duration, processes []proc.Process) bool {
+	left := slices.Clone(processes)
+	return poll(ctx, limit, func() bool {
+		left = slices.DeleteFunc(left, proc.Process.Ended)
+		return len(left) == 0
+	})
+}
+
+// poll asks done, at least once, until it is true or the limit has passed.
+func poll(ctx context.Context, limit time.Duration, done func() bool) bool {
+	const longestPause = 50 * time.Millisecond
+	deadline := time.Now().Add(limit)
+	for pause := time.Millisecond; !done(); pause = min(2*pause, longestPause) {
+		if ctx.Err() != nil || time.Now().After(deadline) {
+			return false
+		}
+		time.Sleep(pause)
+	}
+	return true
+}
