@@ -10,6 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// listable cannot tell in advance: a sandbox refuses the reading itself.
+func listable() error { return nil }
+
 func readProcesses(ctx context.Context) ([]Process, error) {
 	infos, err := unix.SysctlKinfoProcSlice("kern.proc.all")
 	if err != nil {

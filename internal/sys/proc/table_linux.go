@@ -24,9 +24,14 @@ const (
 	statResident      = 21
 )
 
-// listPIDs lists /proc, if that describes our own pid namespace.
+// listable fails unless /proc describes our own pid namespace.
+func listable() error {
+	_, err := here()
+	return err
+}
+
 func listPIDs() (pids []int, _ error) {
-	if _, err := here(); err != nil {
+	if err := listable(); err != nil {
 		return nil, err
 	}
 	entries, err := fsx.Names("/proc")

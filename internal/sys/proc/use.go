@@ -51,8 +51,9 @@ func Uses(ctx context.Context, detail Detail) ([]Use, error) {
 
 // OpenFiles maps the resolved path of each file that a process has open to the
 // pid of one such process. It has the limits of [Uses], and leaves out hidden processes.
-func OpenFiles(ctx context.Context) (map[string]int, error) {
-	uses, err := Uses(ctx, WithFiles)
+func OpenFiles(ctx context.Context) (map[string]int, error) { return byFile(Uses(ctx, WithFiles)) }
+
+func byFile(uses []Use, err error) (map[string]int, error) {
 	if err != nil {
 		return nil, err
 	}
