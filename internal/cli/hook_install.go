@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/agents/hook"
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/sweep"
@@ -20,7 +21,7 @@ const maxAgentFile = 16 << 20
 // agentDir is Claude Code's directory for the user, or for the project.
 func (a *app) agentDir(ctx context.Context, project bool) (string, error) {
 	if !project {
-		return hook.UserDir()
+		return agents.Claude.Dir.Path()
 	}
 	_, repo, err := sweep.OpenOne(ctx, a.sweepOptions())
 	if err != nil {
@@ -29,7 +30,7 @@ func (a *app) agentDir(ctx context.Context, project bool) (string, error) {
 	if repo.Git.WorkTree == "" {
 		return "", fault.Usage("--project needs a work tree: change to one, or pass -C DIR")
 	}
-	return filepath.Join(repo.Git.WorkTree, ".claude"), nil
+	return filepath.Join(repo.Git.WorkTree, agents.Claude.ProjectDir), nil
 }
 
 func (a *app) hookInstallCommand() *cobra.Command {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/sys/tmuxctl"
 	"github.com/janitor/janitor/report"
@@ -28,20 +29,20 @@ what is left. SESSION is an exact name, or SERVER:SESSION. This cannot be undone
 	cmd.Flags().StringVar(&exitCommand, "exit-command", "", "type `TEXT` in place of the agent's exit command; '' types nothing")
 	format := listFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		var exit *string
+		exits := tmuxctl.Exits{OfProgram: agents.ExitOfProgram, OfSession: agents.ExitOfSession}
 		switch {
 		case cmd.Flags().Changed("server") && server == "":
 			return fault.Usage("--server is empty: give it a name, such as default")
 		case strings.ContainsFunc(exitCommand, unicode.IsControl):
 			return fault.Usage("--exit-command has a control character: give it one line of text")
 		case cmd.Flags().Changed("exit-command"):
-			exit = &exitCommand
+			exits.Given = &exitCommand
 		}
 		session, err := tmuxctl.Find(cmd.Context(), server, args[0])
 		if err != nil {
 			return err
 		}
-		stopped, err := session.Stop(cmd.Context(), exit)
+		stopped, err := session.Stop(cmd.Context(), exits)
 		if err != nil {
 			return err
 		}

@@ -18,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
@@ -106,12 +107,7 @@ func (c *Config) Temps() []string {
 		dirs = append(dirs, dir.Abs)
 	}
 	if c.TempDirs == nil {
-		dirs = []string{c.NewTempDir(), "/tmp"}
-		// Anyone can plant this name in /tmp, so it counts only as a real directory of ours.
-		claude := fmt.Sprintf("/tmp/claude-%d", os.Geteuid())
-		if info, err := fsx.Lstat(claude); fsx.Missing(err) || info.IsDir() && info.Mine() {
-			dirs = append(dirs, claude)
-		}
+		dirs = append([]string{c.NewTempDir(), "/tmp"}, agents.TempDirs()...)
 	}
 	var distinct []string
 	for _, dir := range dirs {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/config/shape"
 )
@@ -36,15 +37,16 @@ type Presets struct {
 	TTL  Duration `toml:"ttl" repo:"stricter"`
 }
 
-func presetShapes() []Shape {
-	return []Shape{
-		{Name: "claude-code", File: "claude-{hex:4}-cwd"},
-		{Name: "claude-code", File: "claude-{uid}/{word}/tasks/{word}.output"},
-		{Name: "claude-code", File: "claude-{uid}/{word}/{uuid}/tasks/{word}.output"},
-		{Name: "cline", Ref: "refs/cline/checkpoints/{word}/{int}"},
-		{Name: "codex", Ref: "refs/codex/turn-diffs/captures/{epoch_ms}/{uuid}/base"},
-		{Name: "codex", Ref: "refs/codex/turn-diffs/checkpoints/{hex}/{hex}/{epoch_ms}/{uuid}"},
+func presetShapes() (all []Shape) {
+	for _, preset := range agents.Presets() {
+		for _, file := range preset.Files {
+			all = append(all, Shape{Name: preset.Name, File: file})
+		}
+		for _, ref := range preset.Refs {
+			all = append(all, Shape{Name: preset.Name, Ref: ref})
+		}
 	}
+	return all
 }
 
 // AllShapes returns the user's shapes and then the presets, each with a name.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/base/human"
 )
 
@@ -44,12 +45,8 @@ type RegistryFields struct {
 }
 
 func defaultTmux() Tmux {
-	patterns := []string{"claudesquad_*", "wm-*", "claude-swarm-*:*"}
-	for _, agent := range []string{"claude", "agy", "hermes", "cline"} {
-		patterns = append(patterns, "*-creator-"+agent, "*-reviewer-"+agent)
-	}
 	return Tmux{
-		Idle: Duration{human.Day}, Patterns: patterns, Registry: RegistryPath{".mam/agent-sessions.yaml"},
+		Idle: Duration{human.Day}, Patterns: agents.TmuxPatterns(), Registry: RegistryPath{".mam/agent-sessions.yaml"},
 		Fields: RegistryFields{
 			Name: []string{"name"}, Status: []string{"status"},
 			Server: []string{"tmux_server", "server"}, Workspace: []string{"workspace", "pane.cwd"},

@@ -5,9 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"strconv"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
@@ -73,8 +72,8 @@ func (e Event) Tend() error {
 
 // self is the agent's process, if its version says which that is.
 func self() *proc.Identity {
-	pid, err := strconv.Atoi(os.Getenv("CLAUDE_PID"))
-	if err != nil {
+	pid, ok := agents.PID()
+	if !ok {
 		return nil
 	}
 	id, err := proc.Identify(pid)

@@ -19,15 +19,6 @@ const SkillName = "janitor-review"
 //go:embed SKILL.md
 var Skill string
 
-// UserDir is Claude Code's directory of the user's settings and skills.
-func UserDir() (string, error) {
-	if dir := os.Getenv("CLAUDE_CONFIG_DIR"); dir != "" {
-		return dir, nil
-	}
-	home, err := fsx.Home()
-	return filepath.Join(home, ".claude"), err
-}
-
 // PortableHook is the hook's command line where janitor is on PATH.
 const PortableHook = "janitor hook"
 

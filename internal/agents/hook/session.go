@@ -1,13 +1,13 @@
 // Package hook ties runs to the coding agent that began them: it answers the
 // agent's hook events, and installs the hook and the skill.
-// It imports only lease, store, git, proc and helpers.
+// It imports only agents, lease, store, git, proc and helpers.
 package hook
 
 import (
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/store"
 )
@@ -16,7 +16,7 @@ import (
 const maxSession = 256
 
 // Session is the id of the agent session that this process works for, if any.
-func Session() string { return clip(os.Getenv("CLAUDE_CODE_SESSION_ID")) }
+func Session() string { return clip(agents.Session()) }
 
 func clip(session string) string {
 	return strings.ToValidUTF8(session[:min(len(session), maxSession)], "?")

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/config/shape"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/remove"
@@ -51,7 +52,7 @@ func scanFiles(ctx context.Context, env *kind.Env) ([]kind.Item, error) {
 
 // ownedElsewhere reports whether a name belongs to a kind that knows better when it is dead.
 func ownedElsewhere(name string) bool {
-	return strings.HasPrefix(name, lease.DiffPrefix) || strings.HasPrefix(name, cursorfile.Prefix) || strings.HasPrefix(name, "cr-rabbit.")
+	return strings.HasPrefix(name, lease.DiffPrefix) || strings.HasPrefix(name, cursorfile.Prefix) || strings.HasPrefix(name, agents.ScratchPrefix)
 }
 
 // find descends only into real directories of ours on the same file system.

@@ -51,7 +51,7 @@ func (s *scanner) item(ctx context.Context, l git.Linked) kind.Item {
 	it := kind.Item{Finding: report.Finding{Rule: ruleWorktree, Target: l.Path}, Remover: wholeRemover, OID: w.head.commit}
 	at := s.places.of(l.Path)
 	w.tool, w.limit = at.tool, s.repo.Config.Worktrees.Idle.Duration
-	if w.tool == toolScratch {
+	if at.Scratch {
 		w.limit = s.repo.Config.Worktrees.ScratchIdle.Duration
 	}
 	runKey := s.adoption(w)
@@ -69,6 +69,9 @@ func (s *scanner) item(ctx context.Context, l git.Linked) kind.Item {
 		s.readTree(ctx, w, info)
 	}
 	w.failed(w.head.err)
+	if at.sharedWith != "" && w.run == nil {
+		w.alien = cmp.Or(w.alien, "it is where "+at.sharedWith+" keeps worktrees, but people keep their own there too")
+	}
 
 	j := judge(w.evidence, s.env.Now)
 	if j.verdict == report.Dead {

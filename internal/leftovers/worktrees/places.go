@@ -2,8 +2,10 @@ package worktrees
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
@@ -11,70 +13,92 @@ import (
 
 // place is where a tool keeps its worktrees.
 type place struct {
+	agents.Place
 	tool string
 	// root holds the worktrees, and stays when they go.
 	root string
-	// fits says whether the parts of a path below root are a worktree of the tool's.
-	fits func(parts []string) bool
+	// sharedWith stands in for tool where people keep their own worktrees too.
+	sharedWith string
 }
-
-const toolScratch = "cr-rabbit"
 
 // places knows the agent locations of one repository.
 type places struct {
 	commonDir string
-	fixed     []place
+	// fixed have a root, and that of the floating is found in a worktree's path.
+	fixed, floating []place
 }
 
 func newPlaces(repo *kind.Repo) places {
 	p := places{commonDir: repo.Git.CommonDir}
-	add := func(tool, root string, fits func([]string) bool) {
-		if resolved, err := filepath.EvalSymlinks(root); err == nil {
-			root = resolved
+	temps := repo.Config.Temps()
+	for _, agent := range agents.All() {
+		for _, at := range agent.Worktrees {
+			switch pl := (place{Place: at, tool: agent.Name}); at.In {
+			case agents.InRoot:
+				p.fix(pl, "/")
+			case agents.InHome:
+				if home, err := fsx.Home(); err == nil {
+					p.fix(pl, home)
+				}
+			case agents.InOwnDir:
+				p.fix(pl, agent.Dir.Paths()...)
+			case agents.InTemp:
+				p.fix(pl, temps...)
+			case agents.InTop, agents.BesideTop, agents.Anywhere:
+				p.floating = append(p.floating, pl)
+			}
 		}
-		p.fixed = append(p.fixed, place{tool, root, fits})
 	}
-	for _, dir := range repo.Config.Temps() {
-		add(toolScratch, dir, func(parts []string) bool {
-			return len(parts) == 1 && strings.HasPrefix(parts[0], "cr-rabbit.") && parts[0] != "cr-rabbit."
-		})
-	}
-	// These tools put a project, a task or a branch with a slash above the worktree.
-	shallow := func(parts []string) bool { return len(parts) <= 2 }
-	if home, err := fsx.Home(); err == nil {
-		add("codex", home+"/.codex/worktrees", func(parts []string) bool {
-			return len(parts) == 2 && len(parts[0]) == 4 && strings.Trim(parts[0], "0123456789abcdef") == ""
-		})
-		add("cline", home+"/.cline/worktrees", shallow)
-		add("claude-squad", home+"/.claude-squad/worktrees", shallow)
-		add("conductor", home+"/conductor/workspaces", shallow)
-	}
-	add("vibe-kanban", "/var/tmp/vibe-kanban/worktrees", shallow)
 	for _, dir := range repo.Config.Worktrees.Dirs {
-		add("configured", dir.Abs, func(parts []string) bool { return len(parts) == 1 })
+		p.fix(place{Place: agents.Place{Shape: `[^/]+`}, tool: "configured"}, dir.Abs)
 	}
 	return p
 }
 
-// of returns the place of a worktree; its tool is empty if that is no agent's.
-func (p places) of(path string) place {
-	for _, pl := range p.fixed {
-		if rest, ok := strings.CutPrefix(path, pl.root+"/"); ok && pl.fits(strings.Split(rest, "/")) {
+// fix adds the place once for each directory that it lies in.
+func (p *places) fix(pl place, bases ...string) {
+	for _, base := range bases {
+		pl.root = filepath.Join(base, pl.Dir)
+		if resolved, err := filepath.EvalSymlinks(pl.root); err == nil {
+			pl.root = resolved
+		}
+		p.fixed = append(p.fixed, pl)
+	}
+}
+
+// of returns the place of a worktree; its tool is empty if no agent can claim it.
+func (p places) of(path string) (shared place) {
+	for _, pl := range slices.Concat(p.fixed, p.floating) {
+		switch pl, ok := p.match(pl, path); {
+		case ok && pl.Shared:
+			shared = place{sharedWith: pl.tool}
+		case ok:
 			return pl
 		}
 	}
-	parent := filepath.Dir(path)
-	for _, in := range [...]struct{ tool, suffix string }{
-		{"claude", "/.claude/worktrees"}, {"gemini", "/.gemini/worktrees"}, {"workmux", "__worktrees"},
-	} {
-		if top, ok := strings.CutSuffix(parent, in.suffix); ok && p.isTop(top) {
-			if within(parent, top) {
-				return place{tool: in.tool, root: top}
-			}
-			return place{tool: in.tool, root: parent}
-		}
+	return shared
+}
+
+// match reports whether the worktree at path is in the place, and gives that its root.
+func (p places) match(pl place, path string) (place, bool) {
+	if pl.root != "" {
+		below, ok := strings.CutPrefix(path, pl.root+"/")
+		return pl, ok && pl.Fits(below)
 	}
-	return place{}
+	dir := "/" + pl.Dir
+	if pl.In == agents.BesideTop {
+		dir = pl.Dir
+	}
+	// The last one, as an agent may work from a worktree of its own.
+	i := strings.LastIndex(filepath.Dir(path)+"/", dir+"/")
+	if i < 0 {
+		return pl, false
+	}
+	top, below := path[:i], path[i+len(dir)+1:]
+	if pl.root = top + dir; pl.In == agents.InTop {
+		pl.root = top
+	}
+	return pl, pl.Fits(below) && (pl.In == agents.Anywhere || p.isTop(top))
 }
 
 // isTop reports whether dir is the top of one of the repository's worktrees.

@@ -11,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/sys/fsx"
@@ -24,9 +25,9 @@ func Environment() ([]string, error) {
 		return nil, fault.Usage("%w", err)
 	}
 	env := []string{"HOME=" + home, "PATH=" + jobPath()}
-	for _, name := range []string{
-		"TMPDIR", "TMUX_TMPDIR", "EGG_WAIT_CURSOR_DIR", "CLAUDE_CONFIG_DIR", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_EXEC_PATH",
-	} {
+	for _, name := range append([]string{
+		"TMPDIR", "TMUX_TMPDIR", "EGG_WAIT_CURSOR_DIR", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_EXEC_PATH",
+	}, agents.DirVariables()...) {
 		if value := os.Getenv(name); value != "" {
 			if value, err = filepath.Abs(value); err != nil {
 				return nil, err

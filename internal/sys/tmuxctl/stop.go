@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/janitor/janitor/internal/base/fault"
@@ -38,10 +37,17 @@ type Stopped struct {
 	Processes int
 }
 
+// Exits says what to type to end a program.
+type Exits struct {
+	// Given, unless it is nil, goes to every program; "" types nothing.
+	Given *string
+	// OfProgram and OfSession know the command by a name, or return "".
+	OfProgram, OfSession func(name string) string
+}
+
 // Stop ends the session and every process of its panes, as gently as it can.
-// exit is typed into each pane that runs a program: nil picks the command of
-// the agent there, and "" types nothing. Panes that another session shares are left alone.
-func (s *Session) Stop(ctx context.Context, exit *string) (Stopped, error) {
+// Panes that another session shares are left alone.
+func (s *Session) Stop(ctx context.Context, exits Exits) (Stopped, error) {
 	table, err := proc.ReadTable(ctx)
 	if err != nil {
 		return Stopped{}, err
@@ -51,7 +57,7 @@ func (s *Session) Stop(ctx context.Context, exit *string) (Stopped, error) {
 		return Stopped{}, err
 	}
 	step := KillSession
-	if lines := s.exitLines(programs, exit); len(lines) > 0 {
+	if lines := s.exitLines(programs, exits); len(lines) > 0 {
 		if err := s.submit(ctx, lines); err != nil {
 			return Stopped{}, err
 		}
@@ -123,44 +129,23 @@ func (s *Session) own(table *proc.Table) (all []proc.Process, programs map[strin
 
 // exitLines is what to type into each pane. Nothing is typed into a program
 // that is not known: to an editor, say, any word is a string of commands.
-func (s *Session) exitLines(programs map[string][]proc.Process, exit *string) map[string]string {
+func (s *Session) exitLines(programs map[string][]proc.Process, exits Exits) map[string]string {
 	lines := map[string]string{}
 	for pane, family := range programs {
 		var line string
-		switch i := slices.IndexFunc(family, func(p proc.Process) bool { return exitCommandOf(p.Name) != "" }); {
-		case exit != nil:
-			line = *exit
+		switch i := slices.IndexFunc(family, func(p proc.Process) bool { return exits.OfProgram(p.Name) != "" }); {
+		case exits.Given != nil:
+			line = *exits.Given
 		case i >= 0:
-			line = exitCommandOf(family[i].Name)
+			line = exits.OfProgram(family[i].Name)
 		case len(programs) == 1: // An agent often goes by the name of its interpreter.
-			line = exitCommandOf(agentOf(s.Name))
+			line = exits.OfSession(s.Name)
 		}
 		if line != "" {
 			lines[pane] = line
 		}
 	}
 	return lines
-}
-
-// agentOf is the agent in a name that ends in -creator-AGENT or -reviewer-AGENT.
-func agentOf(session string) string {
-	words := strings.Split(session, "-")
-	if n := len(words); n > 2 && (words[n-2] == "creator" || words[n-2] == "reviewer") {
-		return words[n-1]
-	}
-	return ""
-}
-
-func exitCommandOf(agent string) string {
-	switch agent {
-	case "claude", "hermes", "cline":
-		return "/exit"
-	case "agy":
-		return "Exit"
-	case "codex", "gemini":
-		return "/quit"
-	}
-	return ""
 }
 
 // grown adds to known processes all that they have started since. It fails once ctx has ended.

@@ -1,0 +1,65 @@
+// Package agents is what janitor knows of each coding agent, and of each tool
+// that runs them: one plain value in one file, and one line in [All]. The kinds
+// ask here, and name no agent themselves. It imports only sys and base.
+//
+// The values are constant data, which costs nothing at start-up. Do not change them.
+package agents
+
+// Agent is one tool. Every field but Name may be left out.
+type Agent struct {
+	// Name is the tool's name in reports.
+	Name string
+	// Dir is its directory of the user's settings and state.
+	Dir Dir
+	// ProjectDir is its directory at the top of a work tree.
+	ProjectDir string
+
+	// Worktrees is where it makes them.
+	Worktrees []Place
+	// Markers are the files that it writes into a worktree for its own use, relative to the top.
+	Markers []string
+	// BranchPrefixes begin the names of the branches that it makes up itself.
+	BranchPrefixes []string
+
+	// Programs are the names of its processes.
+	Programs []string
+	// Marks are the variables that it gives to what it starts.
+	Marks Marks
+	// Tmux is its sessions.
+	Tmux Tmux
+
+	// TempDir is its directory in /tmp, where {uid} stands for the user's id.
+	TempDir string
+	// Preset is the refs and temp files that it leaves behind.
+	Preset Preset
+}
+
+// All lists the agents. Where two fit one name, the earlier has it.
+func All() []*Agent {
+	return []*Agent{
+		crRabbit,
+		claudeSquad,
+		workmux,
+		Claude,
+		agy,
+		hermes,
+		cline,
+		codex,
+		gemini,
+		opencode,
+		conductor,
+		copilot,
+		cursor,
+		grok,
+		loom,
+		vibeKanban,
+	}
+}
+
+// collect joins what each agent has of something.
+func collect[T any](of func(*Agent) []T) (all []T) {
+	for _, a := range All() {
+		all = append(all, of(a)...)
+	}
+	return all
+}

@@ -1,0 +1,22 @@
+package agents
+
+// Claude is Claude Code, whose settings the hook and the skill go into.
+var Claude = &Agent{
+	Name:       "claude",
+	Dir:        Dir{Default: ".claude", Variable: "CLAUDE_CONFIG_DIR"},
+	ProjectDir: ".claude",
+
+	Worktrees:      []Place{{In: InTop, Dir: ".claude/worktrees", Shape: anyName}},
+	BranchPrefixes: []string{"worktree-", "claude/"},
+
+	Programs: []string{"claude"},
+	Marks:    Marks{Session: "CLAUDE_CODE_SESSION_ID", PID: "CLAUDE_PID"},
+	Tmux:     Tmux{Patterns: []string{"claude-swarm-*:*"}, Roles: true, Exit: "/exit"},
+
+	TempDir: "claude-{uid}",
+	Preset: Preset{Name: "claude-code", Files: []string{
+		"claude-{hex:4}-cwd",
+		"claude-{uid}/{word}/tasks/{word}.output",
+		"claude-{uid}/{word}/{uuid}/tasks/{word}.output",
+	}},
+}

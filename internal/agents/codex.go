@@ -1,0 +1,17 @@
+package agents
+
+var codex = &Agent{
+	Name: "codex",
+	Dir:  Dir{Default: ".codex", Variable: "CODEX_HOME"},
+
+	Worktrees:      []Place{{In: InOwnDir, Dir: "worktrees", Shape: `[0-9a-f]{4}/` + anyName}},
+	BranchPrefixes: []string{"codex/"},
+
+	Programs: []string{"codex"},
+	Tmux:     Tmux{Exit: "/quit"},
+
+	Preset: Preset{Name: "codex", Refs: []string{
+		"refs/codex/turn-diffs/captures/{epoch_ms}/{uuid}/base",
+		"refs/codex/turn-diffs/checkpoints/{hex}/{hex}/{epoch_ms}/{uuid}",
+	}},
+}

@@ -1,0 +1,10 @@
+package agents
+
+var conductor = &Agent{
+	Name: "conductor",
+
+	Worktrees: []Place{
+		{In: InHome, Dir: "conductor/workspaces", Shape: oneOrTwoNames},
+		{In: InTop, Dir: ".conductor", Shape: anyName},
+	},
+}

@@ -1,0 +1,7 @@
+package agents
+
+var cursor = &Agent{
+	Name: "cursor",
+
+	Worktrees: []Place{{In: InHome, Dir: ".cursor/worktrees", Shape: anyName + "/" + anyName}},
+}

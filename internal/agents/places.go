@@ -1,0 +1,42 @@
+package agents
+
+import "regexp"
+
+// Place is where a tool keeps its worktrees.
+type Place struct {
+	// Dir, which is relative to In, holds the worktrees and stays when they go.
+	In  Base
+	Dir string
+	// Shape is a regular expression for the whole of a worktree's path below Dir.
+	Shape string
+	// Scratch says that the worktrees last for one review, and so have a shorter idle limit.
+	Scratch bool
+	// Shared says that people keep their own worktrees there too, so none is claimed.
+	Shared bool
+}
+
+// Base is what the directory of a [Place] is relative to.
+type Base int
+
+// The bases.
+const (
+	InRoot    Base = iota // the root of the file system
+	InHome                // the user's home directory
+	InOwnDir              // the agent's [Dir]
+	InTemp                // each temp dir
+	InTop                 // the top of any of the repository's worktrees
+	BesideTop             // the same, but Dir is added to the top's own name
+	Anywhere              // any directory
+)
+
+// Parts of shapes.
+const (
+	anyName = `[^/]+`
+	// Some tools put a project, a task or a branch with a slash above the worktree.
+	oneOrTwoNames = anyName + `(/` + anyName + `)?`
+)
+
+// Fits reports whether a path below the place's directory is that of a worktree of the tool's.
+func (p Place) Fits(below string) bool {
+	return regexp.MustCompile(`^(?:` + p.Shape + `)$`).MatchString(below)
+}
