@@ -1,8 +1,15 @@
 package agents_test
 
 import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
 	"path"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/janitor/janitor/internal/agents"
@@ -88,5 +95,33 @@ func TestDirFollowsItsVariable(t *testing.T) {
 		if got, err := dir.Path(); got != want.path || err != nil || !slices.Equal(dir.Paths(), want.paths) {
 			t.Errorf("%q: got %q and %q (%v), want %q", value, got, dir.Paths(), err, want)
 		}
+	}
+}
+
+func TestNoKindNamesAnAgent(t *testing.T) {
+	var names []string
+	for _, a := range agents.All() {
+		if a.Name != "cursor" { // That is also the word for an agent's place on a bus.
+			names = append(names, a.Name)
+		}
+	}
+	name := regexp.MustCompile(`(?i)\b(` + strings.Join(names, "|") + `)\b`)
+	err := filepath.WalkDir("../leftovers", func(source string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(source, ".go") || strings.HasSuffix(source, "_test.go") {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), source, nil, parser.SkipObjectResolution)
+		if err != nil {
+			return err
+		}
+		for node := range ast.Preorder(file) {
+			if literal, ok := node.(*ast.BasicLit); ok && name.MatchString(literal.Value) {
+				t.Errorf("%s has %s: put that in the agent's own file", source, literal.Value)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 }
