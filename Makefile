@@ -1,15 +1,24 @@
 # A release is a tag such as v1.2.3; any other commit is versioned by its date.
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' 2>/dev/null || git log -1 --format='v0.0.0+%cd.%h' --date=format:%Y%m%d 2>/dev/null)
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
-# BENCH picks benchmarks by name. SHELL_REAPER is the script that they are compared with.
+APIDIFF ?= go run golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
+# The commit whose API, stores and speed later ones are held to.
+RELEASED = 164e9bf
+# BENCH picks benchmarks by name.
 BENCH ?= .
-SHELL_REAPER ?= ../shared/baseline/shell-reaper
 FUZZTIME ?= 10s
 
-.PHONY: build demo test race lint soak mutants fuzz bench dist
+.DELETE_ON_ERROR:
+.PHONY: build demo test race lint soak mutants fuzz bench apidiff samples dist
+
+module = github.com/janitor/janitor
+released = $(CURDIR)/bin/$(RELEASED)
+# A command after this runs in a passing copy of the released tree.
+in_released = mkdir -p '$(released)' && tree=$$(mktemp -d) && trap 'rm -rf "$${tree:?}"' EXIT && \
+	git archive -o "$$tree/tar" $(RELEASED) && cd "$$tree" && tar -xf tar &&
 
 build:
-	CGO_ENABLED=0 go build -ldflags '-s -w -X github.com/janitor/janitor/internal/cli.version=$(VERSION)' -o bin/janitor ./cmd/janitor
+	CGO_ENABLED=0 go build -ldflags '-s -w -X $(module)/internal/cli.version=$(VERSION)' -o bin/janitor ./cmd/janitor
 
 demo: build
 	packaging/smoke.sh bin/janitor
@@ -35,8 +44,23 @@ fuzz:
 		echo "$$dir $$target"; CGO_ENABLED=0 go test "./$$dir" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME); \
 	done
 
-bench: build
-	SHELL_REAPER='$(abspath $(SHELL_REAPER))' CGO_ENABLED=0 go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 3h
+bench: build bin/$(RELEASED)/janitor
+	RELEASED_JANITOR='$(released)/janitor' CGO_ENABLED=0 go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 3h
+
+# apidiff itself exits with 0 whatever it finds.
+apidiff: bin/$(RELEASED)/api
+	@breaks=$$(CGO_ENABLED=0 $(APIDIFF) -m -incompatible '$(released)/api' $(module) 2>'$(released)/log') || { cat '$(released)/log' >&2; exit 1; }; \
+	if [ -n "$$breaks" ]; then printf 'These break programs written for %s:\n%s\n' $(RELEASED) "$$breaks" >&2; exit 1; fi; \
+	echo 'The API is compatible with $(RELEASED).'
+
+samples: bin/$(RELEASED)/janitor
+	RELEASED_JANITOR='$(released)/janitor' CGO_ENABLED=0 go test ./e2e -run '^TestRecordStores$$' -count 1
+
+bin/$(RELEASED)/janitor:
+	$(in_released) CGO_ENABLED=0 go build -ldflags '-s -w' -o '$(released)/janitor' ./cmd/janitor
+
+bin/$(RELEASED)/api:
+	$(in_released) CGO_ENABLED=0 $(APIDIFF) -m -w '$(released)/api' $(module)
 
 dist:
 	packaging/dist.sh '$(VERSION)'

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -44,12 +45,10 @@ func given(prepare, check func(), contenders ...contender) []contender {
 	return contenders
 }
 
-func shellReaper(b *testing.B, s *testenv.Sandbox) contender {
-	script := os.Getenv("SHELL_REAPER")
-	if _, err := os.Stat(script); err != nil {
-		b.Skip("set SHELL_REAPER to the script to compare with")
-	}
-	return rival(s, "shell", script, "reap")
+func shellReaper(s *testenv.Sandbox) contender {
+	script, err := filepath.Abs("shell-reaper.sh")
+	s.Must(err)
+	return rival(s, "shell", script)
 }
 
 func BenchmarkNothingToReap(b *testing.B) {
@@ -60,34 +59,38 @@ func BenchmarkNothingToReap(b *testing.B) {
 			for i := range runs {
 				live = append(live, r.ShellRun(fmt.Sprint(i, "-Live00"), 0))
 			}
-			race(b, 301, janitor(r.Sandbox, "janitor", "All clean", "reap"), shellReaper(b, r.Sandbox))
+			race(b, 301, janitor(r.Sandbox, "janitor", "All clean", "reap"), shellReaper(r.Sandbox))
 			r.Whole(live...)
 		})
 	}
 }
 
-func BenchmarkHook(b *testing.B) {
-	r := testenv.New(b).Repo("repo")
-	r.With("CLAUDE_CODE_SESSION_ID=other").Janitor("run", "begin", "--pr", "7", "--no-fetch").Exits(0)
+// idleHook answers an event of a session that has no run, beside one that has.
+func idleHook(r *testenv.Repo, name, program string) contender {
+	r.With("CLAUDE_CODE_SESSION_ID=other").Run(program, "run", "begin", "--pr", "7", "--no-fetch").Exits(0)
 	event, err := os.Open(r.Write("../event.json", fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":"a","cwd":%q}`, r.Dir)))
 	r.Must(err)
-	defer event.Close()
-	hook := contender{
-		name: "janitor",
+	r.T.Cleanup(func() { _ = event.Close() })
+	return contender{
+		name: name,
 		command: func() *exec.Cmd {
 			_, err := event.Seek(0, 0)
 			r.Must(err)
-			cmd := r.Command("janitor", "hook")
+			cmd := r.Command(program, "hook")
 			cmd.Stdin = event
 			return cmd
 		},
 		check: func(stdout string) {
 			if read, _ := event.Seek(0, 1); read == 0 || stdout != "" {
-				b.Errorf("the hook read %d bytes and printed %q", read, stdout)
+				r.T.Errorf("the hook read %d bytes and printed %q", read, stdout)
 			}
 		},
 	}
-	race(b, 1001, hook, rival(r.Sandbox, "one-rev-parse", "git", "rev-parse", "--git-common-dir"))
+}
+
+func BenchmarkHook(b *testing.B) {
+	r := testenv.New(b).Repo("repo")
+	race(b, 1001, idleHook(r, "janitor", "janitor"), rival(r.Sandbox, "one-rev-parse", "git", "rev-parse", "--git-common-dir"))
 }
 
 // deadRefs lays out refs that have no marker, on a hundred commits, beside one live run.
@@ -139,7 +142,7 @@ func (d deadRefs) janitor(name string) contender {
 
 func BenchmarkRefsBesideShell(b *testing.B) {
 	d := newDeadRefs(b, 1000, true)
-	race(b, 7, given(d.prepare, d.check, d.janitor("janitor"), shellReaper(b, d.Sandbox))...)
+	race(b, 7, given(d.prepare, d.check, d.janitor("janitor"), shellReaper(d.Sandbox))...)
 }
 
 func BenchmarkRefsBesideGit(b *testing.B) {
