@@ -94,11 +94,3 @@ func (s Spec) String() string { return s.text }
 
 // Every is the interval of an "@every" schedule, and 0 for any other.
 func (s Spec) Every() time.Duration { return s.every }
-
-// Next is the first firing after t.
-func (s Spec) Next(t time.Time) time.Time {
-	if s.every > 0 {
-		return t.Add(s.every)
-	}
-	return s.times.Next(t)
-}
