@@ -9,7 +9,6 @@ import (
 
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/sys/fsx"
-	"github.com/janitor/janitor/internal/testenv"
 	"github.com/janitor/janitor/report"
 )
 
@@ -51,24 +50,6 @@ func TestStoredFormats(t *testing.T) {
 	if n.Path != "/srv/app/.claude/worktrees/fix" || n.Branch != "refs/heads/worktree-fix" || len(n.Commit) != 40 || n.Last.Year() != 2026 || len(b.ID) != 26 {
 		t.Errorf("got %+v and %+v", n, b)
 	}
-}
-
-func FuzzPlainIndex(f *testing.F) {
-	r := testenv.New(f).Repo("r")
-	r.Commit("a/long/name/of/a/file", "x")
-	plain := r.Read(".git/index")
-	r.Git("update-index", "--assume-unchanged", "a/long/name/of/a/file")
-	flagged := r.Read(".git/index")
-	if !isPlainIndex([]byte(plain), 20) || isPlainIndex([]byte(flagged), 20) {
-		f.Fatal("git's own indexes are misread")
-	}
-	f.Add([]byte(plain))
-	f.Add([]byte(flagged))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if isPlainIndex(data, 20) && isPlainIndex(data[:len(data)-1], 20) {
-			t.Error("an index that is cut short passes too")
-		}
-	})
 }
 
 func FuzzIndexListing(f *testing.F) {

@@ -61,7 +61,7 @@ func (w *worktree) findUnsaved(ctx context.Context, rebuildable []string) {
 	w.holdFiles("changed file", changed, look)
 	w.holdFiles("untracked file", untracked, look)
 	w.holdFiles("ignored file", ignored, "move or delete them, or add their directory to the setting worktrees.rebuildable")
-	if len(w.holds) == 0 && w.err == nil && !plainIndex(w.GitDir+"/index", len(w.head.commit)/2) {
+	if len(w.holds) == 0 && w.err == nil {
 		w.findHidden(tracked())
 	}
 }
