@@ -265,12 +265,3 @@ func FuzzBaseline(f *testing.F) {
 		}
 	})
 }
-
-func FuzzGitignore(f *testing.F) {
-	f.Add("a/**/[!b]*\n/c/\n\\ ", "a/x/y")
-	f.Fuzz(func(t *testing.T, text, name string) {
-		if ignored(parseGitignore(text+"\n!*", 0), strings.Split(name, "/"), true) {
-			t.Errorf("%q is ignored in spite of a last line that keeps everything", name)
-		}
-	})
-}

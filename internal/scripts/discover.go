@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/janitor/janitor/internal/base/fault"
-	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
+	"github.com/janitor/janitor/internal/sys/git/ignore"
 )
 
 // listing is the files to look at, and the directories that could not be read.
@@ -139,23 +139,29 @@ func (l *listing) add(ctx context.Context, place string) error {
 			return ctx.Err()
 		}
 	}
-	l.walk(ctx, place, nil, nil)
+	l.walk(ctx, place, "", nil)
 	return ctx.Err()
 }
 
-// walk lists a directory that git does not know. trail is its name below where the walk began.
-func (l *listing) walk(ctx context.Context, dir string, trail []string, patterns []pattern) {
+// walk lists a directory that git does not know, such as an unpacked archive.
+// trail is its name below where the walk began.
+func (l *listing) walk(ctx context.Context, dir, trail string, patterns ignore.Patterns) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !fsx.Missing(err) {
 		l.errs = append(l.errs, unreadable(l.nameOf(dir), err))
 	}
-	if text, err := fsx.ReadFile(filepath.Join(dir, ".gitignore"), shell.MaxBytes); err == nil {
-		patterns = slices.Concat(patterns, parseGitignore(string(text), len(trail)))
+	file := filepath.Join(dir, ".gitignore")
+	text, err := fsx.ReadFile(file, ignore.MaxBytes)
+	if err == nil {
+		patterns, err = patterns.With(trail, strings.Split(string(fsx.CleanText(text)), "\n"))
+	}
+	if errors.Is(err, fsx.ErrTooLarge) {
+		l.errs = append(l.errs, unreadable(l.nameOf(file), err))
 	}
 	for _, e := range entries {
-		name := append(slices.Clip(trail), e.Name())
+		name := filepath.Join(trail, e.Name())
 		switch {
-		case ctx.Err() != nil, e.Name() == ".git", ignored(patterns, name, e.IsDir()):
+		case ctx.Err() != nil, e.Name() == ".git", patterns.Match(name, e.IsDir()):
 		case e.IsDir():
 			l.walk(ctx, filepath.Join(dir, e.Name()), name, patterns)
 		default:

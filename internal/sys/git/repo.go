@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/format/config"
 
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
@@ -182,6 +185,9 @@ func resolve(base, path string) (string, error) {
 	return filepath.EvalSymlinks(path)
 }
 
+// maxConfig is about where go-git takes longer to read a config than git takes to start.
+const maxConfig = 32 << 10
+
 // ordinary reports whether git is sure to see the repository as Locate did:
 // it is ours, whole, and uses no extension or setting that moves its parts.
 func (r *Repo) ordinary() bool {
@@ -190,18 +196,14 @@ func (r *Repo) ordinary() bool {
 			return false
 		}
 	}
-	config, err := fsx.ReadFile(filepath.Join(r.CommonDir, "config"), 1<<20)
-	if err != nil {
+	data, err := fsx.ReadFile(filepath.Join(r.CommonDir, "config"), maxConfig)
+	settings := config.New()
+	if err != nil || config.NewDecoder(bytes.NewReader(data)).Decode(settings) != nil {
 		return false
 	}
-	for line := range strings.Lines(strings.ToLower(string(config))) {
-		key, value, _ := strings.Cut(line, "=")
-		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
-		if strings.HasPrefix(key, "[extensions") || key == "worktree" ||
-			key == "repositoryformatversion" && value != "0" ||
-			key == "bare" && value != "false" && r.WorkTree != "" && r.GitDir == r.CommonDir {
-			return false
-		}
-	}
-	return true
+	core := settings.Section("core")
+	mayBeBare := core.HasOption("bare") && !strings.EqualFold(core.Option("bare"), "false")
+	return !settings.HasSection("extensions") && !core.HasOption("worktree") &&
+		cmp.Or(core.Option("repositoryformatversion"), "0") == "0" &&
+		(!mayBeBare || r.WorkTree == "" || r.GitDir != r.CommonDir)
 }
