@@ -164,7 +164,7 @@ func (p *Project) commit(ctx context.Context, s *Scope, message string, stage ma
 		return "", 0, nil
 	}
 	// Hooks inherit the environment, so this has the user's locale and no literal paths.
-	cmd := p.Repo.Command(ctx, "commit", "--quiet", "--file=-")
+	cmd := p.Repo.Command(git.Within(ctx, git.Long), "commit", "--quiet", "--file=-")
 	cmd.Stdin, cmd.Env = strings.NewReader(message), append(cmd.Env, "LC_ALL="+os.Getenv("LC_ALL"))
 	if _, err := git.Run(cmd); err != nil {
 		return "", 0, err

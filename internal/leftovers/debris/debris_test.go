@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/janitor/janitor/internal/cli"
-	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/internal/testenv"
 	"github.com/janitor/janitor/report"
 )
@@ -99,7 +98,7 @@ func TestRunningGitKeepsDebris(t *testing.T) {
 	}
 
 	start(nested.Sandbox)
-	start(r.Sandbox, git.Command(t.Context(), r.Dir).Args[1:]...) // As another kind starts during the same scan.
+	start(r.Sandbox, "-C", r.Dir, "--no-pager", "--no-optional-locks", "-c", "core.fsmonitor=", "-c", "color.ui=false") // As another kind starts during the same scan.
 	lock, err := os.Open(files[1])
 	r.Must(err)
 	defer lock.Close()

@@ -63,7 +63,7 @@ func rebuild(ctx context.Context, job *kind.Job, it *kind.Item, n note) error {
 		return err
 	}
 	run := func(args ...string) error {
-		cmd := git.Command(ctx, n.aside(), append([]string{"--git-dir=" + l.GitDir, "--work-tree=" + n.aside()}, args...)...)
+		cmd := git.Command(git.Within(ctx, git.Long), n.aside(), append([]string{"--git-dir=" + l.GitDir, "--work-tree=" + n.aside()}, args...)...)
 		if job.Lock != nil {
 			cmd.ExtraFiles = []*os.File{job.Lock} // A git that outlives us keeps the next undo waiting.
 		}

@@ -2,6 +2,7 @@ package pull
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -46,14 +47,16 @@ const fetchAttempts = 3
 
 func (s Source) fetch(ctx context.Context, repo *git.Repo, specs []string) (err error) {
 	// Each flag keeps the fetch away from something that parallel fetches would fight over.
+	// The refs are the run's own, and a hook that watches refs must not hold up a review.
 	args := append([]string{
+		"-c", "core.hooksPath=/dev/null",
 		"-c", "fetch.writeCommitGraph=false", "-c", "core.filesRefLockTimeout=5000", "-c", "reftable.lockTimeout=5000",
 		"fetch", "--quiet", "--refmap=", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-gc",
 		"--no-recurse-submodules", "--", s.Remote,
 	}, specs...)
 	for attempt := range fetchAttempts {
 		time.Sleep(time.Duration(attempt) * 50 * time.Millisecond)
-		if _, err = repo.Output(ctx, args...); err == nil || ctx.Err() != nil {
+		if _, err = repo.Output(git.Within(ctx, git.Long), args...); err == nil || ctx.Err() != nil || errors.Is(err, git.ErrDeadline) {
 			return err
 		}
 	}
@@ -93,8 +96,8 @@ func (p Pinned) Diff(ctx context.Context, repo *git.Repo, w io.Writer) error {
 	} else if err != nil {
 		return err
 	}
-	// Plumbing ignores diff.noprefix, diff.external and their like.
-	cmd := repo.Command(ctx, "diff-tree", "-r", "--patch", "--binary", "--find-renames", "--no-color", "--no-ext-diff",
+	// Plumbing ignores diff.noprefix, diff.external and their like. In a partial clone this fetches.
+	cmd := repo.Command(git.Within(ctx, git.Long), "diff-tree", "-r", "--patch", "--binary", "--find-renames", "--no-color", "--no-ext-diff",
 		"--no-textconv", "--ignore-submodules=none", "--src-prefix=a/", "--dst-prefix=b/", fork, p.Head, "--")
 	cmd.Stdout = w
 	_, err = git.Run(cmd)

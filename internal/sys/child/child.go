@@ -1,5 +1,5 @@
-// Package child runs a user's command as if janitor were not in between.
-// It imports nothing else from this module.
+// Package child runs a user's command as if janitor were not in between, reads
+// a child's output, and stops one. Of this module it imports only proc.
 package child
 
 import (

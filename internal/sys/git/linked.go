@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"errors"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -67,7 +66,7 @@ func linkedPath(gitDir string) (string, error) {
 
 // Command builds a git command that sees the entry's HEAD and index, and as
 // its work tree dir, whatever the repository's settings say. It fetches nothing.
-func (l Linked) Command(ctx context.Context, dir string, args ...string) *exec.Cmd {
+func (l Linked) Command(ctx context.Context, dir string, args ...string) *Cmd {
 	cmd := Command(ctx, dir, append([]string{"--git-dir=" + l.GitDir, "--work-tree=" + dir}, args...)...)
 	cmd.Env = append(cmd.Env, "GIT_NO_LAZY_FETCH=1")
 	return cmd
@@ -80,7 +79,6 @@ func (r *Repo) HeadOf(ctx context.Context, gitDir string) (string, error) {
 
 // StartedByJanitor reports whether a process with these arguments is a git from [Command].
 func StartedByJanitor(args []string) bool {
-	const dirAt = 2 // git -C DIR
-	pinned := Command(context.Background(), "").Args[dirAt+1:]
-	return len(args) > dirAt+len(pinned) && slices.Equal(args[dirAt+1:][:len(pinned)], pinned)
+	const skipped = 3 // git -C DIR
+	return len(args) > skipped+len(pinned) && slices.Equal(args[skipped:][:len(pinned)], pinned)
 }

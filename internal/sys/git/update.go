@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -66,11 +65,14 @@ func (r *Repo) Commit(ctx context.Context, t Transaction) map[string]error {
 		if err == nil {
 			break
 		}
-		before := len(pending)
+		before, late := len(pending), errors.Is(err, ErrDeadline)
+		if late {
+			t.Forestalled = nil // A hook may have hung after the commit, so what is done may be our doing.
+		}
 		if ctx.Err() == nil && attempt < attempts {
 			pending = r.setAside(ctx, &t, pending, err, failed)
 		}
-		if len(pending) == before && (attempt > 1 || ctx.Err() != nil || strings.Contains(err.Error(), "packed-refs.lock")) {
+		if late || len(pending) == before && (attempt > 1 || ctx.Err() != nil || strings.Contains(err.Error(), "packed-refs.lock")) {
 			for _, u := range pending {
 				failed[u.Name] = err
 			}
@@ -126,7 +128,7 @@ func (r *Repo) updateRefs(ctx context.Context, lock *os.File, required, updates 
 		"update-ref", "--no-deref", "--stdin")
 	cmd.Stdin, cmd.Stdout = strings.NewReader(script.String()), io.Discard
 	// In a group of its own, git survives a kill of ours and removes its lock files.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.ownGroup = true
 	if lock != nil {
 		cmd.ExtraFiles = []*os.File{lock}
 	}

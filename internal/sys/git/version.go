@@ -41,7 +41,7 @@ func Check(ctx context.Context) error {
 	if stateErr == nil && fsx.LoadJSON(cache, want.Version, &have) == nil && have == want {
 		return nil
 	}
-	out, err := Run(exec.CommandContext(ctx, path, "version"))
+	out, err := Run(&Cmd{ctx: ctx, args: []string{"version"}})
 	if err != nil {
 		return fmt.Errorf("%s does not work: %w", path, err)
 	}
