@@ -16,7 +16,7 @@ import (
 )
 
 // maxAgentFile bounds a settings file or a skill.
-const maxAgentFile = 16 << 20
+const maxAgentFile = hook.MaxSettings
 
 // agentDir is Claude Code's directory for the user, or for the project.
 func (a *app) agentDir(ctx context.Context, project bool) (string, error) {

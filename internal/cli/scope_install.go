@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"io"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -9,6 +9,7 @@ import (
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/scope"
 	"github.com/janitor/janitor/internal/scope/githook"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 func (f *scopeFlags) install() *cobra.Command {
@@ -73,6 +74,9 @@ func (f *scopeFlags) removeHook(path string) error {
 	return err
 }
 
+// maxPushInput leaves room for a push of some 400,000 refs.
+const maxPushInput = 64 << 20
+
 // guard is what installed hooks call, so its arguments can never change.
 func (f *scopeFlags) guard() *cobra.Command {
 	cmd := &cobra.Command{
@@ -87,9 +91,9 @@ func (f *scopeFlags) guard() *cobra.Command {
 			} else if len(args) != 1 || args[0] != githook.PreReceive {
 				return fault.Usage("guard takes pre-push and the hook's arguments, or pre-receive")
 			}
-			input, err := io.ReadAll(f.stdin)
+			input, err := fsx.ReadAll(cmd.Context(), f.stdin, maxPushInput)
 			if err != nil {
-				return err
+				return fmt.Errorf("cannot read the list of pushed refs: %w", err)
 			}
 			return project.Guard(cmd.Context(), remote, string(input), f.stderr)
 		}),

@@ -21,6 +21,9 @@ const formatVersion = 1
 // decode reads a file's content into c and returns the line of each key that it sets.
 func (c *Config) decode(file string, data []byte) (lines map[string]int, _ error) {
 	data = fsx.CleanText(data)
+	if err := checkLimits(file, data); err != nil {
+		return nil, err
+	}
 	w := keyWalker{file: file, known: everyKey(), lines: map[string]int{}, counts: map[string]int{}}
 	w.parser.Reset(data)
 	if err := w.walk(); err != nil {

@@ -108,7 +108,7 @@ func (p *Project) readCommit(ctx context.Context, commit string) (*document, err
 	}
 	place := fmt.Sprintf("%s in commit %.12s", name, commit)
 	if found[name].size > contract.MaxSize {
-		return nil, fault.Usage("%s: %w (the limit is %d bytes)", place, fsx.ErrTooLarge, contract.MaxSize)
+		return nil, fault.Usage("%s: %w", place, fsx.TooLarge(contract.MaxSize, "bytes"))
 	}
 	data, err := p.Repo.Run(ctx, "", "cat-file", "blob", found[name].oid)
 	return &document{name, place, []byte(data)}, err

@@ -43,7 +43,7 @@ type audited struct {
 // Audit reads the scripts and reports their faults. A file that cannot be read
 // is named in the report's errors, and the rest are still audited.
 func Audit(ctx context.Context, opts Options) (*report.Report, error) {
-	known, err := readBaseline(opts.Baseline)
+	known, err := readBaseline(ctx, opts.Baseline)
 	if err != nil {
 		return nil, err
 	}

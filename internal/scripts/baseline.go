@@ -1,14 +1,20 @@
 package scripts
 
 import (
-	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/report"
+)
+
+// These leave room for some 50,000 findings.
+const (
+	maxBaseline       = 64 << 20
+	maxBaselineValues = 2_000_000
 )
 
 // baseline holds the number of places of each finding that is already known, by ID.
@@ -20,11 +26,14 @@ func (b baseline) has(f *report.Finding) bool {
 	return ok && len(f.Source.Places) <= places
 }
 
-func readBaseline(name string) (baseline, error) {
+func readBaseline(ctx context.Context, name string) (baseline, error) {
 	if name == "" {
 		return baseline{}, nil
 	}
-	data, err := os.ReadFile(name)
+	data, err := fsx.ReadStream(ctx, name, maxBaseline)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	var known baseline
 	if err == nil {
 		known, err = parseBaseline(data)
@@ -36,6 +45,10 @@ func readBaseline(name string) (baseline, error) {
 }
 
 func parseBaseline(data []byte) (baseline, error) {
+	data = fsx.CleanText(data)
+	if err := fsx.CheckJSON(data, maxBaselineValues); err != nil {
+		return nil, err
+	}
 	var saved struct {
 		Schema   int
 		Findings []struct {
@@ -43,7 +56,7 @@ func parseBaseline(data []byte) (baseline, error) {
 			Source struct{ Places []report.Place }
 		}
 	}
-	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &saved)
+	err := json.Unmarshal(data, &saved)
 	switch {
 	case saved.Schema > report.Schema:
 		return nil, fmt.Errorf("it has schema %d, and this janitor knows only %d", saved.Schema, report.Schema)

@@ -33,7 +33,7 @@ const maxEvent = 64 << 20
 // ReadEvent reads one event. It does not wait for the input to end.
 func ReadEvent(r io.Reader) (Event, error) {
 	var e Event
-	if err := json.NewDecoder(io.LimitReader(r, maxEvent)).Decode(&e); err != nil {
+	if err := json.NewDecoder(fsx.Bounded(r, maxEvent)).Decode(&e); err != nil {
 		return Event{}, fmt.Errorf("standard input is not a hook event in JSON: %w", err)
 	}
 	e.Session = clip(e.Session)

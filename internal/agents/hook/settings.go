@@ -14,6 +14,15 @@ import (
 // hookTimeout is in seconds.
 const hookTimeout = 5
 
+// MaxSettings bounds a settings file, before and after a change.
+const MaxSettings = 16 << 20
+
+const (
+	maxValues = 50_000
+	// maxIndent is the widest step of indentation that is kept: each line repeats it for each level.
+	maxIndent = 8
+)
+
 type handler struct {
 	Type    string `json:"type"`
 	Command string `json:"command"`
@@ -30,6 +39,9 @@ type matcherGroup struct {
 // its value and its place; if nothing has to change, neither does a byte.
 func WithHook(settings []byte, command string) ([]byte, error) {
 	text := fsx.CleanText(settings)
+	if err := fsx.CheckJSON(text, maxValues); err != nil {
+		return nil, err
+	}
 	var top, hooks object
 	if len(bytes.TrimSpace(text)) > 0 {
 		if err := json.Unmarshal(text, &top); err != nil {
@@ -59,15 +71,23 @@ func WithHook(settings []byte, command string) ([]byte, error) {
 	if !changed {
 		return settings, nil
 	}
+	return layOut(encode(withField(top, "hooks", hooks, len(hooks) > 0)), indentOf(text), bytes.Contains(settings, []byte("\r\n")))
+}
+
+// layOut refuses to make a file that could not be read again.
+func layOut(compact []byte, indent string, crlf bool) ([]byte, error) {
 	var out bytes.Buffer
-	if err := json.Indent(&out, encode(withField(top, "hooks", hooks, len(hooks) > 0)), "", indentOf(text)); err != nil {
+	if err := json.Indent(&out, compact, "", indent); err != nil {
 		return nil, err
 	}
-	out.WriteByte('\n')
-	if bytes.Contains(settings, []byte("\r\n")) {
-		return bytes.ReplaceAll(out.Bytes(), []byte("\n"), []byte("\r\n")), nil
+	text := append(out.Bytes(), '\n')
+	if crlf {
+		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
 	}
-	return out.Bytes(), nil
+	if len(text) > MaxSettings {
+		return nil, fsx.TooLarge(MaxSettings, "bytes")
+	}
+	return text, fsx.CheckJSON(compact, maxValues)
 }
 
 // withHandler keeps a janitor hook that is there, as the user may have tuned it,
@@ -119,7 +139,7 @@ func isJanitorHook(line string) bool {
 func indentOf(text []byte) string {
 	for line := range bytes.Lines(text) {
 		if rest := bytes.TrimLeft(line, " \t"); len(rest) < len(line) && bytes.HasPrefix(rest, []byte(`"`)) {
-			return string(line[:len(line)-len(rest)])
+			return string(line[:min(len(line)-len(rest), maxIndent)])
 		}
 	}
 	return "  "

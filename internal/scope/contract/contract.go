@@ -24,6 +24,9 @@ const (
 	MaxSize = 8 << 20
 	// MaxEntries bounds the distinct files that a scope may plan.
 	MaxEntries = 1000
+	maxValues  = 500_000
+	// maxWildcards bounds those of all phases together: each takes far more memory than its one byte.
+	maxWildcards = 100_000
 
 	// Implement is the only stage of a pipeline that is restricted.
 	Implement = "implement"
@@ -63,9 +66,12 @@ type Entry struct {
 // Parse reads a contract. An error names the place in it.
 func Parse(data []byte) (*Contract, error) {
 	if len(data) > MaxSize {
-		return nil, fmt.Errorf("%w (the limit is %d bytes)", fsx.ErrTooLarge, MaxSize)
+		return nil, fsx.TooLarge(MaxSize, "bytes")
 	}
 	data = fsx.CleanText(data)
+	if err := fsx.CheckJSON(data, maxValues); err != nil {
+		return nil, err
+	}
 	var doc document
 	if err := json.Unmarshal(data, &doc); err != nil {
 		return nil, locate(data, err)
@@ -77,10 +83,14 @@ func Parse(data []byte) (*Contract, error) {
 	if doc.Slices != nil {
 		c.phases, key = doc.Slices, "slices"
 	}
+	wildcards := 0
 	for i := range c.phases {
 		ph := &c.phases[i]
 		for j, task := range ph.Tasks {
 			for k, written := range task.Files {
+				if wildcards += pattern.Wildcards(written); wildcards > maxWildcards {
+					return nil, fsx.TooLarge(maxWildcards, "wildcards")
+				}
 				p, err := pattern.Planned(written)
 				if err != nil {
 					return nil, fmt.Errorf("%s[%d].tasks[%d].files_affected[%d] (%s) is %.80q: %w", key, i, j, k, task.ID, written, err)

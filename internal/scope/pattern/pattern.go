@@ -16,6 +16,14 @@ const MaxLength = 512
 
 const wildcards = "*?["
 
+// Wildcards counts the characters of text that may be one.
+func Wildcards(text string) (n int) {
+	for _, c := range wildcards {
+		n += strings.Count(text, string(c))
+	}
+	return n
+}
+
 // Pattern is a valid pattern. It covers the union of its files, trees and glob.
 type Pattern struct {
 	text string

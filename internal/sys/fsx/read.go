@@ -13,9 +13,6 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// ErrTooLarge marks a file that is over the limit it was read with.
-var ErrTooLarge = errors.New("the file is too large")
-
 // OpenRegular opens a regular file. It does not hang on a FIFO, and refuses one.
 func OpenRegular(path string, flag int) (*os.File, Info, error) {
 	f, err := os.OpenFile(path, flag|unix.O_NONBLOCK, 0)
@@ -54,7 +51,7 @@ func read(path string, limit int64, flag int) ([]byte, error) {
 		}
 	}
 	if max(info.Size, int64(buf.Len())) > limit {
-		return nil, fmt.Errorf("%s: %w (the limit is %d bytes)", path, ErrTooLarge, limit)
+		return nil, fmt.Errorf("%s: %w", path, TooLarge(limit, "bytes"))
 	}
 	return buf.Bytes(), nil
 }

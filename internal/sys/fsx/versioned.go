@@ -11,11 +11,17 @@ import (
 // ErrNewer marks stored data in a format that this binary does not know yet.
 var ErrNewer = errors.New("written by a newer janitor: upgrade this one")
 
-// maxStored bounds a stored JSON document, far above any that janitor writes.
-const maxStored = 256 << 20
+// These bound a stored JSON document. They leave room for half a million holds.
+const (
+	maxStored       = 128 << 20
+	maxStoredValues = 2_000_000
+)
 
 // Decode reads a JSON object into doc, unless its "version" is missing or above known.
 func Decode[T any](data []byte, known int, doc *T) error {
+	if err := CheckJSON(data, maxStoredValues); err != nil {
+		return err
+	}
 	var head struct {
 		Version int `json:"version"`
 	}
@@ -47,10 +53,17 @@ func LoadJSON[T any](path string, known int, doc *T) error {
 }
 
 // SaveJSON stores a document atomically, in a private directory if that is new.
+// It refuses one that [LoadJSON] would.
 func SaveJSON[T any](path string, doc T) error {
 	data, err := json.Marshal(doc)
 	if err != nil {
 		return err
+	}
+	if err = CheckJSON(data, maxStoredValues); len(data) >= maxStored {
+		err = TooLarge(maxStored, "bytes")
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err

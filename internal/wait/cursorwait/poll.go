@@ -1,6 +1,7 @@
 package cursorwait
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,8 @@ import (
 const (
 	// maxReply is how much of the output is kept to find the cursor in.
 	maxReply = 64 << 20
+	// maxObjects bounds the lines that start with "{", each of which is tried as the reply.
+	maxObjects = 500_000
 	// linger is how long to wait for more output once the command has ended.
 	// A process that it left in the background may hold the pipe for ever.
 	linger = time.Second
@@ -63,8 +66,8 @@ func (w *waiter) poll(ctx context.Context) (polled, error) {
 	if err != nil {
 		return polled{}, fmt.Errorf("cannot deliver the output, so the cursor has not moved: %w", err)
 	}
-	if len(output) > maxReply {
-		w.warn("the output is over 64 MiB, too much to find the cursor in: have the command return fewer messages")
+	if len(output) > maxReply || bytes.Count(output, []byte("\n{")) > maxObjects {
+		w.warn("the output is over 64 MiB or 500,000 lines of JSON, too much to find the cursor in: have the command return fewer messages")
 		output = nil
 	}
 	return polled{result, output}, nil

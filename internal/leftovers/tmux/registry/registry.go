@@ -15,9 +15,6 @@ import (
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
-// maxBytes bounds what is read of a registry. A real row takes about a kilobyte.
-const maxBytes = 16 << 20
-
 // Row is what a registry says of one session. Server and Workspace may be empty.
 type Row struct {
 	Name string
@@ -51,7 +48,7 @@ func Read(ctx context.Context, path string, fields config.RegistryFields) (Regis
 		records, err = readYAML(path)
 	}
 	if err == nil {
-		r.Rows, err = rowsOf(records, fields)
+		r.Rows, err = rowsOf(ctx, records, fields)
 	}
 	if err != nil {
 		return r, fmt.Errorf("cannot read the registry %s: %w", r.File, err)
@@ -68,10 +65,13 @@ func present(path string) bool {
 // record is a row in either syntax. It returns the text of a nested field, or "" if there is none.
 type record func(path []string) (string, error)
 
-func rowsOf(records []record, fields config.RegistryFields) ([]Row, error) {
+func rowsOf(ctx context.Context, records []record, fields config.RegistryFields) ([]Row, error) {
+	if len(records) > maxRows {
+		return nil, fsx.TooLarge(maxRows, "rows")
+	}
 	rows := make([]Row, len(records))
 	for i, get := range records {
-		var err error
+		err := context.Cause(ctx)
 		first := func(names []string) (text string) {
 			for _, name := range names {
 				if err != nil || text != "" {

@@ -181,7 +181,7 @@ func FuzzRows(f *testing.F) {
 		fromYAML, _ := parseYAML(data)
 		fromJSON := []record{func(path []string) (string, error) { return jsonField(data, path) }}
 		for _, records := range [][]record{fromYAML, fromJSON} {
-			rows, err := rowsOf(records, fields)
+			rows, err := rowsOf(t.Context(), records, fields)
 			if err != nil && rows != nil || slices.ContainsFunc(rows, func(r Row) bool { return r.Name == "" }) {
 				t.Errorf("got %+v (%v)", rows, err)
 			}

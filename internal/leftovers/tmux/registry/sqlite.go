@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -86,6 +87,9 @@ func query(ctx context.Context, path, options string) ([]record, error) {
 	default:
 		err = errors.New("it has neither a table state nor a table sessions")
 	}
+	if err == nil {
+		err = fsx.CheckJSON([]byte(strings.Join(rows, ",")), maxValues)
+	}
 	records := make([]record, len(rows))
 	for i, row := range rows {
 		records[i] = func(path []string) (string, error) { return jsonField([]byte(row), path) }
@@ -96,6 +100,9 @@ func query(ctx context.Context, path, options string) ([]record, error) {
 func rowsOfState(db *sqlite3.Conn) (rows []string, _ error) {
 	docs, err := column(db, "SELECT data FROM state WHERE id = 1")
 	if err != nil {
+		return nil, err
+	}
+	if err := fsx.CheckJSON([]byte(strings.Join(docs, ",")), maxValues); err != nil {
 		return nil, err
 	}
 	var doc struct {
@@ -120,8 +127,13 @@ func column(db *sqlite3.Conn, sql string) (values []string, _ error) {
 	for size := 0; stmt.Step(); {
 		values = append(values, stmt.ColumnText(0))
 		if size += len(values[len(values)-1]) + 1; size > maxBytes {
-			return nil, fsx.ErrTooLarge
+			return nil, fsx.TooLarge(maxBytes, "bytes")
+		} else if len(values) > maxRows {
+			return nil, fsx.TooLarge(maxRows, "rows")
 		}
+	}
+	if errors.Is(stmt.Err(), sqlite3.TOOBIG) {
+		return nil, fsx.TooLarge(maxBytes, "bytes")
 	}
 	return values, stmt.Err()
 }
@@ -131,6 +143,8 @@ func jsonField(value json.RawMessage, path []string) (text string, _ error) {
 		var fields map[string]json.RawMessage
 		if json.Unmarshal(value, &fields) != nil {
 			return "", errors.New("expected a JSON object")
+		} else if len(fields) > maxKeys {
+			return "", fsx.TooLarge(maxKeys, "keys in a mapping")
 		}
 		if value = fields[key]; value == nil {
 			return "", nil

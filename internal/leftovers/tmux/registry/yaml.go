@@ -21,15 +21,29 @@ func readYAML(path string) ([]record, error) {
 
 // parseYAML reads every document, so that no row that says "running" is passed over.
 func parseYAML(data []byte) ([]record, error) {
-	var records []record
-	for decoder := yaml.NewDecoder(bytes.NewReader(fsx.CleanText(data))); ; {
+	data = fsx.CleanText(data)
+	if err := checkMarks(data); err != nil {
+		return nil, err
+	}
+	var (
+		records []record
+		seen    tally
+	)
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var root yaml.Node
+		err := decoder.Decode(&root)
+		if errors.Is(err, io.EOF) {
+			return records, nil
+		} else if err == nil {
+			err = seen.add(&root, 0)
+		}
+		if err != nil {
+			return nil, err
+		}
 		var doc struct {
 			Sessions []yaml.Node `yaml:"tmux_sessions"`
 		}
-		switch err := decoder.Decode(&doc); {
-		case errors.Is(err, io.EOF):
-			return records, nil
-		case err != nil:
+		if err := root.Decode(&doc); err != nil {
 			return nil, misshapen(err, "a mapping with one list tmux_sessions")
 		}
 		for _, node := range doc.Sessions {

@@ -3,7 +3,6 @@
 package ignore
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -39,7 +38,7 @@ type piece struct {
 // top. Past the limit it returns p alone, and an [fsx.ErrTooLarge].
 func (p Patterns) With(dir string, lines []string) (Patterns, error) {
 	if len(lines) > maxLines {
-		return p, fmt.Errorf("%w (the limit is %d lines)", fsx.ErrTooLarge, maxLines)
+		return p, fsx.TooLarge(maxLines, "lines")
 	}
 	p = slices.Clip(p)
 	for _, line := range lines {
