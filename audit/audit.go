@@ -33,7 +33,7 @@ type Options struct {
 // Run audits. An error means that it could not start; what could not be read
 // along the way is in the report's Errors.
 func Run(ctx context.Context, opts Options) (*report.Report, error) {
-	of, err := leftovers.ToAudit(opts.Kinds)
+	of, err := leftovers.All().Pick(opts.Kinds)
 	if err != nil {
 		return nil, err
 	}

@@ -70,3 +70,24 @@ func BenchmarkLongHistory(b *testing.B) {
 	}
 	race(b, 301, janitor(fresh.Sandbox, "fresh", "All clean", "reap"), janitor(used.Sandbox, "used", "All clean", "reap"))
 }
+
+func BenchmarkGrowthTrashEmpty(b *testing.B) {
+	growth(b, 3, 10000, func(name string, size int) contender {
+		r := testenv.New(b).Repo("repo")
+		r.ShellRun("1-Dead00", 30*time.Hour)
+		r.Janitor("reap").Exits(0)
+		store := r.CommonDir + "/janitor"
+		journal, keep := r.Read(store+"/journal/1.jsonl"), r.Git("rev-parse", "refs/janitor/trash/1-ref")
+		prepare := func() {
+			var refs strings.Builder
+			for n := 1; n <= size; n++ {
+				r.Write(fmt.Sprintf("%s/journal/%d.jsonl", store, n), journal)
+				r.Write(fmt.Sprintf("%s/trash/%d/1-diff", store, n), "diff")
+				fmt.Fprintf(&refs, "update refs/janitor/trash/%d-ref %s\n", n, keep)
+			}
+			r.Feed(refs.String(), "git", "update-ref", "--stdin").Exits(0)
+		}
+		check := func() { r.Janitor("trash", "list").Exits(0).Prints("empty") }
+		return given(prepare, check, janitor(r.Sandbox, name, fmt.Sprint("Emptied ", size), "trash", "empty"))[0]
+	})
+}

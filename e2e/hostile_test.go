@@ -139,7 +139,7 @@ func TestTornJournal(t *testing.T) {
 	}{
 		"a torn settlement": {func(j string) string { return j + "\n" + `{"spared":[1,` }, ""},
 		"zeros at the end":  {func(j string) string { return j + strings.Repeat("\x00", 100) }, ""},
-		"a torn entry":      {func(j string) string { return j[:len(j)-20] }, "1 of its entries are lost"},
+		"a torn entry":      {func(j string) string { return j[:strings.LastIndex(j, `"target"`)] }, "1 of its entries are lost"},
 		"a torn header":     {func(j string) string { return j[:20] }, "cannot read sweep 1"},
 		"a newer format":    {func(j string) string { return strings.Replace(j, `"version":1`, `"version":2`, 1) }, "newer janitor"},
 	}

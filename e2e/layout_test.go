@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	kinds "github.com/janitor/janitor/internal/leftovers"
 )
 
 const module = "github.com/janitor/janitor/"
@@ -26,7 +28,8 @@ var layers = [][]string{
 	{"internal/leftovers"},
 	{"internal/scope"},
 	{"internal/sys/tmuxctl/tmuxtest"},
-	{"internal/kind/remove", "internal/run/adopt", "internal/schedule/job"},
+	{"internal/run/adopt"},
+	{"internal/run/alive", "internal/kind/remove", "internal/schedule/job"},
 	{"internal/kind", "cursor"},
 	{"internal/run/lease", "internal/store", "internal/config", "internal/testenv"},
 	{"internal/agents"},
@@ -90,6 +93,26 @@ func TestInternalPackagesHaveDistinctNames(t *testing.T) {
 			t.Errorf("%s and %s are both named %s", pkg, other, name)
 		}
 		first[name] = pkg
+	}
+}
+
+func TestThePipelineNamesNoKind(t *testing.T) {
+	all, names := sources(t), kinds.All().Names()
+	for _, pkg := range []string{"internal/sweep", "internal/kind", "internal/schedule/daemon", "report"} {
+		for _, file := range all[pkg] {
+			for node := range ast.Preorder(file) {
+				literal, ok := node.(*ast.BasicLit)
+				if !ok {
+					continue
+				}
+				// "schedule" is also a trigger of the watcher, and "refs" the start of every ref's name.
+				text := strings.Trim(literal.Value, `"`)
+				if slices.Contains(names, text) && text != "schedule" && text != "refs" ||
+					strings.HasPrefix(text, module+"internal/leftovers/") || strings.HasPrefix(text, module+"internal/run/") {
+					t.Errorf("%s has %s", pkg, literal.Value)
+				}
+			}
+		}
 	}
 }
 

@@ -197,6 +197,44 @@ func (m *model) undo() {
 	m.trash = m.trash[:len(m.trash)-1]
 }
 
+// reapOne names one run, by its key or its marker, and half of the time insists.
+func (m *model) reapOne() {
+	m.withOne(m.where(func(*modelRun) bool { return true }), func(r *modelRun) {
+		force := m.random.IntN(2) == 0
+		plan, err := reaper.NewPlan(m.T.Context(), reaper.Options{Force: force}, []string{r.Key, r.Marker}[m.random.IntN(2)])
+		m.Must(err)
+		_, err = plan.Apply(m.T.Context(), reaper.ApplyOptions{})
+		m.Must(err)
+		m.upkeep()
+		if r.verdict() == report.Dead || force && r.owner == nil && !r.kept && r.idle >= 0 {
+			m.reaped([]*modelRun{r})
+		}
+		if left := plan.Left(); r.present != (len(left) > 0) {
+			m.T.Fatalf("%+v is left of %+v", left, r)
+		}
+	})
+}
+
+// undoOne brings back one run of any sweep: first one ref, and after a gc the rest.
+func (m *model) undoOne() {
+	if len(m.trash) == 0 {
+		return
+	}
+	i := m.random.IntN(len(m.trash))
+	m.withOne(m.trash[i].runs, func(r *modelRun) {
+		_, err := reaper.UndoTargets(m.T.Context(), reaper.Options{}, 0, r.BaseRef)
+		m.Must(err)
+		m.Stays(r.Marker)
+		m.Gone(r.Diff)
+		gc(m.Repo)
+		_, err = reaper.UndoTargets(m.T.Context(), reaper.Options{}, 0, r.Key)
+		m.Must(err)
+		r.present, r.owner, r.idle = true, nil, 0
+		m.trash[i].runs = slices.DeleteFunc(m.trash[i].runs, func(other *modelRun) bool { return other == r })
+	})
+	m.trash = slices.DeleteFunc(m.trash, func(s modelSweep) bool { return len(s.runs) == 0 })
+}
+
 // jump moves the clock, by moving every stored time the other way.
 func (m *model) jump() {
 	// No sum of these comes near a limit, so the test's own duration decides nothing.
@@ -254,6 +292,7 @@ func TestModel(t *testing.T) {
 			steps := map[string]func(){
 				"begin": m.begin, "shell begin": m.shellBegin, "touch": m.touch, "end": m.end, "kill": m.kill, "keep": m.keep,
 				"plan": m.makePlan, "reap": m.reap, "overtake": m.overtake, "undo": m.undo, "jump": m.jump, "jump again": m.jump,
+				"reap one": m.reapOne, "undo one": m.undoOne,
 				"gc": func() { gc(m.Repo) }, "pack-refs": func() { m.Git("pack-refs", "--all") },
 			}
 			names, trail := slices.Sorted(maps.Keys(steps)), []string{"begin", "shell begin", "begin"}

@@ -22,16 +22,16 @@ var mutants = []mutant{
 	{"1 only our files", "internal/sys/fsx/stat.go", `int(i.UID) == euid()`, `euid() >= 0`, "e2e TestUsersOfAStickyTempDir"},
 	{"2 unlistable is not dead", "internal/run/lease/read.go", `fmt.Errorf("cannot list the markers: %w", err)`, `nil`, "e2e TestUnlistableMarkers"},
 	{"2 garbled is not dead", "internal/run/lease/judge.go", `case m.Err != nil:`, `case m.Err != nil && ttl < 0:`, "e2e TestBadMarkersAreUnknown"},
-	{"3 the marker goes last", "internal/leftovers/runs/markers.go", `Stage: kind.StageMarkers`, `Stage: kind.StageFiles`, "e2e TestMarkerComesFirstAndGoesLast"},
+	{"3 the marker goes last", "internal/leftovers/runs/markers.go", `Stage: kind.StageAnchors`, `Stage: kind.StageFiles`, "e2e TestMarkerComesFirstAndGoesLast"},
 	{
 		"3 refs are listed before markers", "internal/leftovers/runs/refs.go",
 		"\trefs, err := repo.Git.Refs(ctx, lease.RefDir)\n", "\tearly, _ := lease.Snapshot(repo.Git.CommonDir)\n" +
 			"\tjudgeRefs := func(_ context.Context, _ *kind.Env, items []*kind.Item) {\n" +
-			"\t\tfor _, it := range items {\n\t\t\tshare(it, early[keyOf(it)], repo, env.Now)\n\t\t}\n\t}\n" +
+			"\t\tfor _, it := range items {\n\t\t\tshare(env, it, early[keyOf(it)], repo)\n\t\t}\n\t}\n" +
 			"\trefs, err := repo.Git.Refs(ctx, lease.RefDir)\n",
 		"e2e TestRunThatBeginsDuringASweep",
 	},
-	{"4 apply judges again", "internal/sweep/apply.go", `locked[i].recheck(ctx, fresh)`, ``, "e2e TestModel"},
+	{"4 apply judges again", "internal/sweep/apply.go", `p.recheck(ctx, fresh, pt)`, ``, "e2e TestModel"},
 	{"4 apply takes the lock", "internal/sys/fsx/lock.go", `unix.LOCK_EX|unix.LOCK_NB`, `unix.LOCK_SH|unix.LOCK_NB`, "reaper TestRacingSweeps"},
 	{"4 refs go by compare-and-swap", "internal/sys/git/update.go", `"delete " + u.Name + " " + u.Old + "\n"`, `"delete " + u.Name + "\n"`, "e2e TestRefThatMoves"},
 	{"4 files go by compare-and-swap", "internal/kind/remove/file.go", `case info != it.File:`, `case info.Size < 0:`, "reaper TestApplyCanOnlyShrink"},
@@ -44,7 +44,7 @@ var mutants = []mutant{
 	{"6 undo outlasts gc", "internal/kind/remove/ref.go", `Required: keep,`, `Required: keep[:0],`, "e2e TestModel"},
 	{"6 undo never overwrites", "internal/sys/fsx/write.go", `return renameExclusive(from, to)`, `return unix.Rename(from, to)`, "e2e TestUndoNeverOverwrites"},
 	{"6 undo gives a fresh lease", "internal/run/lease/write.go", `r.Owner, r.OwnerIsAgent, r.Released = nil, false, false`, ``, "e2e TestModel"},
-	{"7 looking changes nothing", "internal/sweep/scan.go", `holds := newHolder(env)`, "holds := newHolder(env)\n\trefresh(env, env.Repos[0])", "e2e TestLookingChangesNothing"},
+	{"7 looking changes nothing", "internal/sweep/scan.go", `ordered := p.byStage()`, "ordered := p.byStage()\n\tupkeep(p.env, p.env.Repos[0])", "e2e TestLookingChangesNothing"},
 	{"8 a repository cannot loosen", "internal/config/load.go", `value.Duration < have.Duration`, `have.Duration < 0`, "e2e TestRepositoryConfigCanOnlyKeepMore"},
 }
 

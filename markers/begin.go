@@ -12,6 +12,7 @@ import (
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/leftovers"
+	"github.com/janitor/janitor/internal/run/alive"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/run/pull"
 	"github.com/janitor/janitor/internal/sweep"
@@ -87,11 +88,12 @@ func (r *Repo) Begin(ctx context.Context, opts BeginOptions) (Run, error) {
 		err = m.Write(record)
 	}
 	if err != nil {
-		if undoErr := r.remove(context.WithoutCancel(ctx), m); undoErr != nil {
+		if undoErr := r.remove(context.WithoutCancel(ctx), m, func(string) bool { return false }); undoErr != nil {
 			r.env.Warn(fmt.Sprintf("could not take back run %s, which a later sweep will reap: %v", m.Key, undoErr))
 		}
 		return Run{}, err
 	}
+	alive.Note(r.env.Fresh())
 	if record.Session != "" {
 		r.env.User.ForgetOldSessions()
 		_ = r.env.User.OfSession(record.Session).Add(r.commonDir()) // The hook also looks where the agent works.

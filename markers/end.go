@@ -1,20 +1,21 @@
 package markers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
+	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/run/lease"
-	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
+	"github.com/janitor/janitor/report"
 )
 
 // End removes a run for good: its diff, its refs, and last its marker. A run
-// that is already gone is no error. What `janitor keep` holds stays, and so
+// that is already gone is no error. What the user has kept stays, and so
 // does a ref that a worktree has checked out.
 func (r *Repo) End(ctx context.Context, key string) error {
 	k, err := parseKey(key)
@@ -27,29 +28,36 @@ func (r *Repo) End(ctx context.Context, key string) error {
 	} else if odd := m.Info.Oddity(); odd != "" {
 		return errors.Join(fmt.Errorf("cannot end run %s: its marker is %s", key, odd), m.Err)
 	}
-	return r.remove(ctx, m)
+	keeper := keeper{env: r.env.Fresh(), repo: r.repo, run: key}
+	return cmp.Or(r.remove(ctx, m, keeper.keeps), keeper.failure())
 }
 
-func (r *Repo) remove(ctx context.Context, m *lease.Marker) error {
-	var holds []store.Holds
-	for _, s := range []store.Store{r.repo.Store(), r.env.User} {
-		if h, err := s.Holds(time.Now()); err == nil {
-			holds = append(holds, h)
-		} else if s != r.env.User {
-			return err
-		}
+// keeper asks what of one run the user has kept. What cannot be told stays too.
+type keeper struct {
+	env  *kind.Env
+	repo *kind.Repo
+	run  string
+	err  error
+}
+
+func (k *keeper) keeps(target string) bool {
+	hold, kept, err := k.env.Kept(&kind.Item{Finding: report.Finding{Target: target, Run: k.run}, Home: k.repo})
+	if kept = kept && !hold.Restored; kept {
+		k.env.Warn(fmt.Sprintf("%s is kept, and stays. To let it go: %s", hold.Name, hold.Fix))
 	}
-	kept := func(name string) bool {
-		held := slices.ContainsFunc(holds, func(h store.Holds) bool {
-			hold, ok := h[name]
-			return ok && !hold.Restored
-		})
-		if held {
-			r.env.Warn(fmt.Sprintf("%s is kept, and stays. To let it go: janitor keep --release %[1]s", name))
-		}
-		return held
+	k.err = cmp.Or(k.err, err)
+	return kept || err != nil
+}
+
+func (k *keeper) failure() error {
+	if k.err != nil {
+		return fmt.Errorf("cannot end run %s, which may be kept: %w", k.run, k.err)
 	}
-	if kept(m.Key.String()) {
+	return nil
+}
+
+func (r *Repo) remove(ctx context.Context, m *lease.Marker, kept func(target string) bool) error {
+	if kept(m.Path) {
 		return nil
 	}
 	var errs []error

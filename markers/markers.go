@@ -14,6 +14,7 @@ import (
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/run/alive"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/sweep"
 	"github.com/janitor/janitor/report"
@@ -133,10 +134,10 @@ func (r *Repo) statuses(ctx context.Context, markers []*lease.Marker) ([]Status,
 			oids[ref.Name] = ref.OID
 		}
 	}
-	settings, now := r.repo.Config, time.Now()
+	settings, env := r.repo.Config, r.env.Fresh()
 	all := make([]Status, len(markers))
 	for i, m := range markers {
-		j := lease.Judge(m, settings.Runs.TTL.Duration, now)
+		j := alive.Judge(env, r.repo, m)
 		s := Status{Run: runOf(m), Verdict: j.Verdict, Reason: j.Reason, Heartbeat: m.Info.ModTime()}
 		if m.Owner != nil {
 			s.OwnerPID = m.Owner.PID
@@ -198,7 +199,7 @@ func (r *Repo) Touch(ctx context.Context, key string) error {
 	if err := m.Beat(r.repo.Config.Temps()); err != nil {
 		return err
 	}
-	if j := lease.Judge(lease.Read(r.commonDir(), m.Key), r.repo.Config.Runs.TTL.Duration, time.Now()); j.Verdict == report.Dead {
+	if j := alive.Judge(r.env.Fresh(), r.repo, lease.Read(r.commonDir(), m.Key)); j.Verdict == report.Dead {
 		r.env.Warn(fmt.Sprintf("run %s is dead despite this heartbeat: %s. To go on with it: janitor keep %[1]s", key, j.Reason))
 	}
 	return nil

@@ -3,8 +3,9 @@ package reaper
 import (
 	"context"
 
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/sweep"
-	"github.com/janitor/janitor/report"
 )
 
 // Outcome is what an undo did with one item.
@@ -21,6 +22,7 @@ const (
 
 // Undone is the result of an undo.
 type Undone struct {
+	// Sweep is the latest that anything came from.
 	Sweep int          `json:"sweep"`
 	Items []UndoneItem `json:"items"`
 }
@@ -32,6 +34,8 @@ type UndoneItem struct {
 	Outcome Outcome `json:"outcome"`
 	// Reason is set unless the item was restored.
 	Reason string `json:"reason,omitempty"`
+	// Sweep is set if the item is from an earlier sweep than the result's.
+	Sweep int `json:"sweep,omitempty"`
 }
 
 // Undo restores the sweep with this number, or with 0 the latest that reaped
@@ -39,21 +43,43 @@ type UndoneItem struct {
 // restores a fresh lease. If it got part of the way, there is a result beside
 // the error.
 func Undo(ctx context.Context, opts Options, sweepNumber int) (*Undone, error) {
-	env, err := opts.open(ctx)
+	env, err := opts.open(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	number, items, err := sweep.Undo(ctx, env, sweepNumber)
-	if len(items) == 0 && err != nil {
+	undone, err := sweep.Undo(ctx, env, sweepNumber)
+	return resultOf([]sweep.Undone{undone}, err)
+}
+
+// UndoTargets is [Undo] for only the named items: from that sweep, or with 0 each
+// from the latest that has it. The rest stays in the trash. A run's marker comes
+// back with any item of its run, and stands for them all.
+func UndoTargets(ctx context.Context, opts Options, sweepNumber int, targets ...string) (*Undone, error) {
+	if len(targets) == 0 {
+		return nil, fault.Usage("no target is named: give one from the trash, or undo the whole sweep")
+	}
+	env, err := opts.open(ctx, targets)
+	if err != nil {
 		return nil, err
 	}
-	outcomes := map[report.Action]Outcome{report.Reaped: Restored, report.Kept: Skipped, report.Failed: Failed}
-	result := &Undone{number, make([]UndoneItem, len(items))}
-	for i, it := range items {
-		result.Items[i] = UndoneItem{it.Kind, it.Target, outcomes[it.Action], it.Reason}
-		if it.Action == report.Reaped {
-			result.Items[i].Reason = ""
+	return resultOf(sweep.UndoTargets(ctx, env, sweepNumber, targets))
+}
+
+func resultOf(sweeps []sweep.Undone, err error) (*Undone, error) {
+	outcomes := map[kind.State]Outcome{kind.Restored: Restored, kind.Spared: Skipped, kind.Failed: Failed}
+	result := &Undone{Items: []UndoneItem{}}
+	for _, s := range sweeps {
+		result.Sweep = max(result.Sweep, s.Sweep)
+		for _, it := range s.Items {
+			item := UndoneItem{Kind: it.Kind, Target: it.Target, Outcome: outcomes[it.Outcome.State], Reason: it.Outcome.Reason}
+			if s.Sweep != result.Sweep {
+				item.Sweep = s.Sweep
+			}
+			result.Items = append(result.Items, item)
 		}
+	}
+	if len(result.Items) == 0 && err != nil {
+		return nil, err
 	}
 	return result, err
 }

@@ -86,7 +86,7 @@ type Finding struct {
 	// Run is the key of the run that the item belongs to.
 	Run   string `json:"run,omitempty"`
 	Owner string `json:"owner,omitempty"`
-	// Size is in bytes: of disk, or of memory for a tmux session.
+	// Size is in bytes: of disk, or of memory if its kind's [About] says so.
 	Size int64 `json:"size,omitempty"`
 	// Age is the number of seconds since the last sign of life.
 	Age int64 `json:"age_seconds,omitempty"`

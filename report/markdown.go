@@ -19,14 +19,11 @@ const (
 const leftovers = "leftovers"
 
 // area is the part of the document that a finding belongs to.
-func (f *Finding) area() string {
-	switch {
-	case f.Source != nil && f.Source.Area != "":
+func (r *Report) area(f *Finding) string {
+	if f.Source != nil && f.Source.Area != "" {
 		return f.Source.Area
-	case f.Kind == "scope":
-		return "robustness"
 	}
-	return leftovers
+	return cmp.Or(r.About[f.Kind].Area, leftovers)
 }
 
 // mdSeries is findings that are alike but for their place.
@@ -106,12 +103,12 @@ func (d *document) group() {
 func (d *document) areaNames() []string {
 	names := []string{"inefficiency", "duplication", "portability", "robustness", leftovers}
 	for _, s := range d.series {
-		if !slices.Contains(names, s.first.area()) {
-			names = append(names, s.first.area())
+		if !slices.Contains(names, d.report.area(s.first)) {
+			names = append(names, d.report.area(s.first))
 		}
 	}
 	return slices.DeleteFunc(names, func(name string) bool {
-		return !slices.ContainsFunc(d.series, func(s *mdSeries) bool { return s.first.area() == name })
+		return !slices.ContainsFunc(d.series, func(s *mdSeries) bool { return d.report.area(s.first) == name })
 	})
 }
 
@@ -123,7 +120,7 @@ func (d *document) summary() {
 	for _, name := range d.areaNames() {
 		counts := map[Severity]int{}
 		for _, s := range d.series {
-			if s.first.area() == name {
+			if d.report.area(s.first) == name {
 				counts[s.first.Severity] += s.count
 			}
 		}
@@ -169,7 +166,7 @@ func (d *document) actions() {
 			continue
 		}
 		row := func(id, text string) {
-			d.WriteString(mdRow(id, text, mdText(f.area()), mdText(string(f.Severity)), mdText(string(f.Effort))))
+			d.WriteString(mdRow(id, text, mdText(d.report.area(f.Finding)), mdText(string(f.Severity)), mdText(string(f.Effort))))
 		}
 		row(mdCode(f.ID), fmt.Sprintf("%s at %s: %s", mdCode(f.Rule), mdPlace(f.Target, f.Line), mdText(f.Reason)))
 		if s := f.series; s.count > len(s.shown) && f.Finding == s.shown[len(s.shown)-1] {
@@ -258,12 +255,11 @@ func (d *document) method(version string) {
 		d.printf(", which looked at: %s", mdText(strings.Join(kinds, ", ")))
 	}
 	d.printf(". Findings are ordered by severity, then least effort, then size. An ID stays the same from run to run.\n")
-	if slices.Contains(d.report.Kinds, "scripts") {
-		d.printf("\nScripts were parsed and not run, so comments and strings raise nothing, and what depends on a caller " +
-			"or on the environment can be misjudged. `# janitor:ignore RULE` silences a finding that is wrong.\n")
-	}
-	if slices.ContainsFunc(d.report.Kinds, func(kind string) bool { return kind != "scripts" && kind != "scope" }) {
-		d.printf("\nAn item is dead only if it has an exact known shape, and its owner is gone or its lease has run out. " +
-			"A held item has unsaved work, a lock or a hold. An unknown one could not be judged. Only dead items are reaped.\n")
+	var said []string
+	for _, kind := range d.report.Kinds {
+		if method := d.report.About[kind].Method; method != "" && !slices.Contains(said, method) {
+			said = append(said, method)
+			d.printf("\n%s\n", method)
+		}
 	}
 }

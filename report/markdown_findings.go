@@ -15,7 +15,7 @@ func (d *document) areas() {
 	for _, name := range d.areaNames() {
 		d.printf("\n### %s\n", mdText(strings.ToUpper(name[:1])+name[1:]))
 		for _, s := range d.series {
-			if s.first.area() != name {
+			if d.report.area(s.first) != name {
 				continue
 			}
 			d.printf("\n#### %s: %s, %s\n", s.title(), s.amount(), mdText(string(s.first.Severity)))
@@ -66,7 +66,7 @@ func (s *mdSeries) sharedFix() bool {
 
 // items writes findings that have no excerpt, as a table.
 func (d *document) items(s *mdSeries) {
-	if impact := impactOf(s.first); impact != "" && s.open() {
+	if impact := d.report.About[s.first.Kind].Impact; impact != "" && s.open() {
 		d.printf("\n**Impact:** %s\n", impact)
 	}
 	d.printf("\n%s", mdHeader("ID", "Place", "Age", "Size", "Reason", "Fix"))
@@ -84,27 +84,4 @@ func (d *document) items(s *mdSeries) {
 		}
 		d.WriteString(mdRow(mdCode(f.ID), place, age, size, mdText(f.Reason), mdText(f.Fix)))
 	}
-}
-
-// impactOf says what it costs to leave an item of a kind where it is.
-func impactOf(f *Finding) string {
-	switch f.Kind {
-	case "markers":
-		return "A run's refs and diff stay for as long as its marker is taken for live."
-	case "refs":
-		return "Each ref keeps its objects from being collected, and slows every fetch and listing."
-	case "diffs":
-		return "Each diff takes room, and leaves source code in a temporary directory."
-	case "cursors":
-		return "A stale or shared cursor makes an agent miss messages or see them twice."
-	case "tmux":
-		return "Each session holds memory, a terminal and whatever still runs in it."
-	case "worktrees":
-		return "Each worktree takes a checkout's worth of disk, and keeps its branch from being used elsewhere."
-	case "git":
-		return "Stale locks block git commands, and unfinished packs take room."
-	case "scope":
-		return "The change reaches beyond the files that were planned for it."
-	}
-	return ""
 }

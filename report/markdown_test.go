@@ -14,6 +14,13 @@ var updateDocuments = flag.Bool("update-documents", false, "rewrite the golden M
 func everyKind() *Report {
 	r := &Report{
 		Kinds: []string{"refs", "diffs", "cursors", "tmux", "scripts", "scope"},
+		About: map[string]About{
+			"refs":    {Impact: "Each ref keeps its objects.", Method: "Only dead items are reaped."},
+			"diffs":   {Impact: "Each diff takes room.", Method: "Only dead items are reaped."},
+			"tmux":    {Impact: "Each session holds memory.", Memory: true},
+			"scope":   {Impact: "The change reaches too far.", Area: "robustness", InRepo: true},
+			"scripts": {Method: "Scripts were parsed and not run."},
+		},
 		Findings: []Finding{
 			{Kind: "refs", Rule: "dead-ref", Target: "refs/cr/pr7-Ab12Cd", Repo: "/src/app/.git", Verdict: Dead, Severity: Medium,
 				Effort: Trivial, Reason: "its run has no marker", Fix: "janitor reap"},

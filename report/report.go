@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"encoding/binary"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +30,33 @@ type Report struct {
 	Sweep int `json:"sweep,omitempty"`
 	// LastGoodSweep is when a sweep last ended without an error, if that is known.
 	LastGoodSweep time.Time `json:"last_good_sweep,omitzero"`
+	// About has, by kind, the words and facts that formats need beyond the findings.
+	About map[string]About `json:"-"`
+}
+
+// About describes a kind to the formats. Any field may be left out.
+type About struct {
+	// Impact says what it costs to leave an item where it is.
+	Impact string
+	// Area is the part of a document for its findings; by default "leftovers".
+	Area string
+	// Method is a paragraph of Markdown on how its findings come about.
+	Method string
+	// Memory says that its items are running things: their sizes are of memory, and their targets no files.
+	Memory bool
+	// InRepo says that its targets are paths relative to the repository.
+	InRepo bool
+}
+
+// Add joins another report to this one, and prioritizes the findings anew.
+func (r *Report) Add(more *Report) {
+	r.Findings, r.Errors = slices.Concat(r.Findings, more.Findings), slices.Concat(r.Errors, more.Errors)
+	r.Totals, r.Kinds, r.Fine = slices.Concat(r.Totals, more.Totals), slices.Concat(r.Kinds, more.Kinds), slices.Concat(r.Fine, more.Fine)
+	about := map[string]About{}
+	maps.Copy(about, r.About)
+	maps.Copy(about, more.About)
+	r.About = about
+	r.Prioritize()
 }
 
 // Error is one thing that could not be read or done.

@@ -101,7 +101,7 @@ func (r *Report) writeSARIF(w *bufio.Writer, opts Options) error {
 	for i := range r.Findings {
 		f := &r.Findings[i]
 		if _, seen := ruleIndex[f.Rule]; !seen {
-			ruleIndex[f.Rule], driver.Rules = len(driver.Rules), append(driver.Rules, newSARIFRule(f))
+			ruleIndex[f.Rule], driver.Rules = len(driver.Rules), append(driver.Rules, r.newSARIFRule(f))
 		}
 	}
 	invocation.Successful = !r.Incomplete()
@@ -115,7 +115,7 @@ func (r *Report) writeSARIF(w *bufio.Writer, opts Options) error {
 	fmt.Fprintf(w, `{"$schema":%q,"version":"2.1.0","runs":[%s,"results":[`, sarifSchema, head[:len(head)-1])
 	for i, f := range r.Findings {
 		f.identify()
-		line, err := json.Marshal(newSARIFResult(&f, ruleIndex[f.Rule]))
+		line, err := json.Marshal(r.newSARIFResult(&f, ruleIndex[f.Rule]))
 		if err != nil {
 			return err
 		}
@@ -129,10 +129,10 @@ func (r *Report) writeSARIF(w *bufio.Writer, opts Options) error {
 	return nil
 }
 
-func newSARIFRule(f *Finding) sarifRule {
+func (r *Report) newSARIFRule(f *Finding) sarifRule {
 	rule := sarifRule{ID: f.Rule, Short: sarifMessage(strings.ReplaceAll(f.Rule, "-", " "))}
-	rule.Default.Level, rule.Properties.Tags = sarifLevel(f.Severity), []string{f.area()}
-	impact := impactOf(f)
+	rule.Default.Level, rule.Properties.Tags = sarifLevel(f.Severity), []string{r.area(f)}
+	impact := r.About[f.Kind].Impact
 	if f.Source != nil {
 		impact = f.Source.Impact
 	}
@@ -142,7 +142,7 @@ func newSARIFRule(f *Finding) sarifRule {
 	return rule
 }
 
-func newSARIFResult(f *Finding, ruleIndex int) sarifResult {
+func (r *Report) newSARIFResult(f *Finding, ruleIndex int) sarifResult {
 	text := cmp.Or(f.Reason, f.Rule)
 	if f.Line == 0 && f.Target != "" {
 		text = f.Target + ": " + text
@@ -155,11 +155,11 @@ func newSARIFResult(f *Finding, ruleIndex int) sarifResult {
 	result := sarifResult{
 		RuleID: f.Rule, RuleIndex: ruleIndex, Level: sarifLevel(f.Severity), Message: sarifMessage(text),
 		Fingerprints: prints, Partial: prints,
-		Properties: sarifProperties{f.Kind, f.area(), f.Severity, f.Effort, f.Verdict, f.Action, f.Repo, f.Size, f.Age},
+		Properties: sarifProperties{f.Kind, r.area(f), f.Severity, f.Effort, f.Verdict, f.Action, f.Repo, f.Size, f.Age},
 	}
 	switch {
 	case f.Target == "":
-	case f.Source != nil || f.Kind == "scope" || path.IsAbs(f.Target) && f.Kind != "tmux":
+	case f.Source != nil || r.About[f.Kind].InRepo || path.IsAbs(f.Target) && !r.About[f.Kind].Memory:
 		result.Locations = []sarifLocation{{Physical: sarifFile(f.Target, f.Line)}}
 	default:
 		result.Locations = []sarifLocation{{Logical: []sarifLogical{{f.Target, "resource"}}}}

@@ -50,7 +50,12 @@ func (a *app) sweepOptions() sweep.Options {
 }
 
 // open is for a command that works on any number of repositories.
-func (a *app) open(ctx context.Context) (*kind.Env, error) { return sweep.Open(ctx, a.sweepOptions()) }
+// A target that is a path adds its own.
+func (a *app) open(ctx context.Context, targets ...string) (*kind.Env, error) {
+	opts := a.sweepOptions()
+	opts.Targets = targets
+	return sweep.Open(ctx, opts)
+}
 
 // oneDir is the -C of a command that works in one place, or "" for the current directory.
 func (a *app) oneDir() (string, error) { return a.sweepOptions().OneDir() }

@@ -23,7 +23,7 @@ func (a *app) auditCommand() *cobra.Command {
 		Example: `  janitor audit
   janitor audit refs diffs --all
   janitor audit --format json --output audit.json --fail-on high`,
-		ValidArgs: leftovers.Names(leftovers.All()),
+		ValidArgs: leftovers.All().Names(),
 		Args:      cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.audit(cmd.Context(), args, audit.ScriptOptions{}, flags)
@@ -63,14 +63,12 @@ func (a *app) audit(ctx context.Context, names []string, scripts audit.ScriptOpt
 		if err != nil {
 			return err
 		}
-		r.Findings, r.Errors = append(r.Findings, more.Findings...), append(r.Errors, more.Errors...)
-		r.Kinds, r.Fine = append(r.Kinds, more.Kinds...), append(r.Fine, more.Fine...)
-		r.Prioritize()
+		r.Add(more)
 	}
 	return a.emit(r, flags)
 }
 
-func describeKinds(all []*kind.Kind) string {
+func describeKinds(all kind.List) string {
 	var text strings.Builder
 	text.WriteString("Kinds:\n")
 	for _, k := range all {

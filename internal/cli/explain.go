@@ -22,11 +22,11 @@ func (a *app) explainCommand() *cobra.Command {
 		Long:  "Show the evidence and the verdict for one item. TARGET is a ref, a path,\nSERVER:SESSION, a run, or the id of a finding.",
 		Example: `  janitor explain refs/cr/pr2183-Ab12Cd
   janitor explain 2183-Ab12Cd`,
-		Args: exactly("TARGET"),
+		Args: exactly("TARGET"), ValidArgsFunction: a.complete(offerItems),
 	}
 	format := listFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		env, err := a.open(cmd.Context())
+		env, err := a.open(cmd.Context(), args...)
 		if err != nil {
 			return err
 		}

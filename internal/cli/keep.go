@@ -19,9 +19,9 @@ func (a *app) keepCommand() *cobra.Command {
 		Example: `  janitor keep refs/cr/pr2183-review
   janitor keep 2183-Ab12Cd --for 3d
   janitor keep 2183-Ab12Cd --release`,
-		Args: exactly("TARGET"),
+		Args: exactly("TARGET"), ValidArgsFunction: a.complete(offerItems),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			env, err := a.open(cmd.Context())
+			env, err := a.open(cmd.Context(), args...)
 			if err != nil {
 				return err
 			}

@@ -24,9 +24,9 @@ unsaved work. KIND is tmux or worktrees.`,
 		Args: exactly("RUN", "KIND", "TARGET"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, key, target := cmd.Context(), args[0], args[2]
-			k := leftovers.Named(args[1])
+			k := leftovers.All().Named(args[1])
 			if k == nil {
-				k = leftovers.Named(args[1] + "s")
+				k = leftovers.All().Named(args[1] + "s")
 			}
 			if k == nil || k.Identify == nil {
 				return fault.Usage("a run cannot adopt %q: KIND is tmux or worktrees", args[1])

@@ -8,10 +8,10 @@ import (
 
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/base/human"
-	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/schedule/daemon"
 	"github.com/janitor/janitor/internal/schedule/service"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sweep"
 	"github.com/janitor/janitor/report"
 )
 
@@ -36,7 +36,7 @@ func (a *app) scheduleStatusCommand() *cobra.Command {
 	}
 	with, format := managerFlag(cmd, "count only a job of this `MANAGER`"), listFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		settings, err := config.Load(a.configFile)
+		settings, err := sweep.LoadConfig(a.configFile)
 		if err != nil {
 			return err
 		}

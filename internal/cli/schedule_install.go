@@ -99,7 +99,7 @@ func jobSpec(opts daemon.Options, settings daemon.Settings, env *kind.Env, watch
 		}
 	}
 	if spec.Program, err = service.Program(); err == nil {
-		spec.Env, err = service.Environment()
+		spec.Env, err = service.Environment(settings.Config)
 	}
 	return spec, err
 }

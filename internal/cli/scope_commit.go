@@ -12,7 +12,6 @@ import (
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/scope"
 	"github.com/janitor/janitor/internal/sweep"
-	"github.com/janitor/janitor/report"
 )
 
 func (f *scopeFlags) commit() *cobra.Command {
@@ -22,7 +21,7 @@ func (f *scopeFlags) commit() *cobra.Command {
 		Short: "Commit what is in scope, and move the rest to the trash",
 		Long: `Commit every change that is in scope, and move the rest to the trash. That work
 never expires: "janitor audit" shows it until "janitor undo" restores it or
-"janitor trash empty" drops it. Ignored files stay where they are.`,
+"janitor trash empty SWEEP" drops it. Ignored files stay where they are.`,
 		Example: "  janitor scope commit -m 'Save the work of task-1-1'",
 		Args:    cobra.NoArgs,
 		RunE: f.inProject(func(cmd *cobra.Command, project *scope.Project, _ []string) error {
@@ -50,10 +49,10 @@ func trashOf(ctx context.Context, env *kind.Env, repo *kind.Repo) scope.Trash {
 	return scope.Trash{
 		SetAside: func(items []*kind.Item) (int, error) { return sweep.SetAside(ctx, env, repo, items) },
 		Undo: func(n int) error {
-			_, items, err := sweep.Undo(context.WithoutCancel(ctx), env, n)
-			for _, it := range items {
-				if it.Action == report.Failed {
-					return errors.New(it.Target + ": " + it.Reason)
+			undone, err := sweep.Undo(context.WithoutCancel(ctx), env, n)
+			for _, it := range undone.Items {
+				if it.Is(kind.Failed) {
+					return errors.New(it.Target + ": " + it.Outcome.Reason)
 				}
 			}
 			return err

@@ -19,8 +19,8 @@ func (a *app) trashCommand() *cobra.Command {
 	empty := &cobra.Command{
 		Use:   "empty [SWEEP...]",
 		Short: "Delete the trash for good",
-		Long: `Delete the named sweeps from the trash, or all of them, for good. That includes
-work that "janitor scope commit" set aside. The next git gc frees their objects.`,
+		Long: `Delete the named sweeps from the trash, or all of them, for good. A sweep that holds
+unsaved work goes only if it is named. The next git gc frees their objects.`,
 		Example: "  janitor trash empty\n  janitor trash empty 41",
 		RunE:    a.emptyTrash,
 	}
@@ -56,15 +56,18 @@ func (a *app) emptyTrash(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	records, err := sweep.Empty(cmd.Context(), env, only)
+	emptied, err := sweep.Empty(cmd.Context(), env, only)
 	var size int64
-	for _, r := range records {
+	for _, r := range emptied.Sweeps {
 		size += r.Size
 	}
-	if len(records) > 0 {
-		a.say("Emptied %s (%s).", human.Count(len(records), "sweep"), human.Size(size))
-	} else if err == nil {
+	if len(emptied.Sweeps) > 0 {
+		a.say("Emptied %s (%s).", human.Count(len(emptied.Sweeps), "sweep"), human.Size(size))
+	} else if err == nil && len(emptied.Work) == 0 {
 		a.say("The trash is empty.")
+	}
+	for _, n := range emptied.Work {
+		a.say("Sweep %d stays: it may hold the only copy of someone's work. Restore it with janitor undo %[1]d, or drop it with janitor trash empty %[1]d", n)
 	}
 	return errors.Join(append(slices.Clip(env.Broken), err)...)
 }

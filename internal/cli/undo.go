@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,21 +19,18 @@ const fewRows = 10
 
 func (a *app) undoCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "undo [SWEEP]",
+		Use:   "undo [SWEEP] [TARGET...]",
 		Short: "Restore what a sweep reaped",
 		Long: `Restore the named sweep, or the last one that reaped something and has not been
-undone. Nothing is overwritten. What comes back gets a fresh lease; to pin it for
-longer, use "janitor keep".`,
-		Example: "  janitor undo\n  janitor undo 41",
-		Args:    cobra.MaximumNArgs(1),
+undone. With TARGETs, restore only those, each from the latest sweep that has it;
+the rest stays in the trash. Nothing is overwritten. What comes back gets a fresh
+lease; to pin it for longer, use "janitor keep".`,
+		Example: "  janitor undo\n  janitor undo 41\n  janitor undo .claude/worktrees/fix-login",
+		Args:    cobra.ArbitraryArgs, ValidArgsFunction: a.complete(offerTrash),
 	}
 	format := listFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		numbers, err := sweepNumbers(args)
-		if err != nil {
-			return err
-		}
-		undone, err := reaper.Undo(cmd.Context(), a.reaperOptions(), append(numbers, 0)[0])
+		undone, err := a.undo(cmd.Context(), args)
 		if undone == nil {
 			return err
 		}
@@ -59,4 +59,20 @@ longer, use "janitor keep".`,
 		return err
 	}
 	return cmd
+}
+
+func (a *app) undo(ctx context.Context, args []string) (*reaper.Undone, error) {
+	const idLength = 16 // A finding's ID may be all digits.
+	number := 0
+	if _, err := strconv.Atoi(strings.Join(args[:min(len(args), 1)], "")); err == nil && len(args[0]) < idLength {
+		numbers, err := sweepNumbers(args[:1])
+		if err != nil {
+			return nil, err
+		}
+		number, args = numbers[0], args[1:]
+	}
+	if len(args) == 0 {
+		return reaper.Undo(ctx, a.reaperOptions(), number)
+	}
+	return reaper.UndoTargets(ctx, a.reaperOptions(), number, args...)
 }

@@ -1,9 +1,8 @@
-package config
+package config_test
 
 import (
 	"encoding/binary"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -11,10 +10,14 @@ import (
 	"unicode/utf16"
 
 	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/config"
+	"github.com/janitor/janitor/internal/leftovers"
 	"github.com/janitor/janitor/internal/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Library(m) }
+
+func sections() []config.Part { return leftovers.All().Settings() }
 
 func sandbox(t *testing.T) *testenv.Sandbox {
 	s := testenv.New(t).With("JANITOR_TEMP_DIRS=")
@@ -22,10 +25,10 @@ func sandbox(t *testing.T) *testenv.Sandbox {
 	return s
 }
 
-func load(s *testenv.Sandbox, toml string) *Config {
+func load(s *testenv.Sandbox, toml string) *config.Config {
 	s.T.Helper()
 	s.Config(toml)
-	c, err := Load("")
+	c, err := config.Load("", sections()...)
 	s.Must(err)
 	return c
 }
@@ -35,8 +38,8 @@ func TestVariablesBeatTheFileWhichBeatsTheDefaults(t *testing.T) {
 	t.Setenv("JANITOR_TRASH_TTL", "1d12h")
 	t.Setenv("JANITOR_GIT_REAP", "true")
 	c := load(s, "version = 1\ntemp_dirs = ['~/t', '/x/']\nruns.ttl = '2d'\ntrash = { ttl = '1h' }\n[tmux]\npatterns = ['a-*']\n")
-	if c.Runs.TTL.Hours() != 48 || c.Trash.TTL.Hours() != 36 || c.Cursors.TTL.Hours() != 168 || !c.Git.Reap ||
-		!slices.Equal(c.Tmux.Patterns, []string{"a-*"}) || !slices.Equal(c.Temps(), []string{s.Home + "/t", "/x"}) {
+	if c.Runs.TTL.Hours() != 48 || c.Trash.TTL.Hours() != 36 || c.Value("cursors.ttl") != "168h0m0s" || c.Value("git.reap") != "true" ||
+		c.Value("tmux.patterns") != "[a-*]" || !slices.Equal(c.Temps(), []string{s.Home + "/t", "/x"}) {
 		t.Errorf("got %+v", c)
 	}
 	if temps := load(s, "temp_dirs = []").Temps(); len(temps) != 0 {
@@ -64,7 +67,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"),
 		"\n\n" + strings.ReplaceAll(clean, "\n", " \t\n\n"), strings.TrimSpace(clean), string(wide),
 	} {
-		if got := load(s, variant); !reflect.DeepEqual(got, want) || got.Runs.TTL.Duration != 48*time.Hour {
+		if got := load(s, variant); !slices.Equal(got.Keep, want.Keep) || got.Runs.TTL.Duration != 48*time.Hour {
 			t.Errorf("%q gave %+v", variant, got)
 		}
 	}
@@ -97,7 +100,7 @@ func TestErrorsNameTheLineAndTheWayOut(t *testing.T) {
 		"[[shapes]]\nttl = '1d'\nfile = 'tool-{int}'\n[[shapes]]\nttl = '1d'\nfile = '{word}'": `:7: shapes.1.file: "{word}" is refused`,
 	} {
 		file := s.Config("# a comment\r\n" + toml)
-		if _, err := Load(""); fault.Status(err) != fault.StatusUsage || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), file) {
+		if _, err := config.Load("", sections()...); fault.Status(err) != fault.StatusUsage || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), file) {
 			t.Errorf("%q gave %v, want %q", toml, err, want)
 		}
 	}
@@ -105,11 +108,11 @@ func TestErrorsNameTheLineAndTheWayOut(t *testing.T) {
 
 func TestRepositoryFileMustBeASmallRegularFile(t *testing.T) {
 	s := sandbox(t)
-	s.Write("huge/"+RepoFile, strings.Repeat("\n", maxSize+1))
-	s.Write("dir/"+RepoFile+"/x", "")
-	s.Must(os.Symlink(s.Write("secret", "runs.ttl = '2d'"), s.Path(RepoFile)))
+	s.Write("huge/"+config.RepoFile, strings.Repeat("\n", config.MaxSize+1))
+	s.Write("dir/"+config.RepoFile+"/x", "")
+	s.Must(os.Symlink(s.Write("secret", "runs.ttl = '2d'"), s.Path(config.RepoFile)))
 	for _, dir := range []string{"huge", "dir", "."} {
-		if _, _, err := Default().Tighten(s.Path(dir)); fault.Status(err) != fault.StatusUsage {
+		if _, _, err := config.Default(sections()...).Tighten(s.Path(dir)); fault.Status(err) != fault.StatusUsage {
 			t.Errorf("%s gave %v", dir, err)
 		}
 	}
@@ -120,9 +123,9 @@ func TestEverySettingIsDocumented(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, s := range settings() {
-		if !strings.Contains(string(manual), "`"+s.key+"`") {
-			t.Errorf("docs/configuration.md lacks %s", s.key)
+	for _, key := range config.Default(sections()...).Keys() {
+		if !strings.Contains(string(manual), "`"+key+"`") {
+			t.Errorf("docs/configuration.md lacks %s", key)
 		}
 	}
 }
@@ -134,8 +137,8 @@ func FuzzDecode(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		c := Default()
-		if _, err := c.decode("f", data); err != nil && fault.Status(err) != fault.StatusUsage {
+		c := config.Default(sections()...)
+		if err := c.Decode(data); err != nil && fault.Status(err) != fault.StatusUsage {
 			t.Errorf("%v is no usage error", err)
 		} else if err == nil && (c.Runs.TTL.Duration <= 0 || c.Trash.TTL.Duration <= 0) {
 			t.Errorf("accepted %+v", c)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 	"slices"
@@ -24,12 +25,13 @@ func (c *Config) decode(file string, data []byte) (lines map[string]int, _ error
 	if err := checkLimits(file, data); err != nil {
 		return nil, err
 	}
-	w := keyWalker{file: file, known: everyKey(), lines: map[string]int{}, counts: map[string]int{}}
+	w := keyWalker{file: file, known: c.everyKey(), lines: map[string]int{}, counts: map[string]int{}}
 	w.parser.Reset(data)
 	if err := w.walk(); err != nil {
 		return nil, err
 	}
-	if err := toml.Unmarshal(data, c); err != nil {
+	unmarshal := func(into reflect.Value) error { return toml.Unmarshal(data, into.Interface()) }
+	if err := cmp.Or(unmarshal(reflect.ValueOf(c)), c.unmarshalSections(unmarshal)); err != nil {
 		message := strings.TrimPrefix(err.Error(), "toml: ")
 		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := at.Position()
@@ -39,7 +41,7 @@ func (c *Config) decode(file string, data []byte) (lines map[string]int, _ error
 	}
 	if problems := c.check(); len(problems) > 0 {
 		p := problems[0]
-		return nil, fault.Usage("%s:%d: %s: %w", file, w.lines[p.key], p.key, p.err)
+		return nil, fault.Usage("%s:%d: %s: %w", file, w.lines[p.Key], p.Key, p.Err)
 	}
 	return w.lines, nil
 }

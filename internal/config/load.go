@@ -21,8 +21,8 @@ const (
 
 // Load reads the user's settings. If file is empty it is $JANITOR_CONFIG, or
 // else the default file, which need not exist.
-func Load(file string) (*Config, error) {
-	c := Default()
+func Load(file string, sections ...Part) (*Config, error) {
+	c := Default(sections...)
 	file = cmp.Or(file, os.Getenv("JANITOR_CONFIG"))
 	named := file != ""
 	if home, err := fsx.ConfigHome(); !named && err == nil {
@@ -48,7 +48,7 @@ func (c *Config) readEnv() error {
 	if !slices.ContainsFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "JANITOR_") }) {
 		return nil
 	}
-	for _, s := range settings() {
+	for _, s := range c.settings() {
 		if text := os.Getenv(variable(s.key)); text != "" {
 			if err := parseInto(s.in(c), text); err != nil {
 				return fault.Usage("%s: %w", variable(s.key), err)
@@ -56,7 +56,7 @@ func (c *Config) readEnv() error {
 		}
 	}
 	if problems := c.check(); len(problems) > 0 {
-		return fault.Usage("%s: %w", variable(problems[0].key), problems[0].err)
+		return fault.Usage("%s: %w", variable(problems[0].Key), problems[0].Err)
 	}
 	return nil
 }
@@ -77,18 +77,33 @@ func (c *Config) Tighten(dir string) (_ *Config, warnings []string, _ error) {
 	} else if err != nil {
 		return nil, nil, fault.Usage("cannot read the repository's config, which must be a regular file: %w", err)
 	}
-	theirs, merged := Default(), *c
+	theirs, merged := Default(c.parts...), c.clone()
+	merged.tightened = true
 	lines, err := theirs.decode(file, data)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, s := range settings() {
-		if line, set := lines[s.key]; set && (!s.stricter || !tighten(s.in(&merged), s.in(theirs))) {
+	for _, s := range c.settings() {
+		if line, set := lines[s.key]; set && (!s.stricter || !tighten(s.in(merged), s.in(theirs))) {
 			warnings = append(warnings, fmt.Sprintf(
 				"%s:%d: %s is ignored: a repository can only keep more or wait longer. Set it in your own config", file, line, s.key))
 		}
 	}
-	return &merged, warnings, nil
+	return merged, warnings, nil
+}
+
+// Tightened reports whether a repository's file has had a say.
+func (c *Config) Tightened() bool { return c.tightened }
+
+// Stricter returns c, made as strict as other in all that a repository can set.
+func (c *Config) Stricter(other *Config) *Config {
+	merged := c.clone()
+	for _, s := range c.settings() {
+		if s.stricter {
+			tighten(s.in(merged), s.in(other))
+		}
+	}
+	return merged
 }
 
 // tighten takes their value if it is at least as careful as ours.

@@ -8,22 +8,42 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 )
 
-// setting is one field of Config that a key names.
+// setting is one field that a key names.
 type setting struct {
-	key      string
+	key string
+	// part is the index of its section, or -1 for a field of Config.
+	part     int
 	index    []int
 	typ      reflect.Type
 	stricter bool
 }
 
-func (s setting) in(c *Config) reflect.Value { return reflect.ValueOf(c).Elem().FieldByIndex(s.index) }
+func (s setting) in(c *Config) reflect.Value {
+	top := reflect.ValueOf(c)
+	if s.part >= 0 {
+		top = c.values[s.part]
+	}
+	if len(s.index) == 0 {
+		return top.Elem()
+	}
+	return top.Elem().FieldByIndex(s.index)
+}
 
-var settings = sync.OnceValue(func() []setting { return fieldsOf(reflect.TypeFor[Config](), "", nil) })
+func (c *Config) listSettings() []setting {
+	all := fieldsOf(reflect.TypeFor[Config](), "", -1, nil)
+	for i, part := range c.parts {
+		if t := c.values[i].Type().Elem(); isTable(t) {
+			all = append(all, fieldsOf(t, part.key()+".", i, nil)...)
+		} else {
+			all = append(all, setting{key: part.key(), part: i, typ: t})
+		}
+	}
+	return all
+}
 
-func fieldsOf(t reflect.Type, prefix string, index []int) []setting {
+func fieldsOf(t reflect.Type, prefix string, part int, index []int) []setting {
 	var all []setting
 	for i := range t.NumField() {
 		f := t.Field(i)
@@ -33,9 +53,9 @@ func fieldsOf(t reflect.Type, prefix string, index []int) []setting {
 		}
 		at := append(slices.Clip(index), i)
 		if isTable(f.Type) {
-			all = append(all, fieldsOf(f.Type, prefix+name+".", at)...)
+			all = append(all, fieldsOf(f.Type, prefix+name+".", part, at)...)
 		} else {
-			all = append(all, setting{prefix + name, at, f.Type, f.Tag.Get("repo") == "stricter"})
+			all = append(all, setting{prefix + name, part, at, f.Type, f.Tag.Get("repo") == "stricter"})
 		}
 	}
 	return all
@@ -46,11 +66,11 @@ func isTable(t reflect.Type) bool {
 }
 
 // everyKey is the settings, and the fields of the tables in those that list tables.
-func everyKey() []setting {
-	all := slices.Clone(settings())
-	for _, s := range settings() {
+func (c *Config) everyKey() []setting {
+	all := slices.Clone(c.settings())
+	for _, s := range c.settings() {
 		if listsTables(s.typ) {
-			all = append(all, fieldsOf(s.typ.Elem(), s.key+".", nil)...)
+			all = append(all, fieldsOf(s.typ.Elem(), s.key+".", s.part, nil)...)
 		}
 	}
 	return all

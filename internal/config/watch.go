@@ -17,17 +17,17 @@ type Watch struct {
 
 func defaultWatch() Watch { return Watch{Schedule: "@every 15m", Settle: Duration{10 * time.Minute}} }
 
-func (w Watch) check() []problem {
+func (w Watch) check() []Problem {
 	if _, err := cronspec.Parse(w.Schedule); err != nil {
-		return []problem{{"watch.schedule", err}}
+		return []Problem{{"watch.schedule", err}}
 	}
 	return nil
 }
 
 // JobVariables names the variables that hold settings, which a scheduled job must be given.
-func JobVariables() []string {
+func (c *Config) JobVariables() []string {
 	var names []string
-	for _, s := range settings() {
+	for _, s := range c.settings() {
 		names = append(names, variable(s.key))
 	}
 	return names

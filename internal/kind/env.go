@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
+	"github.com/janitor/janitor/internal/sys/proc"
 )
 
 // Repo is a repository with the settings that hold in it.
@@ -18,6 +20,8 @@ type Repo struct {
 	// Selected says that this command was asked to work on the repository.
 	// Any other is only evidence: its files may be read, and git is not run in it.
 	Selected bool
+	// ForTarget says that it is selected only because a target lies in it.
+	ForTarget bool
 	// Err is why a repository that is not selected cannot be judged.
 	Err error
 }
@@ -27,8 +31,11 @@ func (r *Repo) Store() store.Store { return store.OfRepo(r.Git.CommonDir) }
 
 // Env is what one look at the machine goes by. It is safe for concurrent use.
 type Env struct {
-	// Config holds for items of no repository: the user's settings, made as
-	// strict as any selected repository asks.
+	Request
+	// Kinds is every kind that there is.
+	Kinds List
+	// Config holds for items of no repository: the user's settings, made as strict
+	// as the selected repositories ask, unless those are all that the user has.
 	Config *config.Config
 	// Repos is the selected repositories.
 	Repos []*Repo
@@ -38,9 +45,10 @@ type Env struct {
 	Broken []error
 	// User is the user's store.
 	User store.Store
-	// Reaping says that the scan is for a sweep, whose report has no foreign
-	// items, so a kind need not gather what would only describe them.
-	Reaping bool
+	// Going returns, by target, the dead items that the same sweep reaps first, of
+	// the kinds of an earlier stage. It waits for their scans, so a kind asks only if
+	// that could change a verdict. A remover's last look must find them really gone.
+	Going func(Stage) map[string]*Item
 	// Now is the time to judge by.
 	Now time.Time
 	// Warn tells the user something on the side.
@@ -61,13 +69,29 @@ func (e *Env) Others() ([]*Repo, error) { return e.others() }
 func (e *Env) Fresh() *Env {
 	fresh := *e
 	fresh.Now, fresh.remembered, fresh.others = time.Now(), new(sync.Map), sync.OnceValues(e.ReadOthers)
+	fresh.Going = func(Stage) map[string]*Item { return nil }
 	return &fresh
 }
 
 // Once returns what read gives, and calls it once for each key, however many ask in this environment.
-func Once[T any](e *Env, key string, read func() (T, error)) (T, error) {
-	shared, _ := e.remembered.LoadOrStore(key, sync.OnceValues(read))
+func Once[K comparable, T any](e *Env, key K, read func() (T, error)) (T, error) {
+	shared, known := e.remembered.Load(key)
+	if !known {
+		shared, _ = e.remembered.LoadOrStore(key, sync.OnceValues(read))
+	}
 	return shared.(func() (T, error))()
+}
+
+// Processes returns this look's one snapshot of the processes. A remover's last look takes its own.
+func (e *Env) Processes() (*proc.Snapshot, error) { return Once(e, "processes", proc.Look) }
+
+// Uses is what the processes of [Env.Processes] are using.
+func (e *Env) Uses(ctx context.Context) ([]proc.Use, error) {
+	processes, err := e.Processes()
+	if err != nil {
+		return nil, err
+	}
+	return processes.Uses(ctx)
 }
 
 // Names returns the names in a shared directory that start with prefix. The

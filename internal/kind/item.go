@@ -3,15 +3,15 @@ package kind
 import (
 	"time"
 
-	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/report"
 )
 
 // Item is one thing and the verdict on it, or, with no verdict, a piece of advice.
 //
-// A kind sets Rule, Target, Verdict and Reason. The sweep fills in Kind, Repo
-// and ID, and gives Severity, Effort and Fix the usual values for the verdict
+// A kind sets Rule, Target, Verdict and Reason. The sweep fills in Kind, Repo,
+// ID and Action, and gives Severity, Effort and Fix the usual values for the verdict
 // if they are empty. A live or foreign item is reported only on request,
 // unless its severity is above info. The ID follows the Rule, so the rule
 // should name what the item is and not its present state.
@@ -21,14 +21,20 @@ type Item struct {
 	// Home is the repository that the item belongs to, whose store journals it.
 	// The sweep sets it for the items of ScanRepo. Nil means the user's store.
 	Home *Repo
+	// Config, if set, holds for the item in place of its home's settings; see [Env.ConfigAt].
+	Config *config.Config
 	// Remover reaps the item if it is dead. Without one it is only reported.
 	Remover *Remover
 	// File is the file that was judged. Only that very file, unchanged, is removed.
 	File fsx.Info
 	// OID is the object that was judged. A ref is deleted only while it has this value.
 	OID string
-	// Data is whatever else the remover needs. It is journaled for undo.
-	Data map[string]store.Text
+	// Stamp is whatever else tells what was judged from a later thing of its name.
+	Stamp string
+	// Data is the rest of what the remover needs. It is journaled for undo.
+	Data Payload
+	// Needs is the items of [Env.Going] without whose removal this one would not be dead.
+	Needs []*Item
 	// Due is when, in Unix seconds, a live item's lease runs out; 0 if never.
 	Due int64
 	// Slot is the item's number in the journal, set by the sweep.
@@ -36,8 +42,21 @@ type Item struct {
 	// Unleased says that a restored item would be judged dead again at once,
 	// so undo must put a hold on it for a while.
 	Unleased bool
-	// Vanished says that someone else removed the item first; see [Item.Gone].
-	Vanished bool
+	// Certain says, in an undo, that the sweep is known to have removed the item.
+	// So if the trash does not have it, it is lost.
+	Certain bool
+	// Work says that the item holds someone's unsaved work, so that its trash never expires.
+	Work bool
+
+	// Outcome is set by a remover, or by the sweep.
+	Outcome Outcome
+}
+
+// Payload is a pointer to a struct of a remover's own, which the journal keeps
+// as JSON. A name from outside goes in a field of type store.Text.
+type Payload interface {
+	// Check refuses what a damaged journal gave.
+	Check() error
 }
 
 // Judged sets the verdict and its reason.
@@ -59,38 +78,5 @@ func (it *Item) SetAge(last, now time.Time) { it.Age = int64(max(now.Sub(last), 
 func (it *Item) SetDue(due time.Time) {
 	if it.Due = 0; !due.IsZero() {
 		it.Due = due.Unix() + 1
-	}
-}
-
-// Done is the outcome of an item that was removed, or is back in its place.
-func (it *Item) Done() { it.Action = report.Reaped }
-
-// Gone is the outcome of an item that someone else removed first. That is a
-// success, but not this sweep's to undo.
-func (it *Item) Gone() { it.Action, it.Vanished = report.Reaped, true }
-
-// Spare is the outcome of an item that was rightly left alone: in a sweep it
-// has changed since it was judged, and in an undo there is nothing to bring back.
-func (it *Item) Spare(reason string) {
-	it.Action = report.Kept
-	it.Judged(report.Live, reason)
-}
-
-// Fail is the outcome of an item that could not be removed or restored.
-func (it *Item) Fail(err error) { it.Action, it.Reason = report.Failed, err.Error() }
-
-// FailAll gives every item the outcome [Item.Fail].
-func FailAll(items []*Item, err error) {
-	for _, it := range items {
-		it.Fail(err)
-	}
-}
-
-// Finish is Done if err is nil, and otherwise Fail.
-func (it *Item) Finish(err error) {
-	if err != nil {
-		it.Fail(err)
-	} else {
-		it.Done()
 	}
 }

@@ -1,13 +1,14 @@
 // Package kind is the contract between the sweep and each kind of thing that
 // it looks after. A kind lists items and judges them; the sweep does the rest:
 // holds, the lock, the re-check, the journal, undo and the report.
-// The package imports only report, config, git, store and helpers.
+// The package imports only report, config, store, sys and helpers.
 package kind
 
 import (
 	"context"
 
 	"github.com/janitor/janitor/internal/config"
+	"github.com/janitor/janitor/report"
 )
 
 // Kind is one sort of thing that agents leave behind.
@@ -19,6 +20,12 @@ type Kind struct {
 	Name string
 	// Doc says in a few words what the items are.
 	Doc string
+	// About is how reports speak of the items.
+	About report.About
+	// Settings is the kind's own sections of the config.
+	Settings []config.Part
+	// Family is set if the items live and die with those of other kinds.
+	Family *Family
 
 	// ScanRepo lists the items of one repository. It may be nil.
 	ScanRepo func(context.Context, *Env, *Repo) ([]Item, error)
@@ -48,4 +55,41 @@ type Kind struct {
 	// the kind's items have, and to an identity that a later thing of the same
 	// name will not share. It is nil if a run cannot adopt the kind's items.
 	Identify func(ctx context.Context, env *Env, target string) (canonical, identity string, _ error)
+
+	// Watch lists the directories whose changes may call for a sweep. It may be nil.
+	Watch func(*Env) []Place
+	// Vigil is for the deaths that change no file. It gets the kind's items after
+	// a sweep, and the watcher asks each second whether another is called for. It may be nil.
+	Vigil func(*Env, []*Item) (called func() bool)
+	// OfTheJob says that the items are about the scheduled job, which cannot judge itself.
+	OfTheJob bool
+}
+
+// Family is kinds whose items live and die together, such as a run's marker,
+// refs and diff. Items are of one household if they have the same Run.
+type Family struct {
+	// Anchor names the kind whose item protects the others, and stands for them
+	// all. It goes last, only when they are gone, and it comes back first.
+	Anchor string
+	// Upkeep follows each sweep of a repository, whatever kinds that took.
+	Upkeep func(*Env, *Repo)
+}
+
+// Anchors reports whether the kind's items are the anchors of a family.
+func (k *Kind) Anchors() bool { return k.Family != nil && k.Family.Anchor == k.Name }
+
+// Stage is when the last of the kind's items go. See [Env.Going].
+func (k *Kind) Stage() (last Stage) {
+	for _, r := range k.Removers {
+		last = max(last, r.Stage)
+	}
+	return last
+}
+
+// Reapable reports whether a sweep can remove the kind's items.
+func (k *Kind) Reapable() bool { return len(k.Removers) > 0 && !k.NeverSwept }
+
+// EnabledBy reports whether a sweep that names no kind includes this one.
+func (k *Kind) EnabledBy(c *config.Config) bool {
+	return k.Reapable() && (k.Enabled == nil || k.Enabled(c))
 }

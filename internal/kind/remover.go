@@ -1,7 +1,9 @@
 package kind
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,19 +16,33 @@ import (
 // Remover is one way to remove items and bring them back. Kinds share
 // removers, so all the refs of a sweep go in one transaction.
 //
-// Both functions run under the sweep lock, and give each item an outcome:
-// [Item.Done], [Item.Gone], [Item.Spare] or [Item.Fail]. When Remove is called, the
-// journal already has the items. janitor may be killed at any moment, so Restore
-// must go by what it finds: the item may never have been removed, or be back already.
+// Both functions run under the sweep lock, and give each item an [Outcome]. When
+// Remove is called, the journal already has the items. janitor may be killed at any
+// moment, so Restore must go by what it finds: the item may never have been
+// removed, or be back already. It may get any few of a sweep's items.
 type Remover struct {
 	// Name is stored in the journal, and so can never change.
 	Name  string
 	Stage Stage
+	// NewData returns an empty payload to read the journal into. It is nil if the items have none.
+	NewData func() Payload
 	// Remove deletes each item only if it is still what was judged.
 	Remove func(context.Context, *Job, []*Item)
 	// Restore never overwrites. Its items have only what the journal keeps:
-	// Kind, Target, Run, Size, OID, Data and Slot.
+	// Kind, Target, Run, Size, OID, Data, Slot and Certain.
 	Restore func(context.Context, *Job, []*Item)
+}
+
+// ReadData reads an item's payload from its entry in the journal.
+func (r *Remover) ReadData(stored json.RawMessage) (Payload, error) {
+	if r.NewData == nil {
+		return nil, nil
+	}
+	data := r.NewData()
+	if err := cmp.Or(json.Unmarshal(stored, data), data.Check()); err != nil {
+		return nil, fmt.Errorf("its entry in the journal is damaged: %w", err)
+	}
+	return data, nil
 }
 
 // Stage orders removers. Undo runs them the other way round.
@@ -34,14 +50,20 @@ type Stage int
 
 // The stages.
 const (
-	// Files go first: on a full disk they make room for git to rewrite its refs,
-	// and a stranded lock file may be in the way of one.
-	StageFiles Stage = iota
+	// Processes go first: they keep everything else in use.
+	StageProcesses Stage = iota
+	// Files make room on a full disk for all that follows, and a stranded lock
+	// file may be in the way of a ref.
+	StageFiles
 	StageSessions
 	StageWorktrees
+	// Trees are the directories that are not worktrees, and may lie in one.
+	StageTrees
 	StageRefs
-	// Markers go last, so that nothing that they protect is ever ownerless.
-	StageMarkers
+	// Anchors go last, so that nothing that they protect is ever ownerless.
+	StageAnchors
+	// Stages is how many there are.
+	Stages
 )
 
 // Job is one store's part of a sweep or an undo.

@@ -52,6 +52,7 @@ func (p *Project) Check(ctx context.Context, warn func(string)) (*report.Report,
 		}
 	}
 	r := &report.Report{Findings: []report.Finding{}, Errors: []report.Error{}, Totals: []report.Total{}, Kinds: []string{aside.Kind}}
+	r.About = map[string]report.About{aside.Kind: aside.About}
 	if s.Unrestricted != "" {
 		warn("unrestricted: " + s.Unrestricted)
 		r.Fine = []report.Note{{Kind: aside.Kind, Rule: rule, Reason: "unrestricted: " + s.Unrestricted}}

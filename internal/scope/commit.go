@@ -15,7 +15,6 @@ import (
 	"github.com/janitor/janitor/internal/scope/tree"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
-	"github.com/janitor/janitor/report"
 )
 
 // Trash is the sweep's part in a commit.
@@ -68,8 +67,8 @@ func (p *Project) Commit(ctx context.Context, message string, trash Trash, warn 
 			return done, err
 		}
 	}
-	if i := slices.IndexFunc(items, func(it *kind.Item) bool { return it.Action != report.Reaped }); i >= 0 {
-		err = fmt.Errorf("cannot set %s aside: %s", done.Aside[i], items[i].Reason)
+	if i := slices.IndexFunc(items, func(it *kind.Item) bool { return !it.Is(kind.Removed) }); i >= 0 {
+		err = fmt.Errorf("cannot set %s aside: %s", done.Aside[i], items[i].Outcome.Reason)
 	} else if done.Commit, done.Files, err = p.commit(ctx, s, message, stage); err != nil {
 		err = errors.Join(err, p.Repo.SetIndex(context.WithoutCancel(ctx), stage))
 	}

@@ -109,7 +109,7 @@ func unreadable(name string, err error) error {
 }
 
 func assemble(run *rules.Run, files []*audited, known baseline) *report.Report {
-	r := &report.Report{Kinds: []string{Kind}}
+	r := &report.Report{Kinds: []string{Kind}, About: map[string]report.About{Kind: {Method: method}}}
 	w := newWriter(run.Rules, files)
 	all := run.Conclude()
 	read, lines := 0, 0
@@ -162,3 +162,6 @@ func assemble(run *rules.Run, files []*audited, known baseline) *report.Report {
 	}
 	return r
 }
+
+const method = "Scripts were parsed and not run, so comments and strings raise nothing, and what depends on a caller " +
+	"or on the environment can be misjudged. `# janitor:ignore RULE` silences a finding that is wrong."

@@ -36,6 +36,7 @@ type Summary struct {
 
 // Summarize counts a journal's entries.
 func (j Journal) Summarize(fate Fate) Summary {
+	j.Summed = false
 	s := Summary{Header: j.Header, Fate: fate, Counts: map[string]int{}}
 	for _, e := range j.Entries {
 		s.Add(e)
@@ -72,7 +73,7 @@ func (s Store) Remember(sweeps ...Summary) error {
 	if errors.Is(err, fsx.ErrNewer) {
 		return err
 	}
-	for _, sweep := range sweeps {
+	for _, sweep := range sweeps[max(len(sweeps)-historyLength, 0):] {
 		sweep.Version = formatVersion
 		all = append(slices.DeleteFunc(all, func(old Summary) bool { return old.Sweep == sweep.Sweep }), sweep)
 	}
@@ -82,6 +83,13 @@ func (s Store) Remember(sweeps ...Summary) error {
 // Forget removes a sweep's journal, which must be the last of it to go: while
 // it is there, a later sweep knows what is left to clear.
 func (s Store) Forget(sweep int) error { return fsx.Unlink(s.journalPath(sweep)) }
+
+// Has reports whether a sweep of this number has left a journal or a trash here.
+func (s Store) Has(sweep int) bool {
+	_, journalErr := fsx.Lstat(s.journalPath(sweep))
+	_, trashErr := fsx.Lstat(s.TrashDir(sweep))
+	return journalErr == nil || trashErr == nil
+}
 
 // Highest is the greatest sweep number that this store has any trace of.
 func (s Store) Highest() int {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
@@ -28,8 +29,13 @@ type Header struct {
 	Repos []Text `json:"repos,omitempty"`
 	// Count is the number of entries, by which a damaged journal is known.
 	Count int `json:"count,omitempty"`
+	// Summed says that each further line has a checksum.
+	Summed bool `json:"summed,omitempty"`
 	// Forever says that the trash holds someone's work, and never expires.
 	Forever bool `json:"forever,omitempty"`
+	// Anywhere says that the sweep was not of the repository at hand, so that
+	// it is in view, and is undone whole, from any directory.
+	Anywhere bool `json:"anywhere,omitempty"`
 }
 
 // Entry is one item, recorded before it is removed.
@@ -37,6 +43,7 @@ type Entry struct {
 	// Slot numbers the entries from 1, and names the item's place in the trash.
 	Slot   int    `json:"slot"`
 	Kind   string `json:"kind"`
+	Rule   string `json:"rule,omitempty"`
 	Via    string `json:"via"`
 	Target Text   `json:"target"`
 	Run    string `json:"run,omitempty"`
@@ -44,14 +51,18 @@ type Entry struct {
 	Size   int64  `json:"size,omitempty"`
 	Reason string `json:"reason,omitempty"`
 	// Unleased asks undo for a hold, as the item has no lease of its own to renew.
-	Unleased bool            `json:"unleased,omitempty"`
-	Data     map[string]Text `json:"data,omitempty"`
+	Unleased bool `json:"unleased,omitempty"`
+	// Data is the remover's own.
+	Data json.RawMessage `json:"data,omitempty"`
 }
 
-// settlement lists entries that undo has no more to do for.
-type settlement struct {
-	// Spared entries were not removed after all.
+// Settlement says what became of entries.
+type Settlement struct {
+	// Finished says that the sweep came to its end, and removed each entry that is neither spared nor failed.
+	Finished bool `json:"finished,omitempty"`
+	// Spared entries were not removed after all, and Failed ones perhaps in part.
 	Spared   []int `json:"spared,omitempty"`
+	Failed   []int `json:"failed,omitempty"`
 	Restored []int `json:"restored,omitempty"`
 }
 
@@ -64,7 +75,13 @@ type Journal struct {
 	Restored map[int]bool
 	// Lost counts the entries that could not be read.
 	Lost int
+
+	finished bool
+	failed   map[int]bool
 }
+
+// Removed reports whether an entry is known to have been removed. After a kill, none is.
+func (j Journal) Removed(slot int) bool { return j.finished && !j.failed[slot] }
 
 func (s Store) journalPath(sweep int) string { return s.Path("journal", strconv.Itoa(sweep)+".jsonl") }
 
@@ -73,18 +90,20 @@ func (s Store) TrashDir(sweep int) string { return s.Path("trash", strconv.Itoa(
 
 // Record makes a sweep's entries durable, and makes its trash directory.
 // The caller has the sweep lock, and removes nothing unless this succeeds.
-func (s Store) Record(h Header, count int, entry func(i int) Entry) error {
+func (s Store) Record(h Header, count int, entry func(i int) (Entry, error)) error {
 	if err := errors.Join(s.Ensure("journal"), s.Ensure("trash")); err != nil {
 		return err
 	}
 	s.dropTorn()
-	h.Version, h.Count = formatVersion, count
+	h.Version, h.Count, h.Summed = formatVersion, count, true
 	err := fsx.Replace(s.journalPath(h.Sweep), 0o644, func(file io.Writer) error {
 		w := bufio.NewWriterSize(file, 64<<10)
-		enc := json.NewEncoder(w)
-		err := enc.Encode(h)
+		err := json.NewEncoder(w).Encode(h)
 		for i := 0; i < count && err == nil; i++ {
-			err = enc.Encode(entry(i))
+			var e Entry
+			if e, err = entry(i); err == nil {
+				err = writeEntry(w, e)
+			}
 		}
 		if err != nil {
 			return err
@@ -100,6 +119,16 @@ func (s Store) Record(h Header, count int, entry func(i int) Entry) error {
 	return nil
 }
 
+func writeEntry(w io.Writer, e Entry) error {
+	line, err := summed(e)
+	if len(line) > maxLine {
+		return fmt.Errorf("the entry of %s is over the limit of %s", e.Target, human.Size(maxLine))
+	} else if err == nil {
+		_, err = w.Write(line)
+	}
+	return err
+}
+
 // dropTorn removes journals that a killed sweep never finished writing, and so never acted on.
 func (s Store) dropTorn() {
 	names, _ := fsx.Names(s.Path("journal"))
@@ -110,13 +139,12 @@ func (s Store) dropTorn() {
 	}
 }
 
-// Settle notes entries that were spared or restored. If the note is lost, undo
-// finds by looking that there is nothing to do for them.
-func (s Store) Settle(sweep int, spared, restored []int) error {
-	if len(spared)+len(restored) == 0 {
+// Settle notes what became of entries. If the note is lost, undo finds that out by looking.
+func (s Store) Settle(sweep int, note Settlement) error {
+	if !note.Finished && len(note.Spared)+len(note.Restored) == 0 {
 		return nil
 	}
-	line, err := json.Marshal(settlement{spared, restored})
+	line, err := summed(note)
 	if err != nil {
 		return err
 	}
@@ -125,7 +153,7 @@ func (s Store) Settle(sweep int, spared, restored []int) error {
 		return err
 	}
 	// The first line end closes a line that an earlier write may have torn.
-	_, err = fmt.Fprintf(f, "\n%s\n", line)
+	_, err = fmt.Fprintf(f, "\n%s", line)
 	return errors.Join(err, f.Close())
 }
 
@@ -165,7 +193,7 @@ func (s Store) read(sweep int, whole bool) (Journal, error) {
 	if !info.Mine() {
 		return Journal{}, ErrNotMine
 	}
-	j, err := parseJournal(bufio.NewReader(f), whole)
+	j, err := parseJournal(f, whole)
 	if err != nil {
 		return Journal{}, fmt.Errorf("%s: %w", f.Name(), err)
 	}
@@ -173,29 +201,34 @@ func (s Store) read(sweep int, whole bool) (Journal, error) {
 	return j, nil
 }
 
-func parseJournal(r *bufio.Reader, whole bool) (Journal, error) {
-	j := Journal{Restored: map[int]bool{}}
-	line, err := r.ReadBytes('\n')
-	if err != nil && !errors.Is(err, io.EOF) {
-		return j, err
+// maxLine bounds a line, far above a settlement of a million entries.
+const maxLine = 64 << 20
+
+func parseJournal(r io.Reader, whole bool) (Journal, error) {
+	j := Journal{Restored: map[int]bool{}, failed: map[int]bool{}}
+	lines := bufio.NewScanner(r)
+	lines.Buffer(nil, maxLine)
+	if lines.Scan(); lines.Err() != nil {
+		return j, lineError(lines.Err())
 	}
-	if err := fsx.Decode(line, formatVersion, &j.Header); err != nil || !whole {
+	if err := fsx.Decode(lines.Bytes(), formatVersion, &j.Header); err != nil || !whole {
 		return j, err
 	}
 	spared := map[int]bool{}
-	for err == nil {
-		if line, err = r.ReadBytes('\n'); err != nil && !errors.Is(err, io.EOF) {
-			return j, err
-		}
+	for lines.Scan() {
 		var either struct {
 			Entry
-			settlement
+			Settlement
 		}
 		switch {
-		case json.Unmarshal(line, &either) != nil: // Blank or torn; the count tells if it mattered.
+		case j.Summed && !sumHolds(lines.Bytes()), json.Unmarshal(lines.Bytes(), &either) != nil: // Blank or damaged; the count tells if it mattered.
 		case either.Slot > 0:
 			j.Entries = append(j.Entries, either.Entry)
 		default:
+			j.finished = j.finished || either.Finished
+			for _, slot := range either.Failed {
+				j.failed[slot] = true
+			}
 			for _, slot := range either.Spared {
 				spared[slot] = true
 			}
@@ -206,5 +239,12 @@ func parseJournal(r *bufio.Reader, whole bool) (Journal, error) {
 	}
 	j.Lost = max(j.Count-len(j.Entries), 0)
 	j.Entries = slices.DeleteFunc(j.Entries, func(e Entry) bool { return spared[e.Slot] })
-	return j, nil
+	return j, lineError(lines.Err())
+}
+
+func lineError(err error) error {
+	if errors.Is(err, bufio.ErrTooLong) {
+		return fmt.Errorf("damaged: a line is over the limit of %s", human.Size(maxLine))
+	}
+	return err
 }

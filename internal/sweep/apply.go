@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/report"
@@ -25,59 +25,47 @@ type ApplyOptions struct {
 	NoTrash bool
 	// Patience is how long to wait for the sweep lock; 0 means the default.
 	Patience time.Duration
+	// Anywhere lets a plain undo find the sweep, and undo all of it, from any directory.
+	Anywhere bool
 }
+
+// ErrForceNeedsTrash refuses to delete for good what only force can take.
+var ErrForceNeedsTrash = errors.New("--force cannot go with --no-trash: what it takes must be able to come back. Leave one out")
 
 // Apply reaps the plan's dead items and reports what became of each. It judges
 // again under the lock, so it can only do less than the plan. A plan is applied once.
 func (p *Plan) Apply(ctx context.Context, opts ApplyOptions) (*report.Report, error) {
+	if opts.NoTrash && slices.ContainsFunc(p.scans, func(s *scan) bool { return len(s.forced) > 0 }) {
+		return nil, fault.Usage("%w", ErrForceNeedsTrash)
+	}
 	if p.used.Swap(true) {
 		return nil, errors.New("this plan has been applied: make a new one")
 	}
 	opts.Patience = cmp.Or(opts.Patience, Patience)
 	// Old trash goes first, to make room for the new.
-	upkeep := expire(ctx, p.env, opts.Patience)
-
+	troubles := expire(ctx, p.env, opts.Patience)
 	parts := p.split()
-	header := store.Header{Time: time.Now()}
-	var locked []*part
-	for _, pt := range parts {
-		if err := pt.lock(ctx, opts); err != nil {
-			pt.fail(err)
-		} else {
-			locked, header.Sweep = append(locked, pt), max(header.Sweep, pt.store.Highest())
-		}
-	}
-	if len(locked) > 0 {
-		header.Sweep = p.env.User.NextSweep(ctx, header.Sweep)
-		for _, repo := range p.env.Repos {
-			header.Repos = append(header.Repos, store.Text(repo.Git.CommonDir))
-		}
-		fresh := p.env.Fresh()
-		parallel.Each(len(locked), func(i int) {
-			defer locked[i].held.Release()
-			locked[i].recheck(ctx, fresh)
-			locked[i].reap(ctx, fresh, header, opts.NoTrash)
-		})
-		p.env.Progress("")
-	}
-	parallel.Each(len(p.env.Repos), func(i int) { refresh(p.env, p.env.Repos[i]) })
+	number := p.reapAll(ctx, parts, opts)
+	parallel.Each(len(p.env.Repos), func(i int) { upkeep(p.env, p.env.Repos[i]) })
 
-	r := p.report(false, func(_ *scan, it *kind.Item) report.Action { return cmp.Or(it.Action, report.Kept) })
-	for _, err := range upkeep {
+	r := p.report(false, (*scan).done)
+	for _, err := range troubles {
 		r.Errors = append(r.Errors, report.Error{Kind: "trash", Message: err.Error()})
 	}
-	if slices.ContainsFunc(locked, func(pt *part) bool { return pt.restorable }) {
-		r.Sweep = header.Sweep
+	if slices.ContainsFunc(parts, func(pt *part) bool { return pt.restorable }) {
+		r.Sweep = number
 	}
-	p.stamp(r)
+	if !p.partial {
+		p.stamp(r)
+	}
 	return r, nil
 }
 
-// split sorts the dead items by the store that journals them. Locks are taken
-// in this order, the same in every process, so two sweeps cannot deadlock.
-func (p *Plan) split() []*part {
+// split sorts the dead items by the store that journals them. The user's comes
+// first: it has the processes and sessions that keep other things in use.
+func (p *Plan) split() (parts []*part) {
 	byRepo := map[*kind.Repo]*part{}
-	for _, s := range p.scans {
+	for _, s := range p.byStage() {
 		for i := range s.items {
 			it := &s.items[i]
 			if !s.reapable(it) {
@@ -88,7 +76,13 @@ func (p *Plan) split() []*part {
 				byRepo[repo] = &part{store: st, repo: repo, byScan: map[*scan][]*kind.Item{}, blocked: map[string]bool{}}
 			}
 			pt := byRepo[repo]
+			if pt.byScan[s] == nil {
+				pt.scans = append(pt.scans, s)
+			}
 			pt.items, pt.byScan[s] = append(pt.items, it), append(pt.byScan[s], it)
+			if p.incomplete[householdOf(it)] {
+				pt.blocked[it.Run] = true
+			}
 		}
 	}
 	for it := range p.Items {
@@ -96,75 +90,66 @@ func (p *Plan) split() []*part {
 			pt.blocked[it.Run] = true
 		}
 	}
-	return slices.SortedFunc(maps.Values(byRepo), func(a, b *part) int { return cmp.Compare(a.store.Dir, b.store.Dir) })
-}
-
-func (pt *part) lock(ctx context.Context, opts ApplyOptions) (err error) {
-	pt.held, err = pt.store.Lock(ctx, opts.Patience)
-	switch {
-	case !fsx.Full(err):
-		return err
-	case opts.NoTrash:
-		return nil // There is no lock file and no room for one, so no one holds it.
+	for _, repo := range slices.Concat([]*kind.Repo{nil}, p.env.Repos) {
+		if pt := byRepo[repo]; pt != nil {
+			parts = append(parts, pt)
+		}
 	}
-	return kind.TrashError(err)
+	return parts
 }
 
-// recheck drops from the part what is no longer dead.
-func (pt *part) recheck(ctx context.Context, env *kind.Env) {
-	for s, items := range pt.byScan {
-		if s.kind.Recheck != nil {
-			s.kind.Recheck(ctx, env, items)
+// reapAll takes one store's lock at a time, so that a busy store keeps no one
+// waiting for another. The busy ones come last. It returns the sweep's number.
+func (p *Plan) reapAll(ctx context.Context, parts []*part, opts ApplyOptions) int {
+	if len(parts) == 0 {
+		return 0
+	}
+	defer p.env.Progress("")
+	header := store.Header{Time: time.Now(), Anywhere: opts.Anywhere}
+	for _, repo := range p.env.Repos {
+		header.Repos, header.Anywhere = append(header.Repos, store.Text(repo.Git.CommonDir)), header.Anywhere || repo.ForTarget
+	}
+	try := func(pt *part, patience time.Duration) error {
+		if err := pt.lock(ctx, patience, opts.NoTrash); err != nil {
+			return err
+		}
+		defer pt.held.Release()
+		if header.Sweep == 0 {
+			header.Sweep = nextNumber(ctx, p.env, parts)
+		}
+		own := header
+		if pt.store.Has(own.Sweep) { // Without the user's counter, another sweep may have taken the number meanwhile.
+			own.Sweep = nextNumber(ctx, p.env, parts)
+			p.env.Warn(fmt.Sprintf("in %s this sweep has the number %d", pt.store.Dir, own.Sweep))
+		}
+		fresh := p.env.Fresh()
+		p.recheck(ctx, fresh, pt)
+		pt.reap(ctx, fresh, own, opts.NoTrash)
+		return nil
+	}
+	var busy []*part
+	for _, pt := range parts {
+		if pt.repo == nil { // The others may depend on it, so it cannot wait until last.
+			pt.fail(try(pt, opts.Patience))
+		} else if err := try(pt, 0); errors.Is(err, fsx.ErrBusy) {
+			busy = append(busy, pt)
 		} else {
-			s.rescan(ctx, env, items)
+			pt.fail(err)
 		}
 	}
-	holds := newHolder(env)
-	pt.items = slices.DeleteFunc(pt.items, func(it *kind.Item) bool {
-		if it.Verdict != report.Dead {
-			it.Severity, it.Effort, it.Fix = "", "", ""
-			fillIn(it, "")
-		}
-		if holds.apply(it); it.Verdict != report.Dead {
-			it.Action = report.Kept
-		}
-		return it.Action != ""
-	})
+	deadline := time.Now().Add(opts.Patience)
+	for _, pt := range busy {
+		pt.fail(try(pt, time.Until(deadline)))
+	}
+	return header.Sweep
 }
 
-// rescan is the re-check of a kind that has no quicker one.
-func (s *scan) rescan(ctx context.Context, env *kind.Env, items []*kind.Item) {
-	type identity struct{ rule, target string }
-	again, err := s.run(ctx, env)
-	now := make(map[identity]*kind.Item, len(again))
-	for i := range again {
-		now[identity{again[i].Rule, again[i].Target}] = &again[i]
+func nextNumber(ctx context.Context, env *kind.Env, parts []*part) int {
+	highest := 0
+	for _, pt := range parts {
+		highest = max(highest, pt.store.Highest())
 	}
-	for _, it := range items {
-		switch seen := now[identity{it.Rule, it.Target}]; {
-		case seen == nil && err != nil:
-			it.Judged(report.Unknown, err.Error())
-		case seen == nil:
-			it.Spare("it is gone, or has changed, since the scan")
-		case seen.Verdict != report.Dead:
-			it.Judged(seen.Verdict, seen.Reason)
-		case seen.Remover != it.Remover || seen.File != it.File || seen.OID != it.OID:
-			it.Spare("it has changed since the scan")
-		default:
-			it.Data = seen.Data
-		}
-	}
-}
-
-// refresh touches the markers and diffs of runs that are provably alive, so
-// that shell reapers, which go by mtime, spare them too.
-func refresh(env *kind.Env, repo *kind.Repo) {
-	markers, _ := lease.Snapshot(repo.Git.CommonDir) // The scan has reported any trouble.
-	for _, m := range markers {
-		if lease.Judge(m, repo.Config.Runs.TTL.Duration, env.Now).Proven {
-			_ = m.Beat(repo.Config.Temps()) // The run may just have ended.
-		}
-	}
+	return env.User.NextSweep(ctx, highest)
 }
 
 // stamp leaves the last-sweep markers. A read-only store is no reason to fail a sweep.
@@ -173,13 +158,9 @@ func (p *Plan) stamp(r *report.Report) {
 	if good {
 		r.LastGoodSweep = time.Now()
 	}
-	for _, repo := range everyStore(p.env) {
-		st := storeOf(p.env, repo)
-		if _ = st.Stamp(store.LastSweep); good {
-			_ = st.Stamp(store.LastGoodSweep)
+	for _, pt := range nearStores(p.env) {
+		if _ = pt.store.Stamp(store.LastSweep); good {
+			_ = pt.store.Stamp(store.LastGoodSweep)
 		}
 	}
 }
-
-// everyStore is the selected repositories, and nil for the user's store.
-func everyStore(env *kind.Env) []*kind.Repo { return append(slices.Clip(env.Repos), nil) }

@@ -41,26 +41,19 @@ type located struct {
 	part *part
 }
 
-// inView reports whether a sweep is one that this command means: from within
-// a repository, the sweeps that were made in other ones are not.
-func inView(env *kind.Env, h store.Header) bool {
-	return len(env.Repos) == 0 || len(h.Repos) == 0 || slices.ContainsFunc(env.Repos, func(r *kind.Repo) bool {
-		return slices.Contains(h.Repos, store.Text(r.Git.CommonDir))
-	})
-}
-
-// sees is inView for a part. A repository's own parts are in view even after it has moved.
-func (pt *part) sees(env *kind.Env, h store.Header) bool { return pt.repo != nil || inView(env, h) }
-
 // journals calls visit for each journal in view, newest first within a store.
 // An unreadable one has only its number.
 func journals(env *kind.Env, visit func(*part, store.Journal, store.Fate)) error {
 	var errs []error
-	for _, repo := range everyStore(env) {
-		pt := partOf(env, repo)
+	for _, pt := range knownStores(env) {
 		open, err := pt.store.Open()
-		errs = append(errs, err)
+		if !pt.far() {
+			errs = append(errs, err)
+		}
 		for _, n := range slices.Backward(open) {
+			if pt.far() && !pt.seesNumber(env, n) {
+				continue
+			}
 			switch j, err := pt.store.Journal(n); {
 			case fsx.Missing(err) || errors.Is(err, store.ErrNotMine):
 			case err != nil:
@@ -78,10 +71,11 @@ func journals(env *kind.Env, visit func(*part, store.Journal, store.Fate)) error
 func Log(env *kind.Env) ([]Record, error) {
 	var all []located
 	err := journals(env, func(pt *part, j store.Journal, fate store.Fate) { all = append(all, located{j.Summarize(fate), pt}) })
-	for _, repo := range everyStore(env) {
-		pt := partOf(env, repo)
+	for _, pt := range knownStores(env) {
 		history, historyErr := pt.store.History()
-		err = errors.Join(err, historyErr)
+		if !pt.far() {
+			err = errors.Join(err, historyErr)
+		}
 		for _, s := range history {
 			if pt.sees(env, s.Header) {
 				all = append(all, located{s, pt})
@@ -99,8 +93,8 @@ func Trash(env *kind.Env) ([]Record, error) {
 		j.Entries = slices.DeleteFunc(j.Entries, func(e store.Entry) bool { return j.Restored[e.Slot] })
 		all = append(all, located{j.Summarize(fate), pt})
 		job := pt.job(env, j.Sweep)
-		for _, e := range j.Entries {
-			t := Trashed{e.Kind, string(e.Target), e.Reason, e.Size, e.OID, job.TrashPath(itemOf(e))}
+		for _, it := range pt.itemsOf(env, j) {
+			t := Trashed{it.Kind, it.Target, it.Reason, it.Size, it.OID, job.TrashPath(it)}
 			if _, err := fsx.Lstat(t.Path); err != nil {
 				t.Path = ""
 			}

@@ -3,7 +3,7 @@
 //	scan, judge ─► plan ─┬─► report
 //	                     └─► lock ─► re-check ─► record ─► apply ─► report    ◄─ undo
 //
-// It imports the list of kinds and what lies below it, and no public package but report.
+// It names no kind. It imports their list and what lies below the contract, and no public package but report.
 package sweep
 
 import (
@@ -18,6 +18,7 @@ import (
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/leftovers"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/git"
 )
@@ -29,6 +30,10 @@ type Options struct {
 	Dirs []string
 	// AllRepos adds the repositories seen so far and those under the configured roots.
 	AllRepos bool
+	// Targets adds, for each that is a path, the repository that it belongs to.
+	Targets []string
+	// Kinds replaces the list of every kind.
+	Kinds kind.List
 	// Config is the user's settings. If it is nil, they are read, from ConfigFile if that is set.
 	Config     *config.Config
 	ConfigFile string
@@ -48,13 +53,16 @@ func (o Options) OneDir() (string, error) {
 // one that cannot be opened is noted in Env.Broken and stops no other.
 func Open(ctx context.Context, opts Options) (*kind.Env, error) {
 	var err error
+	if opts.Kinds == nil {
+		opts.Kinds = leftovers.All()
+	}
 	if opts.Config == nil {
-		if opts.Config, err = config.Load(opts.ConfigFile); err != nil {
+		if opts.Config, err = config.Load(opts.ConfigFile, opts.Kinds.Settings()...); err != nil {
 			return nil, err
 		}
 	}
 	var speaking sync.Mutex
-	env := &kind.Env{Config: opts.Config, Warn: serial(&speaking, opts.Warn), Progress: serial(&speaking, opts.Progress)}
+	env := &kind.Env{Kinds: opts.Kinds, Config: opts.Config, Warn: serial(&speaking, opts.Warn), Progress: serial(&speaking, opts.Progress)}
 	if env.User, err = store.OfUser(); err != nil {
 		return nil, fault.Usage("%w", err)
 	}
@@ -71,12 +79,30 @@ func Open(ctx context.Context, opts Options) (*kind.Env, error) {
 		}
 		dirs = append(dirs, found...)
 	}
-	unopened, err := openAll(ctx, env, dirs, len(dirs) > 1 || opts.AllRepos)
-	if err != nil {
+	o := opener{env: env, done: map[string]bool{}}
+	if err := o.openAll(ctx, dirs, len(dirs) > 1 || opts.AllRepos); err != nil {
 		return nil, err
 	}
-	env.ReadOthers = func() ([]*kind.Repo, error) { return others(env, opts.Config, unopened) }
+	asked := env.Repos
+	if err := o.openAll(ctx, homesOf(env, opts.Targets), true); err != nil {
+		return nil, err
+	}
+	for _, repo := range env.Repos[len(asked):] {
+		repo.ForTarget = true
+	}
+	for _, repo := range asked {
+		// One repository among all of the user's has no say in the rest of the machine.
+		if repo.Config.Tightened() && !opts.AllRepos {
+			env.Config = env.Config.Stricter(repo.Config)
+		}
+	}
+	env.ReadOthers = func() ([]*kind.Repo, error) { return others(env, opts.Config, o.unopened) }
 	return env.Fresh(), nil
+}
+
+// LoadConfig reads the user's settings, with those of every kind.
+func LoadConfig(file string) (*config.Config, error) {
+	return config.Load(file, leftovers.All().Settings()...)
 }
 
 // OpenOne is Open for a command that works in exactly one repository.
@@ -106,17 +132,22 @@ func serial(mu *sync.Mutex, say func(string)) func(string) {
 	}
 }
 
-// openAll fills in env.Repos, once for each common git dir, and returns the
-// common git dirs of the repositories that it found but could not open.
-func openAll(ctx context.Context, env *kind.Env, dirs []string, many bool) (unopened []string, _ error) {
+// opener fills in env.Repos, once for each common git dir.
+type opener struct {
+	env  *kind.Env
+	done map[string]bool
+	// unopened is the common git dirs of the repositories that were found and could not be opened.
+	unopened []string
+}
+
+func (o *opener) openAll(ctx context.Context, dirs []string, many bool) error {
 	repos, errs := make([]*git.Repo, len(dirs)), make([]error, len(dirs))
 	parallel.Each(len(dirs), func(i int) { repos[i], errs[i] = git.Open(ctx, dirs[i]) })
-	user, done := env.Config, map[string]bool{}
 	for i, dir := range dirs {
 		repo, err := repos[i], errs[i]
 		switch {
 		case errors.Is(err, git.ErrUnusable):
-			return nil, err
+			return err
 		case errors.Is(err, git.ErrNoRepo) && dir == "":
 			continue
 		case errors.Is(err, git.ErrNoRepo):
@@ -126,38 +157,33 @@ func openAll(ctx context.Context, env *kind.Env, dirs []string, many bool) (unop
 			err = fmt.Errorf("cannot open the repository at %s: %w", cmp.Or(dir, "."), err)
 		}
 		if repo != nil {
-			if done[repo.CommonDir] {
+			if o.done[repo.CommonDir] {
 				continue
 			}
-			done[repo.CommonDir] = true
+			o.done[repo.CommonDir] = true
 		}
 		if err == nil {
-			err = selectRepo(env, user, repo)
+			err = selectRepo(o.env, repo)
 		}
 		if fault.Status(err) == fault.StatusUsage && !many {
-			return nil, err
+			return err
 		}
 		if err != nil {
-			if env.Broken = append(env.Broken, err); repo != nil {
-				unopened = append(unopened, repo.CommonDir)
+			if o.env.Broken = append(o.env.Broken, err); repo != nil {
+				o.unopened = append(o.unopened, repo.CommonDir)
 			}
 		}
 	}
-	return unopened, nil
+	return nil
 }
 
-func selectRepo(env *kind.Env, user *config.Config, repo *git.Repo) error {
-	own, warnings, err := settingsIn(user, repo)
+func selectRepo(env *kind.Env, repo *git.Repo) error {
+	own, warnings, err := settingsIn(env.Config, repo)
 	if err != nil {
 		return err
 	}
 	for _, w := range warnings {
 		env.Warn(w)
-	}
-	if own != user {
-		if env.Config, _, err = settingsIn(env.Config, repo); err != nil {
-			return err
-		}
 	}
 	env.Repos = append(env.Repos, &kind.Repo{Git: repo, Config: own, Selected: true})
 	// A sandbox may forbid this. Then other repositories' sweeps go by a diff's own mtime.

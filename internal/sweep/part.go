@@ -11,23 +11,40 @@ import (
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/fsx"
-	"github.com/janitor/janitor/report"
 )
 
 // part is the items of a sweep that one store journals.
 type part struct {
-	store  store.Store
-	repo   *kind.Repo // nil for the user's store
-	held   *fsx.Lock
-	items  []*kind.Item
+	store store.Store
+	repo  *kind.Repo // nil for the user's store
+	held  *fsx.Lock
+	items []*kind.Item
+	// scans is in the order of their stages.
+	scans  []*scan
 	byScan map[*scan][]*kind.Item
-	// blocked is the runs whose marker must stay, as something of theirs does.
+	// blocked is the runs whose anchor must stay, as something of theirs does.
 	blocked map[string]bool
 	// restorable says that something went to the trash.
 	restorable bool
 }
 
-func (pt *part) fail(err error) { kind.FailAll(pt.items, err) }
+// fail fails every item, unless err is nil.
+func (pt *part) fail(err error) {
+	if err != nil {
+		kind.FailAll(pt.items, err)
+	}
+}
+
+func (pt *part) lock(ctx context.Context, patience time.Duration, noTrash bool) (err error) {
+	pt.held, err = pt.store.Lock(ctx, patience)
+	switch {
+	case !fsx.Full(err):
+		return err
+	case noTrash:
+		return nil // There is no lock file and no room for one, so no one holds it.
+	}
+	return kind.TrashError(err)
+}
 
 func (pt *part) job(env *kind.Env, sweep int) *kind.Job {
 	job := &kind.Job{Env: env, Repo: pt.repo, Sweep: sweep, TrashDir: pt.store.TrashDir(sweep)}
@@ -49,7 +66,7 @@ func (pt *part) reap(ctx context.Context, env *kind.Env, header store.Header, no
 		return
 	}
 	for i, it := range pt.items {
-		it.Slot = i + 1
+		it.Slot, header.Forever = i+1, header.Forever || it.Work
 	}
 	if pt.repo != nil {
 		header.Repos = []store.Text{store.Text(pt.repo.Git.CommonDir)}
@@ -57,13 +74,13 @@ func (pt *part) reap(ctx context.Context, env *kind.Env, header store.Header, no
 	job := pt.job(env, header.Sweep)
 	if noTrash {
 		job.TrashDir = ""
-	} else if err := pt.store.Record(header, len(pt.items), func(i int) store.Entry { return entryOf(pt.items[i]) }); err != nil {
+	} else if err := pt.store.Record(header, len(pt.items), func(i int) (store.Entry, error) { return entryOf(env, pt.items[i]) }); err != nil {
 		pt.fail(kind.TrashError(err))
 		return
 	}
 	for _, batch := range batches(pt.items) {
-		if batch[0].Remover.Stage == kind.StageMarkers {
-			pt.removeMarkers(ctx, job, batch)
+		if batch[0].Remover.Stage == kind.StageAnchors {
+			pt.removeAnchors(ctx, job, batch)
 		} else {
 			batch[0].Remover.Remove(ctx, job, batch)
 		}
@@ -82,64 +99,23 @@ func batches(items []*kind.Item) [][]*kind.Item {
 	})
 }
 
-// removeMarkers keeps each run whole. A marker stays while anything of its run
-// could not be removed. And a marker that changed at the last moment had a
-// heartbeat from a script, which takes no lock: that run gets everything back.
-func (pt *part) removeMarkers(ctx context.Context, job *kind.Job, markers []*kind.Item) {
-	for _, it := range pt.items {
-		if it.Action == report.Failed {
-			pt.blocked[it.Run] = true
-		}
-	}
-	markers = slices.DeleteFunc(markers, func(it *kind.Item) bool {
-		if pt.blocked[it.Run] {
-			it.Action, it.Reason = report.Kept, "it stays until the rest of its run is gone; "+it.Reason
-		}
-		return pt.blocked[it.Run]
-	})
-	if len(markers) == 0 {
-		return
-	}
-	markers[0].Remover.Remove(ctx, job, markers)
-
-	revived := map[string]bool{}
-	for _, it := range markers {
-		if it.Action == report.Kept && job.TrashDir != "" {
-			revived[it.Run] = true
-		}
-	}
-	if len(revived) == 0 {
-		return
-	}
-	back := slices.DeleteFunc(slices.Clone(pt.items), func(it *kind.Item) bool { return !revived[it.Run] || it.Action != report.Reaped || it.Vanished })
-	for _, batch := range slices.Backward(batches(back)) {
-		batch[0].Remover.Restore(ctx, job, batch)
-	}
-	for _, it := range back {
-		if it.Action == report.Reaped {
-			it.Spare("its run had a heartbeat during the sweep")
-		}
-	}
-}
-
 // settle brings the journal in line with what was done. Nothing depends on
 // that being written, so its errors are dropped.
 func (pt *part) settle(ctx context.Context, job *kind.Job, header store.Header) {
-	done := store.Journal{Header: header}.Summarize(store.NoTrash)
-	var spared []int
-	doubtful := false
+	done, note := store.Journal{Header: header}.Summarize(store.NoTrash), store.Settlement{Finished: true}
 	for _, it := range pt.items {
-		switch {
-		case it.Action == "":
+		if it.Pending() {
 			it.Fail(errors.New("its remover gave no outcome"))
-			doubtful = true
-		case it.Action == report.Kept || it.Vanished:
-			spared = append(spared, it.Slot)
-		case it.Action == report.Failed:
+		}
+		switch {
+		case it.Is(kind.Failed):
 			// A failure may be half a removal, so undo still looks at the entry.
-			doubtful = true
+			note.Failed = append(note.Failed, it.Slot)
+		case !it.Is(kind.Removed):
+			note.Spared = append(note.Spared, it.Slot)
 		case job.TrashDir == "":
-			done.Add(entryOf(it))
+			e, _ := entryOf(job.Env, it)
+			done.Add(e)
 		default:
 			pt.restorable = true
 		}
@@ -149,9 +125,9 @@ func (pt *part) settle(ctx context.Context, job *kind.Job, header store.Header) 
 		if len(done.Counts) > 0 {
 			_ = pt.store.Remember(done)
 		}
-	case pt.restorable || doubtful && !pt.leftNothing(ctx, job):
+	case pt.restorable || len(note.Failed) > 0 && !pt.leftNothing(ctx, job):
 		pt.restorable = true
-		_ = pt.store.Settle(job.Sweep, spared, nil)
+		_ = pt.store.Settle(job.Sweep, note)
 	default:
 		_ = pt.discard(context.WithoutCancel(ctx), job.Sweep)
 	}
@@ -165,23 +141,12 @@ func (pt *part) leftNothing(ctx context.Context, job *kind.Job) bool {
 	return err == nil && refErr == nil && len(names)+len(refs) == 0
 }
 
-func entryOf(it *kind.Item) store.Entry {
-	size := it.Size
-	if it.Remover.Stage == kind.StageSessions {
-		size = 0 // It was memory, and says nothing of the trash.
-	}
-	return store.Entry{
-		Slot: it.Slot, Kind: it.Kind, Via: it.Remover.Name, Target: store.Text(it.Target), Run: it.Run,
-		OID: it.OID, Size: size, Reason: it.Reason, Unleased: it.Unleased, Data: it.Data,
-	}
-}
-
 // SetAside moves someone's work to the repository's trash, where it never
 // expires, and returns the sweep that undoes it, or 0 if nothing moved. Each
 // item needs its Kind and Remover, and has its outcome afterwards.
 func SetAside(ctx context.Context, env *kind.Env, repo *kind.Repo, items []*kind.Item) (int, error) {
 	pt := &part{store: repo.Store(), repo: repo, items: items, blocked: map[string]bool{}}
-	if err := pt.lock(ctx, ApplyOptions{Patience: Patience}); err != nil {
+	if err := pt.lock(ctx, Patience, false); err != nil {
 		return 0, err
 	}
 	defer pt.held.Release()

@@ -9,29 +9,74 @@ import (
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/internal/leftovers"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/report"
 )
 
 // Audit reports the plan's items; with all, the live and foreign ones too.
 func (p *Plan) Audit(all bool) *report.Report {
-	return p.report(all, func(*scan, *kind.Item) report.Action { return "" })
+	return p.report(all, func(_ *scan, it *kind.Item) report.Finding { return it.Finding })
 }
 
 // DryRun reports what applying the plan would do.
-func (p *Plan) DryRun() *report.Report {
-	return p.report(false, func(s *scan, it *kind.Item) report.Action {
-		if s.reapable(it) {
-			return report.WouldReap
-		}
-		return report.Kept
-	})
+func (p *Plan) DryRun() *report.Report { return p.report(false, (*scan).foreseen) }
+
+// foreseen is an item's finding in a dry run.
+func (s *scan) foreseen(it *kind.Item) report.Finding {
+	f := it.Finding
+	if f.Action = report.Kept; s.reapable(it) {
+		f.Action = report.WouldReap
+	}
+	return f
 }
 
-func (p *Plan) report(all bool, action func(*scan, *kind.Item) report.Action) *report.Report {
-	shown := func(it *kind.Item) bool {
-		return all || it.Action != "" || it.Severity != report.Info || it.Verdict != report.Live && it.Verdict != report.Foreign
+// done is an item's finding after a sweep.
+func (*scan) done(it *kind.Item) report.Finding {
+	f := it.Finding
+	f.Action, f.Verdict = actionOf(it), verdictOf(it)
+	f.Reason = cmp.Or(it.Outcome.Reason, f.Reason)
+	if f.Verdict != it.Verdict {
+		f.Severity, f.Effort, f.Fix = report.Info, report.Trivial, "nothing to do"
+	}
+	return f
+}
+
+func actionOf(it *kind.Item) report.Action {
+	switch it.Outcome.State {
+	case kind.Removed, kind.AlreadyGone:
+		return report.Reaped
+	case kind.Failed:
+		return report.Failed
+	}
+	return report.Kept
+}
+
+// verdictOf calls an item live that was found changed at the last moment.
+func verdictOf(it *kind.Item) report.Verdict {
+	if it.Is(kind.Spared) && it.Outcome.Reason != "" {
+		return report.Live
+	}
+	return it.Verdict
+}
+
+const method = "An item is dead only if it has an exact known shape, and its owner is gone or its lease has run out. " +
+	"A held item has unsaved work, a lock or a hold. An unknown one could not be judged. Only dead items are reaped."
+
+func (p *Plan) about() map[string]report.About {
+	all := make(map[string]report.About, len(p.kinds))
+	for _, k := range p.kinds {
+		about := k.About
+		if k.Reapable() {
+			about.Method = cmp.Or(about.Method, method)
+		}
+		all[k.Name] = about
+	}
+	return all
+}
+
+func (p *Plan) report(all bool, finding func(*scan, *kind.Item) report.Finding) *report.Report {
+	shown := func(s *scan, it *kind.Item) bool {
+		return all || !it.Pending() || s.named[it.Target] || it.Severity != report.Info || it.Verdict != report.Live && it.Verdict != report.Foreign
 	}
 	type source struct {
 		scan *scan
@@ -40,7 +85,7 @@ func (p *Plan) report(all bool, action func(*scan, *kind.Item) report.Action) *r
 	var listed []source
 	r := &report.Report{
 		Errors: []report.Error{}, Totals: []report.Total{},
-		Kinds: leftovers.Names(p.kinds), LastGoodSweep: p.lastGoodSweep(),
+		Kinds: p.kinds.Names(), About: p.about(), LastGoodSweep: p.lastGoodSweep(),
 	}
 	for _, err := range p.env.Broken {
 		r.Errors = append(r.Errors, report.Error{Kind: "repository", Message: err.Error()})
@@ -49,17 +94,14 @@ func (p *Plan) report(all bool, action func(*scan, *kind.Item) report.Action) *r
 		for i := range s.items {
 			it := &s.items[i]
 			tally(r, it)
-			if shown(it) {
+			if shown(s, it) {
 				listed = append(listed, source{s, it})
 			}
 		}
 		r.Errors = append(r.Errors, s.errors()...)
 	}
 	r.Findings = make([]report.Finding, len(listed))
-	parallel.Batches(len(listed), func(i int) {
-		r.Findings[i] = listed[i].item.Finding
-		r.Findings[i].Action = action(listed[i].scan, listed[i].item)
-	})
+	parallel.Batches(len(listed), func(i int) { r.Findings[i] = finding(listed[i].scan, listed[i].item) })
 	r.Errors = distinct(r.Errors)
 	slices.SortFunc(r.Totals, func(a, b report.Total) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Verdict, b.Verdict))
@@ -69,17 +111,18 @@ func (p *Plan) report(all bool, action func(*scan, *kind.Item) report.Action) *r
 }
 
 func tally(r *report.Report, it *kind.Item) {
-	if it.Verdict == "" {
+	verdict := verdictOf(it)
+	if verdict == "" {
 		return
 	}
-	i := slices.IndexFunc(r.Totals, func(t report.Total) bool { return t.Kind == it.Kind && t.Verdict == it.Verdict })
+	i := slices.IndexFunc(r.Totals, func(t report.Total) bool { return t.Kind == it.Kind && t.Verdict == verdict })
 	if i < 0 {
-		i, r.Totals = len(r.Totals), append(r.Totals, report.Total{Kind: it.Kind, Verdict: it.Verdict})
+		i, r.Totals = len(r.Totals), append(r.Totals, report.Total{Kind: it.Kind, Verdict: verdict})
 	}
 	t := &r.Totals[i]
 	t.Count++
 	t.Bytes += it.Size
-	if it.Action == report.Reaped {
+	if actionOf(it) == report.Reaped {
 		t.Reaped++
 		t.ReapedBytes += it.Size
 	}
@@ -99,26 +142,27 @@ func (s *scan) errors() []report.Error {
 	} else if s.err != nil {
 		add(s.err.Error())
 	}
-	var first []*kind.Item
+	var first []report.Finding
 	counts := map[string]int{}
 	for i := range s.items {
-		if it := &s.items[i]; it.Action == report.Failed || it.Verdict == report.Unknown && s.err == nil {
-			if counts[it.Reason]++; counts[it.Reason] == 1 {
-				first = append(first, it)
+		if it := &s.items[i]; it.Is(kind.Failed) || verdictOf(it) == report.Unknown && s.err == nil {
+			f := s.done(it)
+			if counts[f.Reason]++; counts[f.Reason] == 1 {
+				first = append(first, f)
 			}
 		}
 	}
-	for i, it := range first {
-		switch n := counts[it.Reason]; {
+	for i, f := range first {
+		switch n := counts[f.Reason]; {
 		case i == maxErrors:
 			add(fmt.Sprintf("and %d more; the findings name each", len(first)-i))
 			return errs
-		case it.Action != report.Failed:
-			add(it.Reason)
+		case f.Action != report.Failed:
+			add(f.Reason)
 		case n == 1:
-			add("cannot reap " + it.Target + ": " + it.Reason)
+			add("cannot reap " + f.Target + ": " + f.Reason)
 		default:
-			add("cannot reap " + human.Count(n, "item") + ": " + it.Reason)
+			add("cannot reap " + human.Count(n, "item") + ": " + f.Reason)
 		}
 	}
 	return errs

@@ -1,14 +1,16 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/internal/leftovers"
 	"github.com/janitor/janitor/report"
 )
 
@@ -16,21 +18,38 @@ import (
 // that is not applied, so neither can disagree with a sweep.
 type Plan struct {
 	env   *kind.Env
-	kinds []*kind.Kind
+	kinds kind.List
 	scans []*scan
-	used  atomic.Bool
+	// partial says that dead items of the kinds may have been left out.
+	partial bool
+	// incomplete is the households of which one was.
+	incomplete map[household]bool
+	used       atomic.Bool
 }
 
 // scan is one kind in one repository, or with no repo on the machine.
 type scan struct {
-	kind  *kind.Kind
-	repo  *kind.Repo
+	kind *kind.Kind
+	repo *kind.Repo
+	// named is the targets that the user asked for, and forced those that they insist on.
+	named, forced map[string]bool
+	// onlyNamed leaves out the other items.
+	onlyNamed bool
+	// unasked says that the kind is here because the settings enable it.
+	unasked bool
+
 	items []kind.Item
 	err   error
 }
 
 // Scan lists and judges the items of the given kinds, and changes none.
-func Scan(ctx context.Context, env *kind.Env, of []*kind.Kind) *Plan {
+func Scan(ctx context.Context, env *kind.Env, of kind.List) *Plan {
+	p := newPlan(env, of)
+	p.scan(ctx)
+	return p
+}
+
+func newPlan(env *kind.Env, of kind.List) *Plan {
 	p := &Plan{env: env, kinds: of}
 	for _, k := range of {
 		if k.ScanMachine != nil {
@@ -42,29 +61,71 @@ func Scan(ctx context.Context, env *kind.Env, of []*kind.Kind) *Plan {
 			}
 		}
 	}
-	holds := newHolder(env)
-	parallel.Each(len(p.scans), func(i int) {
-		s := p.scans[i]
-		s.items, s.err = s.run(ctx, env)
-		fix := reapCommand(s.kind, env)
-		for i := range s.items {
-			holds.apply(&s.items[i])
-			fillIn(&s.items[i], fix)
-		}
-	})
-	env.Progress("")
 	return p
 }
 
-// ScanToReap is Scan for a sweep of the named kinds, or if none is named of those that are enabled.
-func ScanToReap(ctx context.Context, env *kind.Env, names []string) (*Plan, error) {
-	of, err := leftovers.ToReap(names, env.Config)
-	if err != nil {
-		return nil, err
+// byStage returns the scans in the order of their kinds' stages.
+func (p *Plan) byStage() []*scan {
+	return slices.SortedStableFunc(slices.Values(p.scans), func(a, b *scan) int { return cmp.Compare(a.kind.Stage(), b.kind.Stage()) })
+}
+
+// scan runs the scans. They start in the order of their stages, so one that
+// waits for an earlier stage never waits for a scan that has no worker.
+func (p *Plan) scan(ctx context.Context) {
+	var scanning [kind.Stages]sync.WaitGroup
+	ordered := p.byStage()
+	for _, s := range ordered {
+		scanning[s.kind.Stage()].Add(1)
 	}
-	reaping := *env
-	reaping.Reaping = true
-	return Scan(ctx, &reaping, of), nil
+	going := p.going(func(stage kind.Stage) { scanning[stage].Wait() }, (*scan).reapable)
+	parallel.Each(len(ordered), func(i int) {
+		s := ordered[i]
+		defer scanning[s.kind.Stage()].Done()
+		s.items, s.err = s.run(ctx, s.view(p.env, going))
+		if s.onlyNamed {
+			s.items, s.err = slices.DeleteFunc(s.items, func(it kind.Item) bool { return !s.named[it.Target] }), nil
+		}
+		fix := reapCommand(p.env, s.kind)
+		for i := range s.items {
+			s.conclude(p.env, &s.items[i], fix)
+		}
+	})
+	p.env.Progress("")
+}
+
+// going lists, for each stage, the items of its kinds that fit. Each is read once, after wait.
+func (p *Plan) going(wait func(kind.Stage), fits func(*scan, *kind.Item) bool) (all [kind.Stages]func() map[string]*kind.Item) {
+	for stage := range kind.Stages {
+		all[stage] = sync.OnceValue(func() map[string]*kind.Item {
+			wait(stage)
+			items := map[string]*kind.Item{}
+			for _, s := range p.scans {
+				for i := 0; s.kind.Stage() == stage && i < len(s.items); i++ {
+					if it := &s.items[i]; fits(s, it) {
+						items[it.Target] = it
+					}
+				}
+			}
+			return items
+		})
+	}
+	return all
+}
+
+// view is the environment as this scan's kind sees it.
+func (s *scan) view(env *kind.Env, going [kind.Stages]func() map[string]*kind.Item) *kind.Env {
+	view := *env
+	view.Forced = s.forced
+	if s.onlyNamed {
+		view.Only = func(target string) bool { return s.named[target] }
+	}
+	view.Going = func(stage kind.Stage) map[string]*kind.Item {
+		if stage >= s.kind.Stage() {
+			return nil
+		}
+		return going[stage]()
+	}
+	return &view
 }
 
 func (s *scan) run(ctx context.Context, env *kind.Env) (items []kind.Item, err error) {
@@ -85,8 +146,41 @@ func (s *scan) run(ctx context.Context, env *kind.Env) (items []kind.Item, err e
 	return items, err
 }
 
-func reapCommand(k *kind.Kind, env *kind.Env) string {
-	if leftovers.Enabled(k, env.Config) {
+// conclude adds to a kind's verdict what holds for every kind.
+func (s *scan) conclude(env *kind.Env, it *kind.Item, reapCommand string) {
+	if it.Verdict == report.Dead {
+		switch hold, kept, err := env.Kept(it); {
+		case err != nil:
+			it.Judged(report.Unknown, err.Error())
+			it.Severity, it.Effort, it.Fix = report.High, report.Small, "mend that file, or remove it to release every hold"
+		case kept:
+			keep(it, hold)
+		case s.unasked && !s.named[it.Target] && env.ConfigOf(it) != env.Config && !s.kind.EnabledBy(env.ConfigOf(it)):
+			keep(it, kind.Hold{Why: "its repository's settings turn this kind off", Fix: "janitor reap " + s.kind.Name})
+		case len(it.Needs) > 0:
+			reapCommand = "janitor reap " + strings.Join(kindsFor(it), " ")
+		}
+	}
+	fillIn(it, reapCommand)
+}
+
+// keep is only information: the user asked for it.
+func keep(it *kind.Item, hold kind.Hold) {
+	it.Judged(report.Held, hold.Why+"; "+it.Reason)
+	it.Severity, it.Effort, it.Fix = report.Info, report.Trivial, hold.Fix
+	it.SetDue(hold.Until)
+}
+
+// kindsFor names the kinds that a sweep must take for the item to go.
+func kindsFor(it *kind.Item) (names []string) {
+	for _, needed := range it.Needs {
+		names = append(names, kindsFor(needed)...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(append(names, it.Kind))))
+}
+
+func reapCommand(env *kind.Env, k *kind.Kind) string {
+	if k.EnabledBy(env.Config) {
 		return "janitor reap"
 	}
 	return "janitor reap " + k.Name

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -18,10 +19,6 @@ import (
 	"github.com/janitor/janitor/internal/sys/git"
 )
 
-func partOf(env *kind.Env, repo *kind.Repo) *part {
-	return &part{store: storeOf(env, repo), repo: repo}
-}
-
 func (pt *part) trashTTL(env *kind.Env) time.Duration {
 	if pt.repo != nil {
 		return pt.repo.Config.Trash.TTL.Duration
@@ -32,8 +29,7 @@ func (pt *part) trashTTL(env *kind.Env) time.Duration {
 // expire clears the sweeps that are too old to undo. It reads headers from
 // the oldest on, and stops at the first that is young enough.
 func expire(ctx context.Context, env *kind.Env, patience time.Duration) (errs []error) {
-	for _, repo := range everyStore(env) {
-		pt := partOf(env, repo)
+	for _, pt := range nearStores(env) {
 		open, _ := pt.store.Open() // If the journal cannot be listed, recording a sweep will say so.
 		var old []int
 		for _, n := range open {
@@ -53,21 +49,38 @@ func expire(ctx context.Context, env *kind.Env, patience time.Duration) (errs []
 	return errs
 }
 
-// Empty clears the named sweeps from the trash, or all if none is named, and returns them.
-func Empty(ctx context.Context, env *kind.Env, only []int) ([]Record, error) {
+// Emptied is the result of [Empty].
+type Emptied struct {
+	Sweeps []Record
+	// Work is the sweeps that stay because they hold someone's work, or cannot be read and may.
+	Work []int
+}
+
+// Empty clears the named sweeps from the trash, or if none is named all that hold no work.
+func Empty(ctx context.Context, env *kind.Env, only []int) (Emptied, error) {
 	var (
 		cleared []located
+		work    []int
 		errs    []error
 	)
-	for _, repo := range everyStore(env) {
-		pt := partOf(env, repo)
+	named := setOf(only)
+	for _, pt := range knownStores(env) {
 		open, err := pt.store.Open()
+		if pt.far() {
+			open, err = slices.DeleteFunc(open, func(n int) bool { return !pt.seesNumber(env, n) }), nil
+		}
 		open = slices.DeleteFunc(open, func(n int) bool {
-			h, err := pt.store.Header(n)
-			if len(only) > 0 {
-				return errors.Is(err, store.ErrNotMine) || !slices.Contains(only, n)
+			switch h, err := pt.store.Header(n); {
+			case errors.Is(err, store.ErrNotMine) || fsx.Missing(err):
+			case len(only) > 0:
+				return !named[n]
+			case err == nil && !pt.sees(env, h):
+			case err != nil || h.Forever:
+				work = append(work, n)
+			default:
+				return false
 			}
-			return errors.Is(err, store.ErrNotMine) || errors.Is(err, fsx.ErrNewer) || err == nil && !pt.sees(env, h)
+			return true
 		})
 		summaries, retireErr := pt.lockAndRetire(ctx, Patience, store.Emptied, open)
 		for _, s := range summaries {
@@ -75,17 +88,30 @@ func Empty(ctx context.Context, env *kind.Env, only []int) ([]Record, error) {
 		}
 		errs = append(errs, err, retireErr)
 	}
-	for _, n := range only {
-		if errors.Join(errs...) == nil && !slices.ContainsFunc(cleared, func(l located) bool { return l.Sweep == n }) {
-			errs = append(errs, fault.Negative("sweep %d is not in the trash: see janitor trash list", n))
-		}
+	result, err := Emptied{merge(env, cleared), slices.Compact(slices.Sorted(slices.Values(work)))}, errors.Join(errs...)
+	for _, r := range result.Sweeps {
+		delete(named, r.Sweep)
 	}
-	return merge(env, cleared), errors.Join(errs...)
+	if err == nil && len(named) > 0 {
+		err = fault.Negative("sweep %d is not in the trash: see janitor trash list", slices.Min(slices.Collect(maps.Keys(named))))
+	}
+	return result, err
+}
+
+func setOf(sweeps []int) map[int]bool {
+	set := make(map[int]bool, len(sweeps))
+	for _, n := range sweeps {
+		set[n] = true
+	}
+	return set
 }
 
 func (pt *part) lockAndRetire(ctx context.Context, patience time.Duration, fate store.Fate, sweeps []int) (_ []store.Summary, err error) {
 	if len(sweeps) == 0 {
 		return nil, nil
+	}
+	if err := pt.open(ctx); err != nil {
+		return nil, err
 	}
 	if pt.held, err = pt.store.Lock(ctx, patience); err != nil {
 		return nil, err
@@ -151,9 +177,10 @@ func (pt *part) trashRefs(ctx context.Context, sweeps ...int) ([]git.Update, err
 	}
 	refs, err := pt.repo.Git.Refs(ctx, kind.TrashRefs)
 	var updates []git.Update
+	wanted := setOf(sweeps)
 	for _, ref := range refs {
 		number, _, _ := strings.Cut(strings.TrimPrefix(ref.Name, kind.TrashRefs), "-")
-		if n, err := strconv.Atoi(number); err == nil && slices.Contains(sweeps, n) && ref.OID != "" {
+		if n, err := strconv.Atoi(number); err == nil && wanted[n] && ref.OID != "" {
 			updates = append(updates, git.Update{Name: ref.Name, Old: ref.OID})
 		}
 	}

@@ -9,35 +9,34 @@ import (
 
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/internal/leftovers"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/fsx"
-	"github.com/janitor/janitor/internal/sys/git"
-	"github.com/janitor/janitor/report"
 )
 
-// Undo restores a sweep, or with 0 the latest that can be, and returns its
-// number and its items with their outcomes. What cannot be restored stays in
-// the trash for another try.
-func Undo(ctx context.Context, env *kind.Env, sweep int) (int, []*kind.Item, error) {
-	header, parts, err := findSweep(ctx, env, sweep)
-	if len(parts) == 0 {
-		return 0, nil, err
-	}
-	var all []*kind.Item
-	for _, pt := range parts {
-		if undoErr := pt.undo(ctx, env, header.Sweep); undoErr != nil {
-			err = errors.Join(err, undoErr)
-		}
-		all = append(all, pt.items...)
-	}
-	return header.Sweep, all, err
+// Undone is items of one sweep, with their outcomes.
+type Undone struct {
+	Sweep int
+	Items []*kind.Item
 }
 
-// findSweep returns the stores that have a part of the sweep. With an error, there may be more.
-func findSweep(ctx context.Context, env *kind.Env, sweep int) (latest store.Header, parts []*part, err error) {
-	for _, repo := range everyStore(env) {
-		pt := partOf(env, repo)
+// Undo restores a sweep, or with 0 the latest that can be. What cannot be
+// restored stays in the trash for another try.
+func Undo(ctx context.Context, env *kind.Env, sweep int) (Undone, error) {
+	header, parts, err := findSweep(env, sweep)
+	if len(parts) == 0 {
+		return Undone{}, err
+	}
+	done := Undone{Sweep: header.Sweep}
+	for _, pt := range parts {
+		items, undoErr := pt.undo(ctx, env, header.Sweep, func(*kind.Item) bool { return true })
+		done.Items, err = append(done.Items, items...), errors.Join(err, undoErr)
+	}
+	return done, err
+}
+
+// findSweep returns the stores that have a part of the sweep.
+func findSweep(env *kind.Env, sweep int) (latest store.Header, parts []*part, _ error) {
+	for _, pt := range knownStores(env) {
 		h, found, findErr := pt.latest(env, sweep)
 		if findErr != nil {
 			return h, nil, findErr
@@ -53,26 +52,26 @@ func findSweep(ctx context.Context, env *kind.Env, sweep int) (latest store.Head
 	if len(parts) == 0 {
 		return latest, nil, errors.Join(append(slices.Clip(env.Broken), notRestorable(env, sweep))...)
 	}
-	if len(env.Repos) > 0 || parts[0].repo != nil {
+	if len(env.Repos) > 0 {
 		return latest, parts, nil
 	}
 	// Outside any repository, the user's part leads to the rest of the sweep.
 	for _, commonDir := range latest.Repos {
-		if h, headerErr := store.OfRepo(string(commonDir)).Header(latest.Sweep); headerErr != nil || !h.Time.Equal(latest.Time) {
+		pt := partOf(env, env.Find(string(commonDir)))
+		if slices.ContainsFunc(parts, func(have *part) bool { return have.store == pt.store }) {
 			continue
 		}
-		repo, openErr := git.Open(ctx, git.MainDir(string(commonDir)))
-		if err = errors.Join(err, openErr); openErr == nil {
-			parts = append(parts, partOf(env, &kind.Repo{Git: repo, Config: env.Config, Selected: true}))
+		if h, err := pt.store.Header(latest.Sweep); err == nil && h.Time.Equal(latest.Time) {
+			parts = slices.Insert(parts, 0, pt)
 		}
 	}
-	return latest, parts, err
+	return latest, parts, nil
 }
 
 // latest returns the header of the given sweep, or with 0 of the newest in view.
 func (pt *part) latest(env *kind.Env, sweep int) (_ store.Header, found bool, _ error) {
 	open, err := pt.store.Open()
-	if err != nil {
+	if err != nil && !pt.far() {
 		return store.Header{}, false, err
 	}
 	for _, n := range slices.Backward(open) {
@@ -80,12 +79,12 @@ func (pt *part) latest(env *kind.Env, sweep int) (_ store.Header, found bool, _ 
 			continue
 		}
 		switch h, err := pt.store.Header(n); {
-		case fsx.Missing(err) || sweep == 0 && errors.Is(err, store.ErrNotMine):
+		case fsx.Missing(err) || sweep == 0 && errors.Is(err, store.ErrNotMine) || err != nil && pt.far():
 		case err != nil:
 			// Passing over it would undo an older sweep than the user means.
 			return h, false, fmt.Errorf("cannot read sweep %d: %w. Its files are in %s; name another sweep, or drop it: janitor trash empty %[1]d",
 				n, err, pt.store.TrashDir(n))
-		case sweep != 0 || pt.sees(env, h):
+		case pt.sees(env, h) || sweep != 0 && (!pt.far() || len(env.Repos) == 0):
 			return h, true, nil
 		}
 	}
@@ -109,75 +108,72 @@ func notRestorable(env *kind.Env, sweep int) error {
 	return fault.Negative("there is no sweep %d here: see janitor log, or pass -C DIR or --all-repos", sweep)
 }
 
-func (pt *part) undo(ctx context.Context, env *kind.Env, sweep int) (err error) {
+// undo restores the items that picked takes, and returns them. The sweep is
+// retired only when nothing of it is left, picked or not.
+func (pt *part) undo(ctx context.Context, env *kind.Env, sweep int, picked func(*kind.Item) bool) (_ []*kind.Item, err error) {
+	if err := pt.open(ctx); err != nil {
+		return nil, err
+	}
 	if pt.held, err = pt.store.Lock(ctx, Patience); err != nil {
-		return err
+		return nil, err
 	}
 	defer pt.held.Release()
 	journal, err := pt.store.Journal(sweep)
 	if fsx.Missing(err) {
-		return fault.Negative("sweep %d has just been undone or emptied: see janitor log", sweep)
+		return nil, fault.Negative("sweep %d has just been undone or emptied: see janitor log", sweep)
 	} else if err != nil {
-		return err
+		return nil, err
 	}
-	for _, e := range journal.Entries {
-		if !journal.Restored[e.Slot] {
-			pt.items = append(pt.items, itemOf(e))
-		}
-	}
-	// Leases come before the things that they protect.
-	if err := pt.holdUnleased(env); err != nil {
-		pt.fail(err)
-		return nil
-	}
+	all := pt.itemsOf(env, journal)
+	pt.items = withHouseholds(env.Kinds, all, picked)
 	job := pt.job(env, sweep)
-	known := slices.DeleteFunc(slices.Clone(pt.items), func(it *kind.Item) bool { return it.Action != "" })
-	for _, batch := range slices.Backward(batches(known)) {
-		remover := batch[0].Remover
-		if batch = slices.DeleteFunc(batch, func(it *kind.Item) bool { return !renewed(job, it) }); len(batch) > 0 {
-			remover.Restore(ctx, job, batch)
-		}
-	}
+	pt.restore(ctx, job)
 
-	var restored []int
+	var note store.Settlement
 	for _, it := range pt.items {
-		if it.Action == report.Reaped || it.Action == report.Kept {
-			restored = append(restored, it.Slot)
+		if it.Is(kind.Restored) || it.Is(kind.Spared) {
+			note.Restored = append(note.Restored, it.Slot)
 		}
 	}
 	if journal.Lost > 0 {
 		err = fmt.Errorf("the journal of sweep %d is damaged, and %d of its entries are lost. What they held is still in %s and under %s",
 			sweep, journal.Lost, job.TrashDir, kind.TrashRefs)
 	}
-	if err != nil || len(restored) < len(pt.items) {
-		_ = pt.store.Settle(sweep, nil, restored)
-		return err
+	if err != nil || len(note.Restored) < len(all) {
+		_ = pt.store.Settle(sweep, note)
+		return pt.items, err
 	}
 	_, err = pt.retire(ctx, store.Undone, sweep)
-	return err
+	return pt.items, err
 }
 
-// itemOf reads an entry back. One that this binary cannot restore has already failed.
-func itemOf(e store.Entry) *kind.Item {
-	it := &kind.Item{OID: e.OID, Data: e.Data, Slot: e.Slot, Unleased: e.Unleased}
-	it.Kind, it.Target, it.Run, it.Size = e.Kind, string(e.Target), e.Run, e.Size
-	if k := leftovers.Named(e.Kind); k != nil {
-		if i := slices.IndexFunc(k.Removers, func(r *kind.Remover) bool { return r.Name == e.Via }); i >= 0 {
-			it.Remover = k.Removers[i]
-			return it
+func (pt *part) restore(ctx context.Context, job *kind.Job) {
+	// Leases come before the things that they protect.
+	if err := pt.holdUnleased(job.Env); err != nil {
+		pt.fail(err)
+		return
+	}
+	known := slices.DeleteFunc(slices.Clone(pt.items), func(it *kind.Item) bool { return !it.Pending() })
+	for _, batch := range slices.Backward(batches(known)) {
+		remover := batch[0].Remover
+		if batch = slices.DeleteFunc(batch, func(it *kind.Item) bool { return !renewed(job, it) }); len(batch) > 0 {
+			remover.Restore(ctx, job, batch)
 		}
 	}
-	it.Fail(fmt.Errorf("the entry was %w", fsx.ErrNewer))
-	return it
+	for _, it := range known {
+		if !it.Is(kind.Restored) && !it.Is(kind.Spared) && !it.Is(kind.Failed) {
+			it.Fail(errors.New("its remover gave no outcome"))
+		}
+	}
 }
 
 func renewed(job *kind.Job, it *kind.Item) bool {
-	if renew := leftovers.Named(it.Kind).Renew; renew != nil {
+	if renew := job.Env.Kinds.Named(it.Kind).Renew; renew != nil {
 		if err := renew(job, it); err != nil {
 			it.Fail(fmt.Errorf("cannot renew its lease: %w", err))
 		}
 	}
-	return it.Action == ""
+	return it.Pending()
 }
 
 func (pt *part) holdUnleased(env *kind.Env) error {

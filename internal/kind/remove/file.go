@@ -14,11 +14,25 @@ import (
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/report"
 )
 
 // File moves the file at an item's Target to the trash, if it is still the
 // item's File. Undo moves it back with a new mtime.
 var File = &kind.Remover{Name: "file", Stage: kind.StageFiles, Remove: Files, Restore: RestoreFiles}
+
+// ForceFile gives [File] an item that is foreign only by its name, if the user
+// insists on it and it is a plain file of ours.
+func ForceFile(ctx context.Context, env *kind.Env, it *kind.Item) {
+	if !env.Forces(it.Target) {
+		return
+	}
+	if info, err := fsx.Lstat(it.Target); err == nil && info.Oddity() == "" {
+		it.SetFile(info, env.Now)
+		it.Verdict, it.Remover = report.Dead, File
+		SpareInUse(ctx, env, []*kind.Item{it})
+	}
+}
 
 // Changed is the reason for sparing an item that is no longer what was judged.
 const Changed = "it changed during the sweep"
@@ -32,9 +46,14 @@ func Files(ctx context.Context, job *kind.Job, items []*kind.Item) {
 			it.Fail(context.Cause(ctx))
 		case !unchanged(it):
 		case job.TrashDir == "":
-			it.Finish(fsx.Unlink(it.Target))
+			it.Finish(kind.Removed, fsx.Unlink(it.Target))
 		default:
 			toTrash(it, job.TrashPath(it))
+		}
+		if it.Is(kind.Removed) && job.TrashDir == "" {
+			it.Outcome.Freed = it.Size
+		} else if it.Is(kind.Removed) {
+			it.Outcome.Trashed = it.Size
 		}
 	})
 }
@@ -61,13 +80,13 @@ func toTrash(it *kind.Item, trash string) {
 		if err = fsx.Copy(it.Target, trash); err != nil && unchanged(it) {
 			it.Fail(kind.TrashError(err))
 		} else if err == nil && unchanged(it) {
-			it.Finish(fsx.Unlink(it.Target))
+			it.Finish(kind.Removed, fsx.Unlink(it.Target))
 		}
 		return
 	}
 	switch {
 	case err == nil:
-		it.Done()
+		it.Finish(kind.Removed, nil)
 	case !unchanged(it):
 	case fsx.Full(err):
 		it.Fail(kind.TrashError(err))
@@ -84,14 +103,21 @@ func RestoreFiles(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		switch _, err := fsx.Lstat(trash); {
 		case ctx.Err() != nil:
 			it.Fail(context.Cause(ctx))
+		case fsx.Missing(err) && it.Certain && absent(it.Target):
+			it.Fail(fmt.Errorf("the trash has lost it: %s is gone. To give it up: janitor trash empty %d", trash, job.Sweep))
 		case fsx.Missing(err):
 			it.Spare("it is not in the trash: it was never moved there, or is back already")
 		case err != nil:
 			it.Fail(err)
 		default:
-			it.Finish(fromTrash(trash, it.Target))
+			it.Finish(kind.Restored, fromTrash(trash, it.Target))
 		}
 	})
+}
+
+func absent(path string) bool {
+	_, err := fsx.Lstat(path)
+	return fsx.Missing(err)
 }
 
 func fromTrash(trash, target string) error {

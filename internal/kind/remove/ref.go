@@ -37,7 +37,7 @@ func refs(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		case errors.Is(err, git.ErrMoved):
 			it.Spare(Changed)
 		default:
-			it.Finish(err)
+			it.Finish(kind.Removed, err)
 		}
 	}
 }
@@ -53,7 +53,7 @@ func restoreRefs(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		if errors.Is(err, git.ErrMoved) {
 			err = fmt.Errorf("a ref of this name exists now: delete it and undo again. The reaped one was %s", it.OID)
 		}
-		it.Finish(err)
+		it.Finish(kind.Restored, err)
 	}
 }
 

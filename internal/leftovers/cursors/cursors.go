@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/janitor/janitor/internal/base/parallel"
+	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/sys/fsx"
@@ -18,6 +19,9 @@ import (
 var Kind = &kind.Kind{
 	Name:        "cursors",
 	Doc:         "files that keep an agent's place on a message bus",
+	About:       report.About{Impact: "A stale or shared cursor makes an agent miss messages or see them twice."},
+	Settings:    []config.Part{Section},
+	Watch:       watch,
 	ScanMachine: scan,
 	Recheck:     recheck,
 	Removers:    []*kind.Remover{remove.File},
@@ -25,7 +29,7 @@ var Kind = &kind.Kind{
 
 // scan gives each file one item, whatever is wrong with it, and items share
 // their texts: there may be a hundred thousand.
-func scan(_ context.Context, env *kind.Env) ([]kind.Item, error) {
+func scan(ctx context.Context, env *kind.Env) ([]kind.Item, error) {
 	s, listings := newSurvey(env)
 	total := 0
 	for _, l := range listings {
@@ -47,6 +51,8 @@ func scan(_ context.Context, env *kind.Env) ([]kind.Item, error) {
 	for i := range items {
 		if it := &items[i]; s.judge(it) {
 			inUse = append(inUse, it)
+		} else if it.Rule == ruleNearMiss {
+			remove.ForceFile(ctx, env, it)
 		}
 	}
 	s.examine(inUse)
@@ -75,7 +81,9 @@ func recheck(_ context.Context, env *kind.Env, items []*kind.Item) {
 		}
 	}
 	for _, it := range items {
-		s.judge(it)
+		if it.Rule != ruleNearMiss {
+			s.judge(it)
+		}
 	}
 }
 

@@ -54,7 +54,7 @@ func (s *survey) examine(items []*kind.Item) {
 		s.add(it, modeFault(it.File))
 		// Tokens have no order, so drift shows only as different tokens written far apart.
 		if j := newest[roleOf(it)]; waiters == 0 && contents[i].token != 0 && contents[i].token != contents[j].token {
-			if lag := items[j].File.ModTime().Sub(it.File.ModTime()); lag > s.env.Config.Cursors.Drift.Duration {
+			if lag := items[j].File.ModTime().Sub(it.File.ModTime()); lag > Section.In(s.env.Config).Drift.Duration {
 				s.add(it, fault{"cursor-drift", report.Low,
 					"it has drifted " + human.Duration(lag) + " behind its role's newest cursor, so the next wait for these types wakes on old messages",
 					"have the role wait for one set of types, or remove this cursor if that wait is over"})

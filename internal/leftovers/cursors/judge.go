@@ -15,6 +15,7 @@ import (
 const (
 	ruleCursor   = "wait-cursor"
 	ruleLeftover = "leftover-temp"
+	ruleNearMiss = "near-miss"
 	ruleForeign  = "foreign-cursor"
 )
 
@@ -74,19 +75,19 @@ func judgeCursor(e evidence, ttl time.Duration, now time.Time) judgement {
 }
 
 // judgeLeftover judges a temp file. writerErr is the result of looking for its writer.
-func judgeLeftover(written time.Time, writerErr error, now time.Time) judgement {
+func judgeLeftover(written time.Time, writerErr error, grace time.Duration, now time.Time) judgement {
 	const lost = "leftover of a write that never finished, so its agent saw messages twice or missed some"
-	gone, old := errors.Is(writerErr, proc.ErrGone), now.Sub(written) >= leftoverGrace
+	gone, old := errors.Is(writerErr, proc.ErrGone), now.Sub(written) >= grace
 	switch {
 	case gone && old:
 		return judgement{verdict: report.Dead, reason: lost + "; its writer is gone"}
 	case gone:
 		return judgement{
-			verdict: report.Live, severity: report.Low, due: written.Add(leftoverGrace),
+			verdict: report.Live, severity: report.Low, due: written.Add(grace),
 			reason: lost + "; it is too new to reap", fix: "janitor reap, once it is an hour old",
 		}
 	case !old:
-		return judgement{verdict: report.Live, reason: "a write may be in progress", due: written.Add(leftoverGrace)}
+		return judgement{verdict: report.Live, reason: "a write may be in progress", due: written.Add(grace)}
 	case writerErr != nil:
 		return judgement{verdict: report.Unknown, reason: "cannot tell whether its writer is running: " + writerErr.Error()}
 	}

@@ -24,10 +24,10 @@ func TestJudge(t *testing.T) {
 		"pipeline waits":         {cursor(evidence{written: old, pipelineWaits: true}), report.Live},
 		"fresh pipeline":         {cursor(evidence{written: old, pipelineWritten: recent}), report.Live},
 		"incomplete":             {cursor(evidence{written: old, incomplete: true}), report.Unknown},
-		"old temp, writer gone":  {judgeLeftover(old, proc.ErrGone, now), report.Dead},
-		"new temp, writer gone":  {judgeLeftover(recent, proc.ErrGone, now), report.Live},
-		"old temp, writer runs":  {judgeLeftover(old, nil, now), report.Live},
-		"old temp, cannot check": {judgeLeftover(old, errors.New("denied"), now), report.Unknown},
+		"old temp, writer gone":  {judgeLeftover(old, proc.ErrGone, leftoverGrace, now), report.Dead},
+		"new temp, writer gone":  {judgeLeftover(recent, proc.ErrGone, leftoverGrace, now), report.Live},
+		"old temp, writer runs":  {judgeLeftover(old, nil, leftoverGrace, now), report.Live},
+		"old temp, cannot check": {judgeLeftover(old, errors.New("denied"), leftoverGrace, now), report.Unknown},
 	} {
 		if c.got.verdict != c.want {
 			t.Errorf("%s: %s (%s), want %s", name, c.got.verdict, c.got.reason, c.want)

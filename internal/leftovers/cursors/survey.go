@@ -15,8 +15,8 @@ import (
 	"github.com/janitor/janitor/report"
 )
 
-// Dirs returns the directories in which cursors are looked for, each once.
-func Dirs(c *config.Config) []string {
+// dirs returns the directories in which cursors are looked for, each once.
+func dirs(c *config.Config) []string {
 	temps := c.Temps()
 	named := os.Getenv(cursorfile.DirVariable)
 	if dir, err := filepath.Abs(named); named != "" && err == nil && !fsx.Among(dir, temps) {
@@ -49,9 +49,9 @@ func newSurvey(env *kind.Env) (s *survey, listings []listing) {
 		env: env, waiters: map[string]cursorfile.Waiters{},
 		written: map[string]time.Time{}, obscure: map[string]bool{}, texts: map[string]string{},
 	}
-	dirs := Dirs(env.Config)
+	all := dirs(env.Config)
 	var errs []error
-	for _, dir := range dirs {
+	for _, dir := range all {
 		if names, err := env.Names(dir, cursorfile.Prefix); err != nil {
 			errs = append(errs, fmt.Errorf("cannot list a directory of cursors: %w", err))
 		} else if len(names) > 0 {
@@ -59,7 +59,7 @@ func newSurvey(env *kind.Env) (s *survey, listings []listing) {
 		}
 	}
 	if len(listings) > 0 && len(errs) == 0 {
-		for _, dir := range dirs {
+		for _, dir := range all {
 			waiters, err := cursorfile.ReadWaiters(dir)
 			if s.waiters[dir] = waiters; err != nil && !fsx.Missing(err) {
 				errs = append(errs, fmt.Errorf("cannot tell which cursors are in use: %w", err))
@@ -77,7 +77,7 @@ func (s *survey) note(name cursorfile.Name, file fsx.Info, unreadable bool) {
 	case name.Writer != 0:
 	case unreadable:
 		s.obscure[name.Pipeline] = true
-	case file.IsRegular() && s.env.Now.Sub(at) < s.env.Config.Cursors.TTL.Duration && at.After(s.written[name.Pipeline]):
+	case file.IsRegular() && s.env.Now.Sub(at) < Section.In(s.env.Config).TTL.Duration && at.After(s.written[name.Pipeline]):
 		s.written[name.Pipeline] = at
 	}
 }
@@ -99,7 +99,7 @@ func (s *survey) shared(text string) string {
 func (s *survey) judge(it *kind.Item) (stays bool) {
 	name, shaped := nameOf(it)
 	if !shaped {
-		it.Rule = "near-miss"
+		it.Rule = ruleNearMiss
 		it.Judged(report.Foreign, "its name is not "+cursorfile.Prefix+"<pipeline>-<role>-<hash>")
 		return false
 	}
@@ -115,7 +115,7 @@ func (s *survey) judge(it *kind.Item) (stays bool) {
 		j = judgeOddity(odd, name.Writer != 0)
 	case name.Writer != 0:
 		_, err := proc.Identify(name.Writer)
-		j = judgeLeftover(it.File.ModTime(), err, s.env.Now)
+		j = judgeLeftover(it.File.ModTime(), err, s.env.Limit(it.Target, leftoverGrace), s.env.Now)
 	default:
 		e := evidence{
 			written: it.File.ModTime(), pipelineWritten: s.written[name.Pipeline],
@@ -124,7 +124,7 @@ func (s *survey) judge(it *kind.Item) (stays bool) {
 		for _, waiters := range s.waiters {
 			e.pipelineWaits = e.pipelineWaits || waiters.InPipeline(name)
 		}
-		j = judgeCursor(e, s.env.Config.Cursors.TTL.Duration, s.env.Now)
+		j = judgeCursor(e, s.env.Limit(it.Target, Section.In(s.env.Config).TTL.Duration), s.env.Now)
 		stays = j.verdict == report.Live
 	}
 	j.reason = s.shared(j.reason)

@@ -16,8 +16,10 @@ import (
 // Kind is debris in git dirs.
 var Kind = &kind.Kind{
 	Name: "git", Doc: "debris in git dirs", ScanRepo: scan,
+	About:    report.About{Impact: "Stale locks block git commands, and unfinished packs take room."},
+	Settings: []config.Part{section},
 	Removers: []*kind.Remover{remove.File, emptyDirs},
-	Enabled:  func(c *config.Config) bool { return c.Git.Reap },
+	Enabled:  func(c *config.Config) bool { return section.In(c).Reap },
 }
 
 func scan(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, error) {
@@ -32,9 +34,9 @@ func scan(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, err
 	for _, l := range linked {
 		f.gitDir(l.GitDir)
 	}
-	// Processes are read after the files: a git that starts later cannot own any of them.
+	// A git that started after the processes were read is seen by the re-check.
 	if slices.ContainsFunc(f.items, func(it kind.Item) bool { return it.Verdict == report.Dead }) {
-		w := findWork(ctx, repo.Git, linked)
+		w := findWork(ctx, env, repo.Git, linked)
 		for i := range f.items {
 			w.spare(&f.items[i])
 		}

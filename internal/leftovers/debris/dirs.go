@@ -50,8 +50,14 @@ func (f *finder) hollow(path string, children []*hollow) *hollow {
 	return h
 }
 
-// keyBelow lists, in an item's Data, the directories under it: relative, and each ended by a NUL.
-const keyBelow = "below"
+// dirsData is the payload of [emptyDirs].
+type dirsData struct {
+	// Below lists the directories under the item: relative, and each ended by a NUL.
+	Below store.Text `json:"below"`
+}
+
+// Check implements [kind.Payload]. What is not local is passed over by [dirsOf].
+func (*dirsData) Check() error { return nil }
 
 func (h *hollow) item(grace time.Duration, now time.Time) kind.Item {
 	it := kind.Item{Finding: report.Finding{Rule: ruleRefDir, Target: h.path}, Remover: emptyDirs, File: h.info}
@@ -66,13 +72,13 @@ func (h *hollow) item(grace time.Duration, now time.Time) kind.Item {
 	for _, dir := range h.below {
 		below.WriteString(strings.TrimPrefix(dir, h.path+"/") + "\x00")
 	}
-	it.Data = map[string]store.Text{keyBelow: store.Text(below.String())}
+	it.Data = &dirsData{store.Text(below.String())}
 	return it
 }
 
 // dirsOf returns an item's directories, each after those that it holds.
 func dirsOf(it *kind.Item) (dirs []string) {
-	for rel := range strings.SplitSeq(string(it.Data[keyBelow]), "\x00") {
+	for rel := range strings.SplitSeq(string(it.Data.(*dirsData).Below), "\x00") {
 		if rel == "" || filepath.IsLocal(rel) {
 			dirs = append(dirs, filepath.Join(it.Target, rel)) // The last, empty one is the top.
 		}
@@ -81,7 +87,10 @@ func dirsOf(it *kind.Item) (dirs []string) {
 }
 
 // emptyDirs uses rmdir alone, which cannot take a ref with it.
-var emptyDirs = &kind.Remover{Name: "empty-dirs", Stage: kind.StageFiles, Remove: removeDirs, Restore: restoreDirs}
+var emptyDirs = &kind.Remover{
+	Name: "empty-dirs", Stage: kind.StageFiles, Remove: removeDirs, Restore: restoreDirs,
+	NewData: func() kind.Payload { return new(dirsData) },
+}
 
 func removeDirs(_ context.Context, _ *kind.Job, items []*kind.Item) {
 	for _, it := range items {
@@ -92,7 +101,7 @@ func removeDirs(_ context.Context, _ *kind.Job, items []*kind.Item) {
 			it.Gone()
 			continue
 		}
-		it.Done()
+		it.Finish(kind.Removed, nil)
 		for _, dir := range dirsOf(it) {
 			if err := unix.Rmdir(dir); errors.Is(err, fs.ErrExist) {
 				it.Spare(remove.Changed)
@@ -116,7 +125,7 @@ func restoreDirs(_ context.Context, _ *kind.Job, items []*kind.Item) {
 		if errors.Is(err, unix.ENOTDIR) {
 			it.Spare("a ref has its name now")
 		} else {
-			it.Finish(err)
+			it.Finish(kind.Restored, err)
 		}
 	}
 }

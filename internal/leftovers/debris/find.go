@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/sys/dirtree"
@@ -18,7 +17,7 @@ import (
 // finder collects one repository's debris, judged by its age alone.
 type finder struct {
 	env    *kind.Env
-	grace  config.Git
+	grace  *settings
 	common dirtree.Node
 	items  []kind.Item
 	err    error
@@ -26,7 +25,7 @@ type finder struct {
 
 func newFinder(env *kind.Env, repo *kind.Repo) (*finder, error) {
 	common, err := dirtree.Lstat(repo.Git.CommonDir)
-	return &finder{env: env, grace: repo.Config.Git, common: common}, err
+	return &finder{env: env, grace: section.In(repo.Config), common: common}, err
 }
 
 // note keeps an error. Something that has vanished meanwhile is none.
@@ -62,7 +61,7 @@ func (f *finder) files(dir string, names []string, shaped func(string) bool, rul
 	for i := range added {
 		it := &added[i]
 		if it.Rule, it.Remover = rule, remove.File; it.Verdict == "" {
-			verdict, reason := kind.JudgeFile(it.File, grace, f.env.Now)
+			verdict, reason := kind.JudgeFile(it.File, f.env.Limit(it.Target, grace), f.env.Now)
 			it.Judged(verdict, what+": "+reason)
 		}
 		if it.Verdict == report.Live {
@@ -107,10 +106,12 @@ func (f *finder) objects(dir string) {
 func (f *finder) gitDir(dir string) {
 	names := f.names(dir)
 	f.locks(dir, names, isGitsLock)
-	others := f.files(dir, names, func(name string) bool { return isLock(name) && !isGitsLock(name) }, ruleLock, "", 0)
+	others := f.files(dir, names, func(name string) bool { return isLock(name) && !isGitsLock(name) }, ruleLock, "another tool's lock file", 0)
 	for i := range others {
-		others[i].Judged(report.Foreign, "git has no lock of this name")
-		others[i].Due = 0
+		if it := &others[i]; !f.env.Forces(it.Target) {
+			it.Judged(report.Foreign, "git has no lock of this name")
+			it.Due = 0
+		}
 	}
 	for _, name := range names {
 		switch sub := dir + "/" + name; name {
@@ -151,7 +152,7 @@ func (f *finder) refs(path, name string) *hollow {
 		}
 	}
 	for _, h := range empty {
-		f.items = append(f.items, h.item(f.grace.RefDirGrace.Duration, f.env.Now))
+		f.items = append(f.items, h.item(f.env.Limit(h.path, f.grace.RefDirGrace.Duration), f.env.Now))
 	}
 	return nil
 }

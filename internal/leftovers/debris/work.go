@@ -36,8 +36,8 @@ func (w work) spare(it *kind.Item) {
 	}
 }
 
-func findWork(ctx context.Context, repo *git.Repo, linked []git.Linked) work {
-	uses, err := proc.Uses(ctx, proc.WithFiles)
+func findWork(ctx context.Context, env *kind.Env, repo *git.Repo, linked []git.Linked) work {
+	uses, err := env.Uses(ctx)
 	w := work{open: map[string]string{}, err: err}
 	for _, u := range uses {
 		for _, path := range u.Files {

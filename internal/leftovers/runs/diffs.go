@@ -20,13 +20,16 @@ import (
 var Diffs = &kind.Kind{
 	Name:        "diffs",
 	Doc:         "diffs that review runs wrote to temp dirs",
+	About:       report.About{Impact: "Each diff takes room, and leaves source code in a temporary directory."},
+	Family:      family,
+	Watch:       watchDiffs,
 	ScanMachine: scanDiffs,
 	Recheck:     recheckDiffs,
 	Removers:    []*kind.Remover{remove.File},
 	Renew:       renewDiff,
 }
 
-func scanDiffs(_ context.Context, env *kind.Env) (items []kind.Item, err error) {
+func scanDiffs(ctx context.Context, env *kind.Env) (items []kind.Item, err error) {
 	temps := env.Config.Temps()
 	for _, dir := range temps {
 		names, listErr := env.Names(dir, lease.DiffPrefix)
@@ -47,6 +50,7 @@ func scanDiffs(_ context.Context, env *kind.Env) (items []kind.Item, err error) 
 		case !shaped:
 			it.Rule = "near-miss"
 			it.Judged(report.Foreign, "its name is not "+lease.DiffPrefix+"<n>.<SID>")
+			remove.ForceFile(ctx, env, it)
 		case it.Verdict == report.Unknown:
 			it.Run = key.String()
 		case it.File.Oddity() != "":
@@ -62,11 +66,11 @@ func scanDiffs(_ context.Context, env *kind.Env) (items []kind.Item, err error) 
 }
 
 func recheckDiffs(_ context.Context, env *kind.Env, items []*kind.Item) {
-	// Every repository's diffs ask about every repository, and all the locks are held by now.
-	owners, _ := kind.Once(env, "owners of diffs", func() (owners, error) { return readOwners(env), nil })
+	// Most diffs have one claim, and then each repository's turn reads only its own markers.
+	everywhere := sync.OnceValue(func() owners { return readOwners(env) })
 	parallel.Batches(len(items), func(i int) {
 		it := items[i]
-		if it.Home == nil && owners.none() {
+		if it.Run == "" || it.Home == nil && everywhere().none() {
 			return // Its own mtime still decides, and the remover looks at that.
 		}
 		// A diff with a run shares its verdict, whatever its own mtime has become.
@@ -75,17 +79,26 @@ func recheckDiffs(_ context.Context, env *kind.Env, items []*kind.Item) {
 				it.File = info
 			}
 		}
-		owners.judge(it, keyOf(it))
+		if it.Home != nil && it.Stamp != manyClaims {
+			if m := lease.Read(it.Home.Git.CommonDir, keyOf(it)); m != nil {
+				share(env, it, m, it.Home)
+				return
+			}
+		}
+		everywhere().judge(it, keyOf(it))
 	})
 }
 
 // renewDiff renews the run if it has a marker; an orphan lives by its own new mtime.
 func renewDiff(job *kind.Job, it *kind.Item) error {
-	if job.Repo == nil || lease.Peek(job.Repo.Git.CommonDir, keyOf(it)) == nil {
+	if job.Repo == nil || it.Run == "" || lease.Peek(job.Repo.Git.CommonDir, keyOf(it)) == nil {
 		return nil
 	}
 	return renew(job, it)
 }
+
+// manyClaims is the Stamp of a diff whose run is in several repositories.
+const manyClaims = "many claims"
 
 // claim is a repository's marker for a run.
 type claim struct {
@@ -155,7 +168,7 @@ func (o owners) judge(it *kind.Item, key lease.Key) (home *kind.Repo) {
 	for _, read := range [...]func() claims{func() claims { return o.selected }, o.others} {
 		from := read()
 		for _, c := range from.byKey[key] {
-			if share(it, c.marker, c.repo, o.env.Now); it.Verdict == report.Dead && c.repo.Err != nil {
+			if share(o.env, it, c.marker, c.repo); it.Verdict == report.Dead && c.repo.Err != nil {
 				unreadable(it, c.repo.Err)
 			}
 			if it.Verdict != report.Dead {
@@ -163,6 +176,8 @@ func (o owners) judge(it *kind.Item, key lease.Key) (home *kind.Repo) {
 			}
 			if home == nil {
 				home = c.repo
+			} else {
+				it.Stamp = manyClaims
 			}
 		}
 		if err == nil {
@@ -172,7 +187,7 @@ func (o owners) judge(it *kind.Item, key lease.Key) (home *kind.Repo) {
 	if home != nil {
 		return home
 	}
-	ttl := o.env.Config.Runs.TTL.Duration
+	ttl := o.env.Limit(it.Target, o.env.Config.Runs.TTL.Duration)
 	verdict, reason := kind.JudgeFile(it.File, ttl, o.env.Now)
 	it.Judged(verdict, "no known repository has its run; "+reason)
 	if verdict == report.Live {

@@ -16,14 +16,18 @@ import (
 var Markers = &kind.Kind{
 	Name:     "markers",
 	Doc:      "markers of review runs",
+	About:    report.About{Impact: "A run's refs and diff stay for as long as its marker is taken for live."},
+	Family:   family,
+	Watch:    watchMarkers,
+	Vigil:    vigil,
 	ScanRepo: scanMarkers,
 	Recheck:  recheckMarkers,
-	Removers: []*kind.Remover{markerRemover},
+	Removers: []*kind.Remover{markerRemover, remove.File},
 }
 
-var markerRemover = &kind.Remover{Name: "marker", Stage: kind.StageMarkers, Remove: remove.Files, Restore: restoreMarkers}
+var markerRemover = &kind.Remover{Name: "marker", Stage: kind.StageAnchors, Remove: remove.Files, Restore: restoreMarkers}
 
-func scanMarkers(_ context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, error) {
+func scanMarkers(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, error) {
 	listing, err := lease.List(repo.Git.CommonDir)
 	if err != nil {
 		return nil, err
@@ -31,12 +35,13 @@ func scanMarkers(_ context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item
 	items := make([]kind.Item, 0, len(listing.Keys)+len(listing.Strangers))
 	for key, m := range listing.Read(repo.Git.CommonDir) {
 		it := kind.Item{Finding: report.Finding{Rule: "run-marker", Target: m.Path, Run: key.String()}, Remover: markerRemover, File: m.Info}
-		share(&it, m, repo, env.Now)
+		share(env, &it, m, repo)
 		items = append(items, it)
 	}
 	for _, name := range listing.Strangers {
 		it := kind.Item{Finding: report.Finding{Rule: "near-miss", Target: lease.Dir(repo.Git.CommonDir) + "/" + name}}
 		it.Judged(report.Foreign, "its name is not <n>-<SID>")
+		remove.ForceFile(ctx, env, &it)
 		items = append(items, it)
 	}
 	return items, nil
@@ -45,9 +50,12 @@ func scanMarkers(_ context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item
 func recheckMarkers(_ context.Context, env *kind.Env, items []*kind.Item) {
 	parallel.Batches(len(items), func(i int) {
 		it := items[i]
+		if it.Run == "" {
+			return // Force took it, and the remover looks at the file.
+		}
 		if m := lease.Read(it.Home.Git.CommonDir, keyOf(it)); m != nil {
 			it.File = m.Info
-			share(it, m, it.Home, env.Now)
+			share(env, it, m, it.Home)
 		}
 	})
 }
@@ -65,8 +73,8 @@ func restoreMarkers(ctx context.Context, job *kind.Job, items []*kind.Item) {
 	})
 	remove.RestoreFiles(ctx, job, absent)
 	for _, it := range items {
-		if it.Action == "" || it.Action == report.Reaped {
-			it.Finish(renew(job, it))
+		if it.Pending() || it.Is(kind.Restored) {
+			it.Finish(kind.Restored, renew(job, it))
 		}
 	}
 }

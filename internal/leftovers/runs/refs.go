@@ -13,6 +13,9 @@ import (
 var Refs = &kind.Kind{
 	Name:     "refs",
 	Doc:      "refs that review runs pinned under refs/cr",
+	About:    report.About{Impact: "Each ref keeps its objects from being collected, and slows every fetch and listing."},
+	Family:   family,
+	Watch:    watchRefs,
 	ScanRepo: scanRefs,
 	Recheck:  judgeRefs,
 	Removers: []*kind.Remover{remove.Ref},
@@ -30,12 +33,16 @@ func scanRefs(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item,
 		it := &items[i]
 		it.Rule, it.Target, it.OID, it.Home = "run-ref", ref.Name, ref.OID, repo
 		key, ok := lease.KeyOfRef(ref.Name)
-		if !ok {
+		if ok {
+			it.Run = key.String()
+		} else {
 			it.Rule = "near-miss"
 			it.Judged(report.Foreign, "its name is not pr<n>-<SID> or base<n>-<SID>")
-		} else if remove.PlainRef(it, ref) {
-			it.Run = key.String()
+		}
+		if (ok || env.Forces(it.Target)) && remove.PlainRef(it, ref) {
 			shaped = append(shaped, it)
+		} else {
+			it.Run = ""
 		}
 	}
 	judgeRefs(ctx, env, shaped)
@@ -51,10 +58,12 @@ func judgeRefs(ctx context.Context, env *kind.Env, items []*kind.Item) {
 	repo := items[0].Home
 	markers, err := lease.Snapshot(repo.Git.CommonDir)
 	for _, it := range items {
-		if err != nil {
+		if it.Run == "" {
+			it.Verdict = report.Dead // Only force brings it here.
+		} else if err != nil {
 			unreadable(it, err)
 		} else {
-			share(it, markers[keyOf(it)], repo, env.Now)
+			share(env, it, markers[keyOf(it)], repo)
 		}
 	}
 	remove.HoldCheckedOut(ctx, repo, items)

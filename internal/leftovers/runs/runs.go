@@ -1,20 +1,39 @@
 // Package runs has the three kinds that make up a review run: markers, refs
 // and diffs. They are one package because they share one verdict.
-// It imports only kind, remove, lease and what those import.
+// It imports only kind, remove, lease, alive and what those import.
 package runs
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/run/alive"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/report"
 )
 
+var family = &kind.Family{Anchor: "markers", Upkeep: refresh}
+
+// refresh touches the markers and diffs of runs that are provably alive, so
+// that shell reapers, which go by mtime, spare them too.
+func refresh(env *kind.Env, repo *kind.Repo) {
+	markers, _ := lease.Snapshot(repo.Git.CommonDir) // The scan has reported any trouble.
+	for _, m := range markers {
+		if alive.Judge(env, repo, m).Proven {
+			_ = m.Beat(repo.Config.Temps()) // The run may just have ended.
+		}
+	}
+	if len(markers) > 0 {
+		alive.Note(env)
+	}
+}
+
 // share gives an item the verdict on its run. A nil marker is a run that has none.
-func share(it *kind.Item, m *lease.Marker, repo *kind.Repo, now time.Time) {
-	j := lease.Judge(m, repo.Config.Runs.TTL.Duration, now)
+func share(env *kind.Env, it *kind.Item, m *lease.Marker, repo *kind.Repo) {
+	j := alive.Judge(env, repo, m)
+	if j.Verdict == report.Live && env.Forces(it.Target) {
+		j = lease.Judge(m, 0, env.Now)
+	}
 	it.Judged(j.Verdict, j.Reason)
 	it.SetDue(j.Due)
 	if m == nil {
@@ -27,7 +46,7 @@ func share(it *kind.Item, m *lease.Marker, repo *kind.Repo, now time.Time) {
 		it.Owner = fmt.Sprintf("pid %d on %s", m.Owner.PID, m.Owner.Host)
 	}
 	if m.Err == nil {
-		it.SetAge(m.Info.ModTime(), now)
+		it.SetAge(m.Info.ModTime(), env.Now)
 	}
 }
 
@@ -45,6 +64,9 @@ func keyOf(it *kind.Item) lease.Key {
 
 // renew gives an item's run a fresh lease.
 func renew(job *kind.Job, it *kind.Item) error {
+	if it.Run == "" {
+		return nil // Force took it, though its name is no run's.
+	}
 	key, ok := lease.ParseKey(it.Run)
 	if !ok || job.Repo == nil {
 		return fmt.Errorf("the journal is damaged: %q is not a run of a repository", it.Run)

@@ -7,18 +7,19 @@ import (
 
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/schedule/job"
+	"github.com/janitor/janitor/internal/sys/clock"
 	"github.com/janitor/janitor/report"
 )
 
 // Kind is the scheduled job.
-var Kind = &kind.Kind{Name: "schedule", Doc: "the scheduled job, if it has stopped running", ScanMachine: scan}
+var Kind = &kind.Kind{Name: "schedule", Doc: "the scheduled job, if it has stopped running", ScanMachine: scan, OfTheJob: true}
 
 func scan(_ context.Context, env *kind.Env) ([]kind.Item, error) {
 	state, err := job.Load(env.User)
 	if state.Job == nil {
 		return nil, err
 	}
-	reason, err := state.Overdue(job.Now(), env.Config.Watch.Settle.Duration)
+	reason, err := state.Overdue(clock.Now(), env.Config.Watch.Settle.Duration)
 	if reason == "" {
 		return nil, err
 	}

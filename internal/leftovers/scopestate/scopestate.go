@@ -4,6 +4,7 @@ package scopestate
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -19,7 +20,7 @@ import (
 // Kind is scope requests and work that was set aside. Both wait for a person.
 var Kind = &kind.Kind{
 	Name: aside.Kind, Doc: "scope requests and work that was set aside",
-	ScanRepo: scan, Removers: []*kind.Remover{aside.Remover}, NeverSwept: true,
+	About: aside.About, ScanRepo: scan, Removers: []*kind.Remover{aside.Remover}, NeverSwept: true,
 }
 
 func scan(_ context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, error) {
@@ -65,11 +66,12 @@ func setAside(env *kind.Env, repo *kind.Repo) (items []kind.Item, _ error) {
 			if e.Kind != aside.Kind || j.Restored[e.Slot] {
 				continue
 			}
-			number := strconv.Itoa(n)
-			it := waiting(repo, "set-aside", number, e.Data[aside.PathKey])
+			data, number := new(aside.Data), strconv.Itoa(n)
+			_ = json.Unmarshal(e.Data, data) // Undo says what is damaged.
+			it := waiting(repo, "set-aside", number, data.Path)
 			it.Judged(report.Held, "out-of-scope work that scope commit set aside in sweep "+number)
 			it.Fix = fmt.Sprintf("restore it with janitor undo %d, or drop it with janitor trash empty %[1]d", n)
-			it.Size, it.Details = e.Size, map[string]string{"sweep": number, "worktree": string(e.Data[aside.WorkTreeKey])}
+			it.Size, it.Details = e.Size, map[string]string{"sweep": number, "worktree": string(data.WorkTree)}
 			it.SetAge(j.Time, env.Now)
 			items = append(items, it)
 		}

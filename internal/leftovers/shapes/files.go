@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/sys/fsx"
-	"github.com/janitor/janitor/internal/sys/proc"
 	"github.com/janitor/janitor/internal/wait/cursorfile"
 	"github.com/janitor/janitor/report"
 )
@@ -25,7 +23,7 @@ func scanFiles(ctx context.Context, env *kind.Env) ([]kind.Item, error) {
 		errs  []error
 	)
 	temps := env.Config.Temps()
-	for _, s := range env.Config.AllShapes() {
+	for _, s := range allShapes(env.Config) {
 		if s.File == "" {
 			continue
 		}
@@ -44,9 +42,9 @@ func scanFiles(ctx context.Context, env *kind.Env) ([]kind.Item, error) {
 				matches = append(matches, matchFile(it, pattern, temp))
 			}
 		}
-		found.add(s, judge(s, matches, env.Now))
+		found.add(s, judge(s, matches, env))
 	}
-	spareOpen(ctx, found.dead())
+	remove.SpareInUse(ctx, env, found.dead())
 	return found.items, errors.Join(errs...)
 }
 
@@ -92,26 +90,19 @@ func matchFile(it kind.Item, pattern shape.Pattern, temp string) match {
 	return m
 }
 
-// spareOpen makes a file that some process has open live.
-func spareOpen(ctx context.Context, dead []*kind.Item) {
-	if len(dead) == 0 {
-		return
-	}
-	open, openErr := proc.OpenFiles(ctx)
-	resolved := map[string]string{}
-	for _, it := range dead {
-		dir, name := filepath.Split(it.Target)
-		err := openErr
-		if err == nil && resolved[dir] == "" {
-			resolved[dir], err = filepath.EvalSymlinks(dir)
-		}
-		if pid, inUse := open[filepath.Join(resolved[dir], name)]; inUse {
-			it.Judged(report.Live, fmt.Sprintf("process %d has it open", pid))
-		} else if err != nil {
-			it.Judged(report.Unknown, "cannot tell which files are open: "+err.Error())
-		} else {
+// watch has the declared files that are reaped and lie directly in a temp dir.
+func watch(env *kind.Env) (places []kind.Place) {
+	for _, s := range allShapes(env.Config) {
+		pattern, err := s.Pattern()
+		if err != nil || s.File == "" || s.AuditOnly || len(pattern.Parts) != 1 {
 			continue
 		}
-		it.Severity, it.Fix = "", ""
+		for _, dir := range env.Config.Temps() {
+			places = append(places, kind.Place{Dir: dir, Prefix: pattern.Parts[0].Prefix, Busy: true, Has: func(name string) bool {
+				_, fits := pattern.Parts[0].Match(name)
+				return fits
+			}})
+		}
 	}
+	return places
 }

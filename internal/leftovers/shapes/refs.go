@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/config/shape"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/remove"
@@ -17,7 +16,7 @@ import (
 )
 
 func scanRefs(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, error) {
-	all := slices.DeleteFunc(repo.Config.AllShapes(), func(s config.Shape) bool { return s.Ref == "" })
+	all := slices.DeleteFunc(allShapes(repo.Config), func(s declaration) bool { return s.Ref == "" })
 	patterns, namespaces := make([]shape.Pattern, len(all)), make([]string, len(all))
 	for i, s := range all {
 		var err error
@@ -39,7 +38,7 @@ func scanRefs(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item,
 				matches = append(matches, matchRef(ref, stamp, seen, env.Now))
 			}
 		}
-		found.add(s, judge(s, matches, env.Now))
+		found.add(s, judge(s, matches, env))
 	}
 	seen.save(repo)
 	remove.HoldCheckedOut(ctx, repo, found.dead())

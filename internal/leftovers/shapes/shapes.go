@@ -21,11 +21,13 @@ import (
 var Kind = &kind.Kind{
 	Name:        "shapes",
 	Doc:         "other tools' refs and temp files: presets, and [[shapes]] in the config",
+	Settings:    []config.Part{declared, presets},
+	Watch:       watch,
 	ScanRepo:    scanRefs,
 	ScanMachine: scanFiles,
 	Removers:    []*kind.Remover{remove.File, remove.Ref},
 	Enabled: func(c *config.Config) bool {
-		return len(c.Presets.Reap) > 0 || slices.ContainsFunc(c.Shapes, func(s config.Shape) bool { return !s.AuditOnly })
+		return len(presets.In(c).Reap) > 0 || slices.ContainsFunc(*declared.In(c), func(s declaration) bool { return !s.AuditOnly })
 	},
 }
 
@@ -41,7 +43,8 @@ type match struct {
 const capGrace = time.Hour
 
 // judge gives the matches of one shape their verdicts, unless they have one.
-func judge(s config.Shape, matches []match, now time.Time) []kind.Item {
+func judge(s declaration, matches []match, env *kind.Env) []kind.Item {
+	now := env.Now
 	slices.SortFunc(matches, func(a, b match) int {
 		return cmp.Or(b.since.Compare(a.since), strings.Compare(b.item.Target, a.item.Target))
 	})
@@ -59,6 +62,8 @@ func judge(s config.Shape, matches []match, now time.Time) []kind.Item {
 		age, ttl := now.Sub(m.since), s.TTL.Duration
 		ago := m.basis + " " + human.Duration(age) + " ago"
 		switch overCap := s.MaxSize.Bytes > 0 && total > s.MaxSize.Bytes; {
+		case env.Forces(it.Target):
+			it.Judged(report.Dead, ago)
 		case rank <= s.KeepNewest:
 			it.Judged(report.Live, fmt.Sprintf("one of the newest %d; %s", s.KeepNewest, ago))
 		case age >= ttl:
@@ -90,7 +95,7 @@ type collection struct {
 
 // add takes the items of one shape. Among the user's shapes the one that keeps
 // an item wins; a preset comes last and has no say in what the user has declared.
-func (c *collection) add(s config.Shape, items []kind.Item) {
+func (c *collection) add(s declaration, items []kind.Item) {
 	if c.index == nil {
 		c.index = map[string]int{}
 	}

@@ -37,7 +37,8 @@ type evidence struct {
 	workErr    error
 
 	// run is the verdict on the run that adopted it, if one did.
-	run    *lease.Judgement
+	run *lease.Judgement
+	// runErr says that a run, or a repository's settings, may keep it.
 	runErr error
 
 	listing
@@ -66,7 +67,7 @@ func judge(e *evidence, idle time.Duration) (report.Verdict, string) {
 	switch {
 	case verdict != report.Dead:
 		return verdict, reason
-	case e.runErr != nil: // A live run may have adopted it.
+	case e.runErr != nil:
 		return report.Unknown, e.runErr.Error()
 	case onRegistry && e.trustErr != nil:
 		return report.Unknown, e.trustErr.Error()

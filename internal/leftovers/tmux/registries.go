@@ -80,7 +80,7 @@ func readRegistries(ctx context.Context, env *kind.Env, answers []tmuxctl.Answer
 			r.servers[name] = append(r.servers[name], a.Server.Name())
 		}
 	}
-	if filepath.IsAbs(env.Config.Tmux.Registry.Path) {
+	if filepath.IsAbs(section.In(env.Config).Registry.Path) {
 		r.sources = readSource(ctx, env, "", false)
 	} else if r.sources = sourcesIn(ctx, env, env.Repos); len(r.servers) > 0 {
 		var others []*kind.Repo

@@ -17,24 +17,39 @@ import (
 	"github.com/janitor/janitor/report"
 )
 
-var remover = &kind.Remover{Name: "session", Stage: kind.StageSessions, Remove: kill, Restore: keepScrollback}
+var remover = &kind.Remover{
+	Name: "session", Stage: kind.StageSessions, Remove: kill, Restore: keepScrollback,
+	NewData: func() kind.Payload { return new(sessionData) },
+}
 
-// dataOf is what it takes to find the very session again, and [sessionOf] reads it back.
-func dataOf(s *tmuxctl.Session) map[string]store.Text {
+// sessionData is what it takes to find the very session again.
+type sessionData struct {
+	Socket   store.Text `json:"socket"`
+	Name     store.Text `json:"name"`
+	ID       store.Text `json:"id"`
+	Identity store.Text `json:"identity"`
+	State    store.Text `json:"state"`
+	// Panes is their IDs, with spaces between.
+	Panes string `json:"panes"`
+}
+
+// Check implements [kind.Payload]. An undo goes by none of it.
+func (*sessionData) Check() error { return nil }
+
+func dataOf(s *tmuxctl.Session) *sessionData {
 	panes := make([]string, len(s.Panes))
 	for i, pane := range s.Panes {
 		panes[i] = pane.ID
 	}
-	return map[string]store.Text{
-		"socket": store.Text(s.Server.Socket), "name": store.Text(s.Name), "id": store.Text(s.ID),
-		"identity": store.Text(s.Identity), "state": store.Text(s.State), "panes": store.Text(strings.Join(panes, " ")),
+	return &sessionData{
+		store.Text(s.Server.Socket), store.Text(s.Name), store.Text(s.ID), store.Text(s.Identity), store.Text(s.State), strings.Join(panes, " "),
 	}
 }
 
 func sessionOf(it *kind.Item) *tmuxctl.Session {
-	get := func(name string) string { return string(it.Data[name]) }
-	s := &tmuxctl.Session{Server: tmuxctl.Server{Socket: get("socket")}, Name: get("name"), ID: get("id"), Identity: get("identity"), State: get("state")}
-	for id := range strings.FieldsSeq(get("panes")) {
+	d := it.Data.(*sessionData)
+	s := &tmuxctl.Session{Server: tmuxctl.Server{Socket: string(d.Socket)}, Name: string(d.Name), ID: string(d.ID), Identity: string(d.Identity), State: string(d.State)}
+	for id := range strings.FieldsSeq(d.Panes) {
 		s.Panes = append(s.Panes, tmuxctl.Pane{ID: id})
 	}
 	return s
@@ -50,7 +65,7 @@ func recheck(ctx context.Context, env *kind.Env, items []*kind.Item) {
 		}
 	}
 	for _, it := range items {
-		switch seen, silent := now[it.Target], now[string(it.Data["socket"])]; {
+		switch seen, silent := now[it.Target], now[sessionOf(it).Server.Socket]; {
 		case len(again) == 0 && err != nil:
 			it.Judged(report.Unknown, err.Error())
 		case silent != nil:
@@ -59,10 +74,10 @@ func recheck(ctx context.Context, env *kind.Env, items []*kind.Item) {
 			it.Spare("it has ended, or been renamed, since the scan")
 		case seen.Verdict != report.Dead:
 			it.Judged(seen.Verdict, seen.Reason)
-		case seen.Data["identity"] != it.Data["identity"]:
+		case seen.Stamp != it.Stamp:
 			it.Spare("another session has its name now")
 		default:
-			it.Data = seen.Data
+			it.Data, it.Config = seen.Data, seen.Config
 		}
 	}
 }
@@ -84,7 +99,7 @@ func kill(ctx context.Context, job *kind.Job, items []*kind.Item) {
 				err = killBatch(ctx, job, servers[i], batch)
 			}
 			for _, it := range batch {
-				if it.Action == "" {
+				if it.Pending() {
 					it.Fail(err)
 				}
 			}
@@ -111,7 +126,7 @@ func killBatch(ctx context.Context, job *kind.Job, server tmuxctl.Server, items 
 			}
 		})
 	}
-	if items = slices.DeleteFunc(slices.Clone(items), func(it *kind.Item) bool { return it.Action != "" }); len(items) == 0 {
+	if items = slices.DeleteFunc(slices.Clone(items), func(it *kind.Item) bool { return !it.Pending() }); len(items) == 0 {
 		return nil
 	}
 	sessions := sessionsOf(items)
@@ -121,7 +136,7 @@ func killBatch(ctx context.Context, job *kind.Job, server tmuxctl.Server, items 
 	}
 	for i, it := range items {
 		if !left[sessions[i].Identity] {
-			it.Done()
+			it.Finish(kind.Removed, nil)
 		} else if it.Spare(remove.Changed); job.TrashDir != "" {
 			_ = fsx.Unlink(job.TrashPath(it)) // Otherwise it goes with the rest of the trash.
 		}

@@ -17,14 +17,25 @@ import (
 
 // item gathers the evidence about a session and judges it.
 func (v *survey) item(s *tmuxctl.Session) kind.Item {
-	settings := &v.env.Config.Tmux
-	it := kind.Item{Finding: report.Finding{Rule: sessionRule, Target: s.Target()}, Remover: remover}
-	e := evidence{named: fits(settings.Patterns, s), attached: s.Attached, quiet: v.env.Now.Sub(s.Active), runErr: v.adoptionErr}
+	it := kind.Item{Finding: report.Finding{Rule: sessionRule, Target: s.Target()}, Remover: remover, Stamp: s.Identity}
+	dirs := []string{s.Dir}
+	for _, pane := range s.Panes {
+		dirs = append(dirs, pane.Dir)
+	}
+	var settingsErr error
+	it.Config, settingsErr = v.env.ConfigAt(dirs...)
+	settings, forced := section.In(it.Config), v.env.Forces(it.Target)
+	e := evidence{
+		named: forced || fits(settings.Patterns, s), attached: s.Attached, quiet: v.env.Now.Sub(s.Active), runErr: cmp.Or(v.adoptionErr, settingsErr),
+	}
 	e.listing = v.registries.of(s, e.named)
 	it.Run, e.run = v.runOf(s)
 	shown := v.inspect(s, &e)
 
-	it.Judged(judge(&e, settings.Idle.Duration))
+	if forced {
+		e.distrust = ""
+	}
+	it.Judged(judge(&e, v.env.Limit(it.Target, settings.Idle.Duration)))
 	it.SetAge(s.Active, v.env.Now)
 	it.Size = shown.memory
 	it.Details = shown.details(s, &e)

@@ -6,6 +6,7 @@ package tmux
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 
 	"github.com/janitor/janitor/internal/base/human"
@@ -26,15 +27,26 @@ const (
 
 // Kind is tmux sessions of agents.
 var Kind = &kind.Kind{
-	Name: kindName,
-	Doc:  "tmux sessions of agents",
+	Name:     kindName,
+	Doc:      "tmux sessions of agents",
+	About:    report.About{Impact: "Each session holds memory, a terminal and whatever still runs in it.", Memory: true},
+	Settings: []config.Part{section},
+	Watch:    watch,
 	ScanMachine: func(ctx context.Context, env *kind.Env) ([]kind.Item, error) {
 		return scan(ctx, env, tmuxctl.Brief)
 	},
 	Recheck:  recheck,
 	Removers: []*kind.Remover{remover},
-	Enabled:  func(c *config.Config) bool { return c.Tmux.Reap },
+	Enabled:  func(c *config.Config) bool { return section.In(c).Reap },
 	Identify: identify,
+}
+
+// watch sees servers start and end. tmux also changes a socket's mode on attach, which is no news.
+func watch(*kind.Env) []kind.Place {
+	return []kind.Place{{
+		Dir: tmuxctl.SocketDir(), NamesOnly: true, News: func(kind.Change) bool { return true },
+		Has: func(name string) bool { return !strings.HasSuffix(name, ".lock") },
+	}}
 }
 
 // survey is one look at the servers, and at all that bears on their sessions.
@@ -83,7 +95,11 @@ func (v *survey) ask(ctx context.Context, servers []tmuxctl.Server, detail tmuxc
 	readTable := func() { v.table, v.tableErr = proc.ReadTable(ctx) }
 	var early sync.WaitGroup
 	if len(servers) > 0 && detail == tmuxctl.Brief {
-		early.Go(readTable)
+		early.Go(func() {
+			if processes, err := v.env.Processes(); err == nil {
+				v.table, v.tableErr = processes.Table(ctx)
+			}
+		})
 	}
 	v.answers = tmuxctl.Ask(ctx, servers, detail)
 	early.Wait()

@@ -46,7 +46,7 @@ func sourcesIn(ctx context.Context, env *kind.Env, repos []*kind.Repo) (sources 
 
 // readSource returns the registry in dir, if there is one.
 func readSource(ctx context.Context, env *kind.Env, dir string, witness bool) []*source {
-	settings := &env.Config.Tmux
+	settings := section.In(env.Config)
 	src := &source{dir: dir, witness: witness}
 	if src.Registry, src.err = registry.Read(ctx, filepath.Join(dir, settings.Registry.Path), settings.Fields); src.File == "" {
 		return nil
@@ -112,6 +112,6 @@ func worksIn(s *tmuxctl.Session, dir string) bool {
 		if pane.Dead {
 			pane.Dir = s.Dir
 		}
-		return !strings.HasPrefix(pane.Dir+"/", strings.TrimSuffix(dir, "/")+"/")
+		return !fsx.Within(pane.Dir, dir)
 	})
 }

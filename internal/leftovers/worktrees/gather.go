@@ -50,9 +50,13 @@ func (s *scanner) item(ctx context.Context, l git.Linked) kind.Item {
 	w := &worktree{Linked: l, head: s.history.heads[l.Name()]}
 	it := kind.Item{Finding: report.Finding{Rule: ruleWorktree, Target: l.Path}, Remover: wholeRemover, OID: w.head.commit}
 	at := s.places.of(l.Path)
-	w.tool, w.limit = at.tool, s.repo.Config.Worktrees.Idle.Duration
+	w.tool, w.limit = at.tool, section.In(s.repo.Config).Idle.Duration
 	if at.Scratch {
-		w.limit = s.repo.Config.Worktrees.ScratchIdle.Duration
+		w.limit = section.In(s.repo.Config).ScratchIdle.Duration
+	}
+	w.limit = s.env.IdleLimit(l.Path, w.limit)
+	if s.env.Forces(l.Path) {
+		w.tool = cmp.Or(w.tool, "forced")
 	}
 	runKey := s.adoption(w)
 	w.readEntry()
@@ -75,13 +79,13 @@ func (s *scanner) item(ctx context.Context, l git.Linked) kind.Item {
 
 	j := judge(w.evidence, s.env.Now)
 	if j.verdict == report.Dead {
-		w.findUnsaved(ctx, s.repo.Config.Worktrees.Rebuildable)
+		w.findUnsaved(ctx, section.In(s.repo.Config).Rebuildable)
 		s.history.findUnshared(ctx, w)
 		entryPrint, err := printOf(ctx, l.GitDir)
 		w.failed(err)
-		it.Data = map[string]store.Text{
-			keyPath: store.Text(l.Path), keyEntry: store.Text(l.Name()), keyBranch: store.Text(w.head.branch), keyMode: modeText(info),
-			keyPrint: printText(w.survey), keyEntryPrint: entryPrint, keyLast: store.Text(w.last.Format(time.RFC3339Nano)),
+		it.Data = &data{
+			Path: store.Text(l.Path), Entry: store.Text(l.Name()), Branch: store.Text(w.head.branch), Mode: modeText(info),
+			Print: printText(w.survey), EntryPrint: entryPrint, Last: w.last,
 		}
 		j = judge(w.evidence, s.env.Now)
 	}
@@ -205,11 +209,11 @@ func (s *scanner) readTree(ctx context.Context, w *worktree, top fsx.Info) {
 	w.failed(s.users.err)
 	w.sawChange(w.survey.Newest)
 	for _, repo := range s.env.Repos {
-		if within(repo.Git.Dir(), w.Path) || within(repo.Git.CommonDir, w.Path) {
+		if fsx.Within(repo.Git.Dir(), w.Path) || fsx.Within(repo.Git.CommonDir, w.Path) {
 			w.user = "janitor itself"
 		}
 	}
-	if within(s.env.User.Dir, w.Path) {
+	if fsx.Within(s.env.User.Dir, w.Path) {
 		w.user = "janitor itself"
 	}
 	mounted, err := isMountPoint(w.Path)

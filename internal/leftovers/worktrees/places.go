@@ -49,7 +49,7 @@ func newPlaces(repo *kind.Repo) places {
 			}
 		}
 	}
-	for _, dir := range repo.Config.Worktrees.Dirs {
+	for _, dir := range section.In(repo.Config).Dirs {
 		p.fix(place{Place: agents.Place{Shape: `[^/]+`}, tool: "configured"}, dir.Abs)
 	}
 	return p
@@ -106,6 +106,3 @@ func (p places) isTop(dir string) bool {
 	found, err := git.Locate(dir)
 	return err == nil && found.CommonDir == p.commonDir && found.Dir() == dir
 }
-
-// within reports whether path is dir or lies below it.
-func within(path, dir string) bool { return path == dir || strings.HasPrefix(path, dir+"/") }

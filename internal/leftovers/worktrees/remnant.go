@@ -116,7 +116,7 @@ func findEntry(repo *git.Repo, is func(git.Linked) bool) (git.Linked, bool, erro
 func (n note) item(ctx context.Context, u users) kind.Item {
 	it := kind.Item{
 		Finding: report.Finding{Rule: ruleRemnant, Target: string(n.Path), Details: map[string]string{"remnant": n.aside()}},
-		OID:     n.Commit, Data: map[string]store.Text{keyPath: n.Path, keyBranch: n.Branch},
+		OID:     n.Commit, Data: &data{Path: n.Path, Branch: n.Branch},
 	}
 	if exists(it.Target) {
 		it.Target = n.aside()
@@ -127,7 +127,7 @@ func (n note) item(ctx context.Context, u users) kind.Item {
 		holds = append(holds, obstacle{"it has new files", "save what you need from " + n.aside() + ", and delete the rest"})
 	}
 	if info, err := fsx.Lstat(n.aside()); err == nil {
-		it.Data[keyMode] = modeText(info)
+		dataOf(&it).Mode = modeText(info)
 	}
 	it.Size = survey.Size
 	switch err = errors.Join(err, u.err); {

@@ -19,17 +19,28 @@ import (
 	"github.com/janitor/janitor/internal/sys/git"
 )
 
-// The keys of an item's Data. The journal stores them.
-const (
-	keyPath   = "path"
-	keyEntry  = "entry"
-	keyBranch = "branch"
-	keyLast   = "last"
-	keyMode   = "mode"
+// data is the payload of the removers.
+type data struct {
+	Path   store.Text `json:"path"`
+	Entry  store.Text `json:"entry,omitempty"`
+	Branch store.Text `json:"branch,omitempty"`
+	Last   time.Time  `json:"last,omitzero"`
+	// Mode is that of the top directory, in octal.
+	Mode store.Text `json:"mode,omitempty"`
 	// The prints of the worktree and of its entry when they were judged.
-	keyPrint      = "print"
-	keyEntryPrint = "entry_print"
-)
+	Print      store.Text `json:"print,omitempty"`
+	EntryPrint store.Text `json:"entry_print,omitempty"`
+}
+
+// Check implements [kind.Payload].
+func (d *data) Check() error {
+	if !filepath.IsAbs(string(d.Path)) {
+		return fmt.Errorf("%q is not the path of a worktree", d.Path)
+	}
+	return nil
+}
+
+func dataOf(it *kind.Item) *data { return it.Data.(*data) }
 
 // The removers run in the order of their names, so a remnant is out of the way
 // before a new worktree at the same path is set aside.
@@ -41,7 +52,7 @@ var (
 
 func newRemover(name string, removeAll func(context.Context, *kind.Job, []*kind.Item), restore func(context.Context, *kind.Job, *kind.Item)) *kind.Remover {
 	return &kind.Remover{
-		Name: name, Stage: kind.StageWorktrees,
+		Name: name, Stage: kind.StageWorktrees, NewData: func() kind.Payload { return new(data) },
 		Remove: func(ctx context.Context, job *kind.Job, items []*kind.Item) {
 			if err := keepCommits(ctx, job, name, items); err != nil {
 				kind.FailAll(items, err)
@@ -63,11 +74,11 @@ func newRemover(name string, removeAll func(context.Context, *kind.Job, []*kind.
 }
 
 func entryOf(job *kind.Job, it *kind.Item) git.Linked {
-	return git.Linked{GitDir: filepath.Join(job.Repo.Git.LinkedDir(), filepath.Base(string(it.Data[keyEntry]))), Path: it.Target}
+	return git.Linked{GitDir: filepath.Join(job.Repo.Git.LinkedDir(), filepath.Base(string(dataOf(it).Entry))), Path: it.Target}
 }
 
 func noteOf(it *kind.Item) note {
-	return note{Path: it.Data[keyPath], Branch: it.Data[keyBranch], Commit: it.OID}
+	return note{Path: dataOf(it).Path, Branch: dataOf(it).Branch, Commit: it.OID}
 }
 
 // keepCommits saves from gc each HEAD, and the commits in its reflog, which undo brings back too.
@@ -77,7 +88,7 @@ func keepCommits(ctx context.Context, job *kind.Job, label string, items []*kind
 	}
 	logs := make([]string, len(items))
 	parallel.Each(len(items), func(i int) {
-		l, found := entryOf(job, items[i]), items[i].Data[keyEntry] != ""
+		l, found := entryOf(job, items[i]), dataOf(items[i]).Entry != ""
 		if !found {
 			l, found, _ = noteOf(items[i]).entry(job.Repo.Git)
 		}
@@ -111,14 +122,14 @@ func conclude(it *kind.Item, err error) {
 	if errors.Is(err, errChanged) {
 		it.Spare(remove.Changed)
 	} else {
-		it.Finish(err)
+		it.Finish(kind.Removed, err)
 	}
 }
 
 // entryUnchanged fails if git has locked, committed or staged anything since the verdict.
 func entryUnchanged(ctx context.Context, job *kind.Job, it *kind.Item) error {
 	now, err := printOf(ctx, entryOf(job, it).GitDir)
-	if fsx.Missing(err) || err == nil && now != it.Data[keyEntryPrint] {
+	if fsx.Missing(err) || err == nil && now != dataOf(it).EntryPrint {
 		return errChanged
 	}
 	return err
@@ -147,16 +158,14 @@ func removeWorktrees(ctx context.Context, job *kind.Job, items []*kind.Item) {
 			conclude(it, putBack(it, err))
 		} else {
 			l := entryOf(job, it)
-			it.Finish(erase(ctx, job, it, &l))
+			it.Finish(kind.Removed, erase(ctx, job, it, &l))
 		}
 	})
 }
 
-func setAside(ctx context.Context, job *kind.Job, it *kind.Item) (err error) {
+func setAside(ctx context.Context, job *kind.Job, it *kind.Item) error {
 	n := noteOf(it)
-	if n.Last, err = time.Parse(time.RFC3339Nano, string(it.Data[keyLast])); err != nil {
-		return err
-	}
+	n.Last = dataOf(it).Last
 	if err := entryUnchanged(ctx, job, it); err != nil {
 		return err
 	}
@@ -175,7 +184,7 @@ func lastLook(ctx context.Context, job *kind.Job, it *kind.Item, u users) error 
 	if err = errors.Join(err, u.err); err != nil {
 		return err
 	}
-	if user != "" || printText(survey) != it.Data[keyPrint] || len(treeObstacles(survey)) > 0 {
+	if user != "" || printText(survey) != dataOf(it).Print || len(treeObstacles(survey)) > 0 {
 		return errChanged
 	}
 	// Were the rename lost in a power cut, the deletions would show at the worktree's path.
@@ -229,9 +238,9 @@ func removeRemnants(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		case err != nil:
 			it.Fail(err)
 		case found:
-			it.Finish(erase(ctx, job, it, &l))
+			it.Finish(kind.Removed, erase(ctx, job, it, &l))
 		default:
-			it.Finish(erase(ctx, job, it, nil))
+			it.Finish(kind.Removed, erase(ctx, job, it, nil))
 		}
 	}
 }
@@ -247,7 +256,7 @@ func removeEntries(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		case exists(it.Target):
 			it.Spare(remove.Changed)
 		default:
-			it.Finish(retire(job, it, l))
+			it.Finish(kind.Removed, retire(job, it, l))
 		}
 	}
 }

@@ -38,7 +38,7 @@ func restoreWorktree(ctx context.Context, job *kind.Job, it *kind.Item) {
 	case listed && inTrash:
 		it.Fail(errors.New("git has another worktree registered there: run git worktree prune, and undo again"))
 	default:
-		it.Finish(rebuild(ctx, job, it, n))
+		it.Finish(kind.Restored, rebuild(ctx, job, it, n))
 	}
 }
 
@@ -111,7 +111,7 @@ func clearAside(ctx context.Context, job *kind.Job, it *kind.Item, n note) error
 	if err := errors.Join(os.MkdirAll(filepath.Dir(n.aside()), 0o777), os.MkdirAll(n.aside(), 0o700)); err != nil {
 		return err
 	}
-	mode, _ := strconv.ParseUint(string(it.Data[keyMode]), 8, 9) // Without one, it stays private.
+	mode, _ := strconv.ParseUint(string(dataOf(it).Mode), 8, 9) // Without one, it stays private.
 	return os.Chmod(n.aside(), fs.FileMode(mode)|0o700)
 }
 
@@ -134,7 +134,7 @@ func reinstate(ctx context.Context, job *kind.Job, it *kind.Item, n note) (git.L
 	}
 	// Another worktree may have the name by now. Git numbers them in the same way.
 	name := entryOf(job, it).GitDir
-	if it.Data[keyEntry] == "" {
+	if dataOf(it).Entry == "" {
 		name = filepath.Join(job.Repo.Git.LinkedDir(), "restored")
 	}
 	l.GitDir = name
@@ -184,6 +184,6 @@ func restoreEntry(_ context.Context, job *kind.Job, it *kind.Item) {
 	case exists(other.GitDir):
 		it.Fail(fmt.Errorf("another worktree has the entry %s now: remove that one and undo again. The reaped entry is %s", other.GitDir, job.TrashPath(it)))
 	default:
-		it.Finish(fromTrash(job, it, l))
+		it.Finish(kind.Restored, fromTrash(job, it, l))
 	}
 }

@@ -3,6 +3,7 @@ package worktrees
 import (
 	"context"
 	"os"
+	"slices"
 
 	"github.com/janitor/janitor/internal/sys/dirtree"
 	"github.com/janitor/janitor/internal/sys/proc"
@@ -16,9 +17,11 @@ type users struct {
 	err   error
 }
 
-func readUsers(ctx context.Context) users {
-	u := users{byDir: map[dirtree.Inode]proc.Use{}}
-	u.uses, u.err = proc.Uses(ctx, proc.WithFiles)
+// readUsers takes a look of its own.
+func readUsers(ctx context.Context) users { return usersOf(proc.Uses(ctx, proc.WithFiles)) }
+
+func usersOf(uses []proc.Use, err error) users {
+	u := users{uses: slices.Clone(uses), byDir: map[dirtree.Inode]proc.Use{}, err: err}
 	self := os.Getpid()
 	for i, use := range u.uses {
 		if use.PID == self {

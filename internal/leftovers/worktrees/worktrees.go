@@ -23,8 +23,10 @@ const kindName = "worktrees"
 // Kind is worktrees of agents.
 var Kind = &kind.Kind{
 	Name: kindName, Doc: "worktrees of agents", ScanRepo: scan, Identify: identify,
+	About:    report.About{Impact: "Each worktree takes a checkout's worth of disk, and keeps its branch from being used elsewhere."},
+	Settings: []config.Part{section},
 	Removers: []*kind.Remover{wholeRemover, entryRemover, remnantRemover},
-	Enabled:  func(c *config.Config) bool { return c.Worktrees.Reap },
+	Enabled:  func(c *config.Config) bool { return section.In(c).Reap },
 }
 
 // The rules.
@@ -55,7 +57,7 @@ func scan(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, err
 		return nil, errors.Join(listErr, notesErr)
 	}
 	// Processes are read before any git of ours is started in a worktree.
-	s := &scanner{env: env, repo: repo, places: newPlaces(repo), users: readUsers(ctx)}
+	s := &scanner{env: env, repo: repo, places: newPlaces(repo), users: usersOf(env.Uses(ctx))}
 	s.adoptions, s.adoptErr = adopt.List(env.User, kindName)
 
 	var items []kind.Item
@@ -65,6 +67,7 @@ func scan(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, err
 		it.Remover = remnantRemover
 		items, linked = append(items, it), slices.DeleteFunc(linked, n.owns)
 	}
+	linked = slices.DeleteFunc(linked, func(l git.Linked) bool { return l.Err == nil && !env.Wants(l.Path) })
 	s.history = readHistory(ctx, repo.Git, linked)
 	judged := make([]kind.Item, len(linked))
 	var done atomic.Int64

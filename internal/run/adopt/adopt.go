@@ -1,7 +1,7 @@
 // Package adopt remembers which run a tmux session or a worktree belongs to.
 // The record lies in the user's store and not in the marker, because it must
 // outlast the marker: it is what makes the thing dead once the run is gone.
-// The package imports only kind, lease, store and helpers.
+// The package imports only kind, lease, alive, store and helpers.
 package adopt
 
 import (
@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/run/alive"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/fsx"
@@ -84,14 +85,13 @@ func (a Adoption) Judge(env *kind.Env) lease.Judgement {
 	if repo.Err != nil {
 		return unknown(repo.Err)
 	}
-	j := lease.Judge(lease.Read(commonDir, key), repo.Config.Runs.TTL.Duration, env.Now)
+	j := alive.Judge(env, repo, lease.Read(commonDir, key))
 	if j.Verdict == report.Dead {
-		holds, err := repo.Store().Holds(env.Now)
-		if err != nil {
+		switch hold, kept, err := env.Kept(&kind.Item{Finding: report.Finding{Target: key.Path(commonDir), Run: a.Run}, Home: repo}); {
+		case err != nil:
 			return unknown(err)
-		}
-		if _, held := holds[a.Run]; held {
-			return lease.Judgement{Verdict: report.Held, Reason: "run " + a.Run + " is kept"}
+		case kept:
+			return lease.Judgement{Verdict: report.Held, Reason: "run " + a.Run + " is kept: " + hold.Why, Due: hold.Until}
 		}
 	}
 	j.Reason = "adopted by run " + a.Run + ": " + j.Reason

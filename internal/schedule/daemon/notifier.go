@@ -14,7 +14,6 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
-	"github.com/janitor/janitor/internal/config/shape"
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
@@ -34,7 +33,6 @@ type notifier struct {
 
 	mu     sync.Mutex
 	places map[string]place
-	shapes []shape.Part
 	// leading is the places and every directory above them.
 	leading map[string]bool
 	hints   hints
@@ -97,7 +95,7 @@ func (n *notifier) note(event fsnotify.Event) {
 	switch in := n.places[filepath.Dir(path)]; {
 	case n.leading[path] && comesOrGoes:
 		n.hints.dirs[path] = true
-	case in.concerns(filepath.Base(path), n.shapes) && (comesOrGoes || in != socketDir): // tmux changes a socket's mode on attach.
+	case in.concerns(filepath.Base(path), comesOrGoes):
 		n.hints.files[path] = in
 	default:
 		return
@@ -122,7 +120,7 @@ func (n *notifier) revisit(dir string) {
 
 // watch makes places the watched directories. It also renews each watch, since
 // a directory that was replaced is silent.
-func (n *notifier) watch(places map[string]place, shapes []shape.Part) {
+func (n *notifier) watch(places map[string]place) {
 	leading := map[string]bool{}
 	for dir := range places {
 		for ; !leading[dir]; dir = filepath.Dir(dir) {
@@ -130,7 +128,7 @@ func (n *notifier) watch(places map[string]place, shapes []shape.Part) {
 		}
 	}
 	n.mu.Lock()
-	n.places, n.shapes, n.leading = places, shapes, leading
+	n.places, n.leading = places, leading
 	n.mu.Unlock()
 
 	added, polled := map[string]bool{}, map[string]fsx.Info{}
@@ -140,7 +138,7 @@ func (n *notifier) watch(places map[string]place, shapes []shape.Part) {
 		if err != nil && !errors.Is(err, errTooBig) {
 			failure = err
 		}
-		if err != nil && in != tempDir { // Listing a busy temp dir each second would cost too much.
+		if err != nil && !in.busy() { // Listing a busy temp dir each second would cost too much.
 			info, already := n.polled[dir]
 			if !already {
 				info, _ = fsx.Stat(dir)
@@ -182,13 +180,13 @@ func (n *notifier) reach(dir string, in place, added map[string]bool) error {
 	for at := dir; ; at = filepath.Dir(at) {
 		chain = append(chain, at)
 		// A temp dir's own parent is not worth its noise.
-		if _, err := fsx.Stat(at); err == nil && (at != dir || in == tempDir) || at == filepath.Dir(at) {
+		if _, err := fsx.Stat(at); err == nil && (at != dir || in.busy()) || at == filepath.Dir(at) {
 			break
 		}
 	}
 	var skipped error
 	for _, at := range slices.Backward(chain) {
-		if runtime.GOOS != "linux" && (n.places[at] == tempDir || at == "/tmp") {
+		if runtime.GOOS != "linux" && (n.places[at].busy() || at == "/tmp") {
 			skipped = errTooBig
 		} else if added[at] {
 			continue
@@ -221,7 +219,7 @@ func (n *notifier) take(seen memory) (files map[string]place, lost error) {
 	if len(h.dirs) == 0 {
 		return h.files, h.lost
 	}
-	n.watch(n.places, n.shapes)
+	n.watch(n.places)
 	changed := maps.Clone(n.places)
 	maps.DeleteFunc(changed, func(dir string, _ place) bool {
 		for top := range h.dirs {
@@ -232,7 +230,7 @@ func (n *notifier) take(seen memory) (files map[string]place, lost error) {
 		return true
 	})
 	consider := func(dir, name string) {
-		if in := changed[dir]; in.concerns(name, n.shapes) {
+		if in := changed[dir]; in.concerns(name, true) {
 			h.files[filepath.Join(dir, name)] = in
 		}
 	}

@@ -10,19 +10,13 @@ import (
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/schedule/job"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/clock"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/report"
 )
 
-// shortestSleep tells a sleep from a busy machine or a corrected clock.
-const shortestSleep = 30 * time.Second
-
-// grace is how long runs get to beat after a sleep. They need no longer than they lost.
 func (s Settings) grace(slept time.Duration) time.Duration {
-	if slept < shortestSleep {
-		return 0
-	}
-	return min(slept, s.Config.Watch.Settle.Duration)
+	return clock.Grace(slept, s.Config.Watch.Settle.Duration)
 }
 
 // Once is the timer's job: one sweep, after a wait if the machine has slept
@@ -44,7 +38,7 @@ func Once(ctx context.Context, opts Options, progress func(string)) (_ *report.R
 	defer lock.Release()
 
 	state, _ := job.Load(user) // The audit reports a damaged record.
-	now := job.Now()
+	now := clock.Now()
 	for wait := s.settings.grace(state.Slept(now)); wait > 0; {
 		progress("the machine has slept: giving live runs " + human.Duration(wait) + " to beat")
 		select {
@@ -53,7 +47,7 @@ func Once(ctx context.Context, opts Options, progress func(string)) (_ *report.R
 		case <-time.After(wait):
 		}
 		before := now
-		now = job.Now()
+		now = clock.Now()
 		wait = s.settings.grace(now.SleptSince(before))
 	}
 

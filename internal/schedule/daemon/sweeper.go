@@ -8,14 +8,11 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/config/cronspec"
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/internal/leftovers"
-	"github.com/janitor/janitor/internal/leftovers/schedule"
 	"github.com/janitor/janitor/internal/sweep"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/report"
@@ -42,7 +39,7 @@ type Settings struct {
 
 // Load reads the settings.
 func (o Options) Load() (s Settings, err error) {
-	if s.Config, err = config.Load(o.ConfigFile); err != nil {
+	if s.Config, err = sweep.LoadConfig(o.ConfigFile); err != nil {
 		return s, err
 	}
 	if s.Schedule, err = cronspec.Parse(cmp.Or(o.Schedule, s.Config.Watch.Schedule)); err != nil {
@@ -85,7 +82,7 @@ func (s *sweeper) open(ctx context.Context, warn func(string)) (*kind.Env, error
 }
 
 func scan(ctx context.Context, env *kind.Env) *sweep.Plan {
-	plan, _ := sweep.ScanToReap(ctx, env, nil) // Only a name can be wrong.
+	plan, _ := sweep.ScanToReap(ctx, env, sweep.Ask{}) // Only a name can be wrong.
 	return plan
 }
 
@@ -104,7 +101,7 @@ func (s *sweeper) publish(ctx context.Context, env *kind.Env, r *report.Report, 
 		return
 	}
 	if audit {
-		rest := slices.DeleteFunc(leftovers.All(), func(k *kind.Kind) bool { return k == schedule.Kind || leftovers.Enabled(k, env.Config) })
+		rest := env.Kinds.Where(func(k *kind.Kind) bool { return !k.OfTheJob && !k.EnabledBy(env.Config) })
 		fresh := env.Fresh()
 		fresh.Broken = nil // The sweep has counted them.
 		s.unswept = *sweep.Scan(ctx, fresh, rest).Audit(false)
@@ -112,11 +109,8 @@ func (s *sweeper) publish(ctx context.Context, env *kind.Env, r *report.Report, 
 	if ctx.Err() != nil {
 		return // The errors of an interrupted sweep say nothing about the machine.
 	}
-	all := report.Report{
-		Findings: slices.Concat(r.Findings, s.unswept.Findings), Errors: slices.Concat(r.Errors, s.unswept.Errors),
-		Totals: slices.Concat(r.Totals, s.unswept.Totals), Kinds: slices.Concat(r.Kinds, s.unswept.Kinds),
-		LastGoodSweep: r.LastGoodSweep,
-	}
+	all := *r
+	all.Add(&s.unswept)
 	err := fsx.Output(s.settings.Metrics, func(w io.Writer) error { return all.Write(w, report.Options{Format: report.Prometheus}) })
 	if err != nil {
 		r.Errors = append(r.Errors, report.Error{Kind: "metrics", Message: fmt.Sprintf("cannot write the metrics: %v", err)})

@@ -16,6 +16,7 @@ import (
 	"github.com/janitor/janitor/internal/schedule/job"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sweep"
+	"github.com/janitor/janitor/internal/sys/clock"
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
@@ -60,7 +61,7 @@ type watcher struct {
 	now func() time.Time
 
 	seen   memory
-	owners owners
+	vigils vigils
 	// pending is the trigger of a sweep that is owed.
 	pending string
 	// The times of the next sweeps; the last two may be zero.
@@ -126,7 +127,7 @@ func (w *watcher) loop(ctx context.Context, reload <-chan os.Signal) {
 			gathered = nil
 			w.readHints()
 		case <-ticker.C:
-			if w.events.poll(); w.pending == "" && w.owners.anyEnded() {
+			if w.events.poll(); w.pending == "" && w.vigils.call() {
 				w.pending = byOwner
 			}
 			idle = time.Since(w.rested) > 0
@@ -179,7 +180,7 @@ func (w *watcher) settling(busy time.Duration) bool {
 		w.settled, w.pending = now.Add(grace), byWaking
 		say(w.log, slog.LevelInfo, "the machine slept: giving live runs time to beat",
 			slog.String("slept", human.Duration(gap)), slog.String("wait", human.Duration(grace)))
-	} else if gap < -shortestSleep { // The clock was set back.
+	} else if gap < -clock.ShortestSleep { // The clock was set back.
 		w.scheduled, w.settled = w.settings.Schedule.Next(now), w.settled.Add(gap)
 	}
 	return now.Before(w.settled)
@@ -216,7 +217,7 @@ func (w *watcher) sweep(ctx context.Context, trigger string) error {
 	if full {
 		w.scheduled = w.settings.Schedule.Next(w.looked)
 	}
-	w.pending, w.leaseDue, w.owners = "", time.Time{}, owners{}
+	w.pending, w.leaseDue, w.vigils = "", time.Time{}, nil
 	failed := true
 	defer func() {
 		settling()
@@ -230,7 +231,7 @@ func (w *watcher) sweep(ctx context.Context, trigger string) error {
 		return err
 	}
 	places := placesOf(env, w.everyRepo())
-	w.events.watch(places, tempShapes(env.Config)) // Before the scan, so that no change falls between them.
+	w.events.watch(places) // Before the scan, so that no change falls between them.
 	plan := scan(ctx, env)
 	if settling() || ctx.Err() != nil {
 		return nil
@@ -239,7 +240,7 @@ func (w *watcher) sweep(ctx context.Context, trigger string) error {
 	if err != nil {
 		return err
 	}
-	w.seen, w.owners, w.leaseDue = remember(env, plan, places), ownersOf(env, plan), firstDue(env, plan)
+	w.seen, w.vigils, w.leaseDue = remember(env, plan, places), vigilsOf(env, plan), firstDue(env, plan)
 	w.publish(ctx, env, r, full)
 	if full && !w.DryRun {
 		if err := job.Ran(env.User, w.settings.Schedule.String()); err != nil {

@@ -1,6 +1,6 @@
 // Package job owns what the user's store says about the scheduled job: that
 // one is installed, when it last ran, and so whether it is overdue.
-// It imports only store, cronspec, proc and helpers.
+// It imports only store, cronspec, clock and helpers.
 package job
 
 import (
@@ -11,6 +11,7 @@ import (
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/config/cronspec"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/clock"
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
@@ -30,7 +31,7 @@ type Job struct {
 	Schedule string `json:"schedule"`
 	Program  string `json:"program"`
 	// Clock is as it read at the installation.
-	Clock Clock `json:"clock"`
+	Clock clock.Reading `json:"clock"`
 }
 
 // run is the last unattended sweep. A sweep by hand or before a review is not
@@ -38,8 +39,8 @@ type Job struct {
 type run struct {
 	Version int `json:"version"`
 	// Schedule is the watcher's, which a reload may have changed.
-	Schedule string `json:"schedule,omitempty"`
-	Clock    Clock  `json:"clock"`
+	Schedule string        `json:"schedule,omitempty"`
+	Clock    clock.Reading `json:"clock"`
 }
 
 // Path is the file that says that a job is installed.
@@ -47,7 +48,7 @@ func Path(user store.Store) string { return user.Path(jobFile) }
 
 // Save notes that j has been installed now.
 func Save(user store.Store, j Job) error {
-	j.Version, j.Clock = formatVersion, Now()
+	j.Version, j.Clock = formatVersion, clock.Now()
 	return fsx.SaveJSON(Path(user), j)
 }
 
@@ -58,7 +59,7 @@ func Forget(user store.Store) error {
 
 // Ran notes an unattended sweep. A watcher gives its schedule.
 func Ran(user store.Store, schedule string) error {
-	err := fsx.SaveJSON(user.Path(runFile), run{formatVersion, schedule, Now()})
+	err := fsx.SaveJSON(user.Path(runFile), run{formatVersion, schedule, clock.Now()})
 	if fsx.Full(err) {
 		return fsx.Touch(user.Path(runFile))
 	}
@@ -72,7 +73,7 @@ type State struct {
 	// Installed and LastRun are zero if that has not happened.
 	Installed, LastRun time.Time
 	// clock is the reading at the later of the two.
-	clock Clock
+	clock clock.Reading
 }
 
 // Load reads the state. With an error, it has what could be read.
@@ -98,7 +99,7 @@ func Load(user store.Store) (s State, err error) {
 }
 
 // Slept is how long the machine has been asleep or off since the job last ran.
-func (s State) Slept(now Clock) time.Duration { return now.SleptSince(s.clock) }
+func (s State) Slept(now clock.Reading) time.Duration { return now.SleptSince(s.clock) }
 
 const (
 	// slack allows for a timer's inaccuracy and a slow sweep.
@@ -109,7 +110,7 @@ const (
 
 // Overdue says why the job counts as stopped, or "" if it does not: it has
 // missed two runs, and the machine has been awake for long enough to run it.
-func (s State) Overdue(now Clock, settle time.Duration) (string, error) {
+func (s State) Overdue(now clock.Reading, settle time.Duration) (string, error) {
 	if s.Job == nil {
 		return "", nil
 	}

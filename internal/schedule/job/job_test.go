@@ -6,11 +6,12 @@ import (
 
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/clock"
 	"github.com/janitor/janitor/internal/testenv"
 )
 
 func TestOverdue(t *testing.T) {
-	ran := Clock{time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC), "first", time.Hour}
+	ran := clock.Reading{Wall: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC), Boot: "first", Awake: time.Hour}
 	for _, c := range []struct {
 		name, schedule, boot string
 		idle, uptime         time.Duration
@@ -27,7 +28,7 @@ func TestOverdue(t *testing.T) {
 		{"the clock was set back", "@every 15m", "first", -human.Day, 2 * time.Hour, false},
 	} {
 		s := State{Job: &Job{Schedule: c.schedule}, LastRun: ran.Wall, clock: ran}
-		if reason, err := s.Overdue(Clock{ran.Wall.Add(c.idle), c.boot, c.uptime}, 10*time.Minute); err != nil || (reason != "") != c.want {
+		if reason, err := s.Overdue(clock.Reading{Wall: ran.Wall.Add(c.idle), Boot: c.boot, Awake: c.uptime}, 10*time.Minute); err != nil || (reason != "") != c.want {
 			t.Errorf("%s: got %q, %v", c.name, reason, err)
 		}
 	}
@@ -41,7 +42,7 @@ func TestFormatsOpen(t *testing.T) {
 	s.Write(runFile, samples.Read("testdata/formats/job-run-1.json"))
 	state, err := Load(store.Store{Dir: s.Root})
 	s.Must(err)
-	later := Clock{time.Date(2026, 1, 1, 4, 0, 0, 0, time.UTC), "b", 2*time.Hour + time.Second}
+	later := clock.Reading{Wall: time.Date(2026, 1, 1, 4, 0, 0, 0, time.UTC), Boot: "b", Awake: 2*time.Hour + time.Second}
 	if j := state.Job; j.With != "systemd" || !j.Watch || j.Schedule != "@hourly" || state.Slept(later) != 2*time.Hour {
 		t.Errorf("got %+v, which slept %s", j, state.Slept(later))
 	}

@@ -19,7 +19,7 @@ import (
 
 // Environment returns what a job needs of this process's environment. It goes
 // by name, so that no token or password can end up in a unit file.
-func Environment() ([]string, error) {
+func Environment(c *config.Config) ([]string, error) {
 	home, err := fsx.Home()
 	if err != nil {
 		return nil, fault.Usage("%w", err)
@@ -35,7 +35,7 @@ func Environment() ([]string, error) {
 			env = append(env, name+"="+value)
 		}
 	}
-	for _, name := range append([]string{"XDG_CONFIG_HOME", "XDG_STATE_HOME", "GIT_CONFIG_NOSYSTEM"}, config.JobVariables()...) {
+	for _, name := range append([]string{"XDG_CONFIG_HOME", "XDG_STATE_HOME", "GIT_CONFIG_NOSYSTEM"}, c.JobVariables()...) {
 		if value := os.Getenv(name); value != "" {
 			env = append(env, name+"="+value)
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/janitor/janitor/internal/config/cronspec"
 	"github.com/janitor/janitor/internal/schedule/job"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/clock"
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
@@ -168,7 +169,7 @@ func Inspect(ctx context.Context, user store.Store, name string, settle time.Dur
 		return s, fmt.Errorf("%s names the unknown manager %q. To start afresh: janitor schedule remove", job.Path(user), j.With)
 	}
 	s.Installed, s.With, s.Watch, s.Schedule, s.Logs = true, j.With, j.Watch, j.Schedule, m.Logs
-	overdue, err := state.Overdue(job.Now(), settle)
+	overdue, err := state.Overdue(clock.Now(), settle)
 	if s.Overdue = overdue != ""; s.Overdue {
 		s.Problems = append(s.Problems, overdue)
 	}

@@ -26,22 +26,37 @@ import (
 // Kind is the name of the kind that the items belong to.
 const Kind = "scope"
 
+// About is how reports speak of the kind.
+var About = report.About{Impact: "The change reaches beyond the files that were planned for it.", Area: "robustness", InRepo: true}
+
 const removerName = "work"
 
 // Remover puts paths back as HEAD has them. The items of a sweep share one work tree.
-var Remover = &kind.Remover{Name: removerName, Stage: kind.StageFiles, Remove: setAside, Restore: restore}
+var Remover = &kind.Remover{
+	Name: removerName, Stage: kind.StageFiles, Remove: setAside, Restore: restore,
+	NewData: func() kind.Payload { return new(Data) },
+}
 
-// The keys of an item's data.
+// Data is the payload of [Remover].
+type Data struct {
+	// WorkTree is the top of the work tree, and Path the path from there.
+	WorkTree store.Text `json:"worktree"`
+	Path     store.Text `json:"path"`
+	Head     tree.Entry `json:"head"`
+	Index    tree.Entry `json:"index"`
+	// File says what the work tree had: one of the values below.
+	File string `json:"file"`
+}
+
+// Check implements [kind.Payload].
+func (d *Data) Check() error {
+	if !filepath.IsAbs(string(d.WorkTree)) || !filepath.IsLocal(string(d.Path)) {
+		return fmt.Errorf("%q is not a path in the work tree %q", d.Path, d.WorkTree)
+	}
+	return nil
+}
+
 const (
-	// WorkTreeKey is the top of the work tree, and PathKey the path from there.
-	WorkTreeKey = "worktree"
-	PathKey     = "path"
-
-	headKey  = "head"
-	indexKey = "index"
-	// fileKey says what the work tree had: one of the values below.
-	fileKey = "file"
-
 	present   = "present"
 	absent    = "absent"
 	submodule = "submodule"
@@ -57,8 +72,8 @@ type work struct {
 func workOf(items []*kind.Item) []work {
 	all := make([]work, len(items))
 	for i, it := range items {
-		d := it.Data
-		all[i] = work{it, string(d[WorkTreeKey]), string(d[PathKey]), string(d[fileKey]), tree.Entry(d[headKey]), tree.Entry(d[indexKey])}
+		d := it.Data.(*Data)
+		all[i] = work{it, string(d.WorkTree), string(d.Path), d.File, d.Head, d.Index}
 	}
 	return all
 }
@@ -75,10 +90,7 @@ func Item(top string, c tree.Change) (*kind.Item, error) {
 	case c.Head.Submodule() || c.Index.Submodule():
 		file = submodule
 	}
-	it.Data = map[string]store.Text{
-		WorkTreeKey: store.Text(top), PathKey: store.Text(c.Path), fileKey: store.Text(file),
-		headKey: store.Text(c.Head), indexKey: store.Text(c.Index),
-	}
+	it.Data = &Data{store.Text(top), store.Text(c.Path), c.Head, c.Index, file}
 	return it, err
 }
 
@@ -125,19 +137,21 @@ func open(job *kind.Job, top string) (tree.Repo, error) {
 }
 
 // finish gives every item that is still under way its outcome.
-func finish(all []work, err error) {
+func finish(all []work, state kind.State, err error) {
 	for _, w := range all {
 		if w.going() {
-			w.Finish(err)
+			w.Finish(state, err)
 		}
 	}
 }
 
-func (w work) going() bool { return w.Action == "" || w.Action == report.Reaped }
+func (w work) going() bool {
+	return w.Pending() || w.Is(kind.Removed) || w.Is(kind.AlreadyGone) || w.Is(kind.Restored)
+}
 
 func setAside(ctx context.Context, job *kind.Job, items []*kind.Item) {
 	all := workOf(items)
-	finish(all, takeOut(ctx, job, all))
+	finish(all, kind.Removed, takeOut(ctx, job, all))
 }
 
 // takeOut saves each thing before it replaces it: staged objects get a ref

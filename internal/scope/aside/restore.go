@@ -16,7 +16,7 @@ import (
 
 func restore(ctx context.Context, job *kind.Job, items []*kind.Item) {
 	all := workOf(items)
-	finish(all, bringBack(ctx, job, all))
+	finish(all, kind.Restored, bringBack(ctx, job, all))
 }
 
 // bringBack goes by what it finds, as either direction may have been cut

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"github.com/janitor/janitor/internal/config"
 )
 
 // keyed is a row with n keys, which is both YAML and JSON.
@@ -51,7 +49,7 @@ func TestLimits(t *testing.T) {
 	expect(t, path, Row{Name: "a"}, Row{Name: "a"})
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Read(ctx, path, config.Default().Tmux.Fields); !errors.Is(err, context.Canceled) {
+	if _, err := Read(ctx, path, DefaultFields()); !errors.Is(err, context.Canceled) {
 		t.Errorf("an interrupted read gave %v", err)
 	}
 }

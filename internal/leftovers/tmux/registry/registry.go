@@ -11,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
@@ -33,7 +32,7 @@ type Registry struct {
 
 // Read reads the registry at path, or the database beside it if there is one.
 // A database that cannot be read is an error: the YAML may be older than it.
-func Read(ctx context.Context, path string, fields config.RegistryFields) (Registry, error) {
+func Read(ctx context.Context, path string, fields Fields) (Registry, error) {
 	var (
 		r       Registry
 		records []record
@@ -65,7 +64,7 @@ func present(path string) bool {
 // record is a row in either syntax. It returns the text of a nested field, or "" if there is none.
 type record func(path []string) (string, error)
 
-func rowsOf(ctx context.Context, records []record, fields config.RegistryFields) ([]Row, error) {
+func rowsOf(ctx context.Context, records []record, fields Fields) ([]Row, error) {
 	if len(records) > maxRows {
 		return nil, fsx.TooLarge(maxRows, "rows")
 	}

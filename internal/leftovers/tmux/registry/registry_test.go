@@ -10,7 +10,6 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
-	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
@@ -54,7 +53,7 @@ func create(t *testing.T, path, sql string) *sqlite3.Conn {
 }
 
 func read(t *testing.T, path string) (Registry, error) {
-	return Read(t.Context(), path, config.Default().Tmux.Fields)
+	return Read(t.Context(), path, DefaultFields())
 }
 
 func expect(t *testing.T, path string, want ...Row) {
@@ -176,7 +175,7 @@ func FuzzRows(f *testing.F) {
 	f.Add([]byte(sample))
 	f.Add([]byte(`{"name": "a", "status": "running", "pane": {"cwd": 1}}`))
 	f.Add([]byte("tmux_sessions: &a [*a, {<<: *a}]"))
-	fields := config.Default().Tmux.Fields
+	fields := DefaultFields()
 	f.Fuzz(func(t *testing.T, data []byte) {
 		fromYAML, _ := parseYAML(data)
 		fromJSON := []record{func(path []string) (string, error) { return jsonField(data, path) }}

@@ -1,4 +1,4 @@
-package job
+package clock
 
 import "golang.org/x/sys/unix"
 

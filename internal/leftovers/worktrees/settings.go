@@ -1,4 +1,4 @@
-package config
+package worktrees
 
 import (
 	"fmt"
@@ -6,24 +6,26 @@ import (
 	"time"
 
 	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/config"
 )
 
-// Worktrees is the settings of agent worktrees.
-type Worktrees struct {
+var section = &config.Section[settings]{Key: "worktrees", Default: defaults, Check: (*settings).check}
+
+type settings struct {
 	Reap bool `toml:"reap" repo:"stricter"`
 	// Idle is how long a worktree lives after its last change.
-	Idle Duration `toml:"idle" repo:"stricter"`
+	Idle config.Duration `toml:"idle" repo:"stricter"`
 	// ScratchIdle is the same for the scratch worktrees of reviews, cr-rabbit.*.
-	ScratchIdle Duration `toml:"scratch_idle" repo:"stricter"`
+	ScratchIdle config.Duration `toml:"scratch_idle" repo:"stricter"`
 	// Dirs are further directories in which agents put worktrees.
-	Dirs []Path `toml:"dirs"`
+	Dirs []config.Path `toml:"dirs"`
 	// Rebuildable names the directories whose ignored files do not hold a worktree.
 	Rebuildable []string `toml:"rebuildable"`
 }
 
-func defaultWorktrees() Worktrees {
-	return Worktrees{
-		Idle: Duration{7 * human.Day}, ScratchIdle: Duration{2 * time.Hour},
+func defaults() settings {
+	return settings{
+		Idle: config.Duration{Duration: 7 * human.Day}, ScratchIdle: config.Duration{Duration: 2 * time.Hour},
 		// Not build, dist or out: people keep results there that no command makes again.
 		Rebuildable: []string{
 			"node_modules", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache",
@@ -32,10 +34,10 @@ func defaultWorktrees() Worktrees {
 	}
 }
 
-func (w Worktrees) check() []problem {
+func (w *settings) check() []config.Problem {
 	for _, name := range w.Rebuildable {
 		if name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/*?[") {
-			return []problem{{"worktrees.rebuildable", fmt.Errorf(`%q is not the name of a directory: write one such as "node_modules", with no slash or wildcard`, name)}}
+			return []config.Problem{{Key: "worktrees.rebuildable", Err: fmt.Errorf(`%q is not the name of a directory: write one such as "node_modules", with no slash or wildcard`, name)}}
 		}
 	}
 	return nil

@@ -1,0 +1,42 @@
+package kind
+
+import (
+	"cmp"
+	"time"
+)
+
+// Request is what the user has asked of one command, beyond the settings.
+type Request struct {
+	// Reaping says that the scan is for a sweep, whose report has no foreign
+	// items, so a kind need not gather what would only describe them.
+	Reaping bool
+	// Only, if set, picks the targets that matter; see [Request.Wants].
+	Only func(target string) bool
+	// Forced is the targets of --force; see [Request.Forces].
+	Forced map[string]bool
+	// Idle is --idle, or 0.
+	Idle time.Duration
+}
+
+// Wants reports whether an item matters to the command. A kind may leave out
+// one that does not, if judging it is slow.
+func (r *Request) Wants(target string) bool { return r.Only == nil || r.Only(target) }
+
+// Forces reports whether the user insists on an item. Its kind then calls it
+// dead if all that speaks against that is the clock, what it contains, a want of
+// proof, or its place or name, and sets [Item.Work] if it contains any. An item
+// that is in use, unknown or another user's keeps its verdict.
+func (r *Request) Forces(target string) bool { return r.Forced[target] }
+
+// Limit is how long the clock protects an item: as the setting says, or for a forced one not at all.
+func (r *Request) Limit(target string, setting time.Duration) time.Duration {
+	if r.Forces(target) {
+		return 0
+	}
+	return setting
+}
+
+// IdleLimit is [Request.Limit] for the settings that --idle replaces.
+func (r *Request) IdleLimit(target string, setting time.Duration) time.Duration {
+	return r.Limit(target, cmp.Or(r.Idle, setting))
+}
