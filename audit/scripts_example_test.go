@@ -29,7 +29,7 @@ func ExampleScripts() {
 		fmt.Println(f.Severity, f.Rule, filepath.Base(f.Target), f.Line)
 	}
 	// Output:
-	// high busy-wait launch.sh 3
-	// medium sleep-after-spawn launch.sh 5
-	// low fixed-sleep launch.sh 2
+	// medium busy-wait launch.sh 3
+	// info fixed-sleep launch.sh 2
+	// info sleep-after-spawn launch.sh 5
 }

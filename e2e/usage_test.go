@@ -96,7 +96,7 @@ func TestEveryCommandHasHelpAndAnExample(t *testing.T) {
 func TestScriptsAndLeftoversShareAReport(t *testing.T) {
 	r := newRepo(t)
 	run := r.ShellRun("1-Dead00", old)
-	r.Write("wait.sh", "while true; do\n  test -e done && break\n  sleep 1\ndone\n")
+	r.Write("wait.sh", "pkill node\n")
 	for args, want := range map[string]string{
 		"audit refs scripts": "wait.sh " + run.BaseRef + " " + run.HeadRef,
 		"audit scripts refs": "wait.sh " + run.BaseRef + " " + run.HeadRef,

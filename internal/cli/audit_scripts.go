@@ -17,12 +17,15 @@ func (a *app) auditScriptsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scripts [KIND...]",
 		Short: "Find the faults in shell scripts and skills that make runs leak",
-		Long: `Find the faults in shell scripts and skills that make runs leak: endless polls,
-deletes that can widen, missing clean-up and the like. Nothing is run or changed.
+		Long: `Find the faults in shell scripts and skills that make runs leak: kills by
+name, forced removals, unsafe locks, missing clean-up and the like. Nothing is run
+or changed.
 
 It reads *.sh, *.bash and *.zsh, files with a shell's #! line and no extension,
 the Python in their heredocs, and the shell fences of SKILL.md. It covers the
-whole repository, or else the current directory, and honours .gitignore.
+whole repository, or else the current directory, and honours .gitignore. It skips
+vendored directories and ranks tests, examples and archives last, unless --path
+names them.
 
 "# janitor:ignore RULE" silences a line. A baseline is an earlier report in JSON.
 Any KIND is audited too, in the same report.`,

@@ -34,6 +34,7 @@ type Options struct {
 // audited is what is kept of a file once its syntax tree has gone.
 type audited struct {
 	name    string
+	aside   bool
 	lines   []string
 	ignores ignores
 	result  rules.Result
@@ -68,7 +69,7 @@ func Audit(ctx context.Context, opts Options) (*report.Report, error) {
 		return nil, err
 	}
 	files = slices.DeleteFunc(files, func(f *audited) bool { return f == nil })
-	r := assemble(run, files, known)
+	r := assemble(run, files, known, found.vendored)
 	for _, err := range found.errs {
 		r.Errors = append(r.Errors, report.Error{Kind: Kind, Message: err.Error()})
 	}
@@ -77,7 +78,7 @@ func Audit(ctx context.Context, opts Options) (*report.Report, error) {
 
 // check audits one file. It returns nil for one that is no script.
 func check(run *rules.Run, number int, c candidate) (file *audited) {
-	file = &audited{name: c.name}
+	file = &audited{name: c.name, aside: c.standing == aside}
 	defer func() {
 		// The parser meets anything at all here, and one file must not cost the whole audit.
 		if cause := recover(); cause != nil {
@@ -108,7 +109,7 @@ func unreadable(name string, err error) error {
 	return fmt.Errorf("%s: cannot be read: %w", name, err)
 }
 
-func assemble(run *rules.Run, files []*audited, known baseline) *report.Report {
+func assemble(run *rules.Run, files []*audited, known baseline, vendored int) *report.Report {
 	r := &report.Report{Kinds: []string{Kind}, About: map[string]report.About{Kind: {Method: method}}}
 	w := newWriter(run.Rules, files)
 	all := run.Conclude()
@@ -126,33 +127,25 @@ func assemble(run *rules.Run, files []*audited, known baseline) *report.Report {
 	slices.SortStableFunc(all.Faults, func(a, b rules.Fault) int {
 		return cmp.Or(strings.Compare(a.Sites[0].Path, b.Sites[0].Path), a.Sites[0].Line-b.Sites[0].Line, strings.Compare(a.Key, b.Key))
 	})
-	fired := map[string]bool{}
-	ignored, old := 0, 0
-	for _, fault := range all.Faults {
-		fired[fault.Rule.Name] = true
-		switch finding, ok := w.finding(fault); {
-		case !ok:
-			ignored++
-		case known.has(&finding):
-			old++
-		default:
-			r.Findings = append(r.Findings, finding)
-		}
-	}
+	t := w.findings(all.Faults, known)
+	r.Findings = t.fold()
 	r.Prioritize()
 
 	note := func(rule, reason string) {
 		r.Fine = append(r.Fine, report.Note{Kind: Kind, Rule: rule, Reason: reason})
 	}
+	count := func(rule string, n int, noun, what string) {
+		if n > 0 {
+			note(rule, human.Count(n, noun)+" "+what)
+		}
+	}
 	note("files", fmt.Sprintf("read %s, %s", human.Count(read, "file"), human.Count(lines, "line")))
-	if ignored > 0 {
-		note("ignored", human.Count(ignored, "finding")+" silenced by a comment")
-	}
-	if old > 0 {
-		note("baseline", human.Count(old, "finding")+" already in the baseline")
-	}
+	count("vendored", vendored, "script", "in vendored directories not read: name one with --path")
+	count("aside", t.minor, "info finding", "in tests, examples and archives left out: name them with --path")
+	count("ignored", t.ignored, "finding", "silenced by a comment")
+	count("baseline", t.old, "finding", "already in the baseline")
 	for _, rule := range run.Rules {
-		if read > 0 && !fired[rule.Name] {
+		if read > 0 && !t.fired[rule.Name] {
 			note(rule.Name, "nothing found")
 		}
 	}

@@ -55,11 +55,21 @@ func audit(t *testing.T, opts Options) *report.Report {
 	return r
 }
 
+// placesOf returns each place of a habit, and otherwise the finding's own.
+func placesOf(f report.Finding) []report.Place {
+	if f.Details[idsDetail] != "" {
+		return f.Source.Places
+	}
+	return []report.Place{{Target: f.Target, Line: f.Line}}
+}
+
 func wantFindings(t *testing.T, r *report.Report, want ...string) {
 	t.Helper()
 	var got []string
 	for _, f := range r.Findings {
-		got = append(got, fmt.Sprintf("%s:%d %s", f.Target, f.Line, f.Rule))
+		for _, at := range placesOf(f) {
+			got = append(got, fmt.Sprintf("%s:%d %s", at.Target, at.Line, f.Rule))
+		}
 	}
 	slices.Sort(got)
 	slices.Sort(want)
@@ -88,7 +98,7 @@ func TestLauncher(t *testing.T) {
 	dir := tree(t, string(archive))
 	plain := audit(t, Options{Dir: dir})
 	wantFindings(t, plain, want...)
-	sleep := report.Note{Kind: Kind, Rule: "bounded-poll", Target: "skills/create/create", Line: 30, Reason: "a bounded poll that checks every 1 s"}
+	sleep := report.Note{Kind: Kind, Rule: "bounded-poll", Target: "skills/create/create", Line: 30, Reason: "a bounded poll that checks every 0.2 s"}
 	if len(plain.Errors) > 0 || !slices.Contains(plain.Fine, sleep) || noted(plain, "nothing found") {
 		t.Errorf("errors %v, notes %v", plain.Errors, plain.Fine)
 	}
@@ -143,8 +153,8 @@ func TestGitignoreAgreesWithGit(t *testing.T) {
 		write(t, dir, name, masked)
 	}
 	var ours []string
-	for _, f := range audit(t, Options{Dir: dir}).Findings {
-		ours = append(ours, f.Target+":1 masked-status")
+	for _, at := range placesOf(audit(t, Options{Dir: dir}).Findings[0]) {
+		ours = append(ours, at.Target+":1 masked-status")
 	}
 	runGit(t, dir, "init", "-q")
 	if wantFindings(t, audit(t, Options{Dir: dir}), ours...); len(ours) != 7 {
@@ -154,7 +164,7 @@ func TestGitignoreAgreesWithGit(t *testing.T) {
 
 func TestBadFilesAreNamedAndTheRestAudited(t *testing.T) {
 	dir := tree(t, "-- broken.sh --\na\nif b; then\n-- good.sh --\n"+masked)
-	write(t, dir, "huge.sh", strings.Repeat("# padding\n", 110_000))
+	write(t, dir, "huge.sh", strings.Repeat("# padding\n", 440_000))
 	write(t, dir, "deep.sh", strings.Repeat("$(", 200_000))
 	write(t, dir, "binary", strings.Repeat("\x00\xff", 1<<20))
 	r := audit(t, Options{Dir: dir})
@@ -184,9 +194,9 @@ except: pass  # janitor:ignore swallowed-exception
 EOF
 `)})
 	wantFindings(t, r, "a.sh:2 masked-status", "a.sh:6 masked-status", "a.sh:7 masked-status", "a.sh:8 masked-status")
-	for _, f := range r.Findings {
-		if strings.Contains(f.Reason, "names no rule") != (f.Line == 8) {
-			t.Errorf("line %d: %s", f.Line, f.Reason)
+	for place, reason := range r.Findings[0].Details {
+		if strings.Contains(reason, "names no rule") != (place == "a.sh:8") || r.Findings[0].Details["a.sh:8"] == "" {
+			t.Errorf("%s: %s", place, reason)
 		}
 	}
 	if !noted(r, "5 findings silenced by a comment") {
@@ -233,7 +243,9 @@ func TestSavedBaselineStillApplies(t *testing.T) {
 	if err := errors.Join(err, absErr); err != nil {
 		t.Fatal(err)
 	}
-	r := audit(t, Options{Dir: tree(t, string(archive)), Baseline: baseline})
+	dir := tree(t, string(archive))
+	write(t, dir, "skills/retire/retire.sh", "") // for rules that are younger than the baseline
+	r := audit(t, Options{Dir: dir, Baseline: baseline})
 	if wantFindings(t, r); !noted(r, "19 findings already in the baseline") {
 		t.Errorf("notes: %v", r.Fine)
 	}

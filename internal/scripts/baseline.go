@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/sys/fsx"
@@ -52,8 +53,9 @@ func parseBaseline(data []byte) (baseline, error) {
 	var saved struct {
 		Schema   int
 		Findings []struct {
-			ID     string
-			Source struct{ Places []report.Place }
+			ID      string
+			Details map[string]string
+			Source  struct{ Places []report.Place }
 		}
 	}
 	err := json.Unmarshal(data, &saved)
@@ -67,6 +69,9 @@ func parseBaseline(data []byte) (baseline, error) {
 	}
 	known := baseline{}
 	for _, f := range saved.Findings {
+		for id := range strings.FieldsSeq(f.Details[idsDetail]) {
+			known[id] = 0
+		}
 		known[f.ID] = len(f.Source.Places)
 	}
 	return known, nil

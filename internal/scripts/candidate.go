@@ -20,7 +20,8 @@ type candidate struct {
 	// name is the path as the report gives it.
 	name string
 	// named is set if the user asked for this very file.
-	named bool
+	named    bool
+	standing standing
 }
 
 func scriptName(name string) bool {

@@ -22,6 +22,9 @@ type listing struct {
 	root  string
 	files []candidate
 	errs  []error
+	// place is the directory that is being listed, and vendored counts the files passed over as someone else's.
+	place    string
+	vendored int
 }
 
 // discover lists the candidates under paths, or else in the whole repository that holds dir.
@@ -53,7 +56,9 @@ func discover(ctx context.Context, dir string, paths []string) (*listing, error)
 			return nil, err
 		}
 	}
-	slices.SortStableFunc(l.files, func(a, b candidate) int { return strings.Compare(a.name, b.name) })
+	slices.SortStableFunc(l.files, func(a, b candidate) int {
+		return cmp.Or(strings.Compare(a.name, b.name), cmp.Compare(a.standing, b.standing))
+	})
 	l.files = slices.CompactFunc(l.files, func(a, b candidate) bool { return a.name == b.name })
 	return l, nil
 }
@@ -107,9 +112,14 @@ func (l *listing) nameOf(path string) string {
 }
 
 func (l *listing) offer(dir, name string) {
-	if mayBeScript(name) {
-		path := filepath.Join(dir, name)
-		l.files = append(l.files, candidate{path: path, name: l.nameOf(path)})
+	if !mayBeScript(name) {
+		return
+	}
+	path := filepath.Join(dir, name)
+	if s := standingOf(strings.TrimPrefix(path, l.place)); s != vendored {
+		l.files = append(l.files, candidate{path: path, name: l.nameOf(path), standing: s})
+	} else if scriptName(name) {
+		l.vendored++
 	}
 }
 
@@ -119,6 +129,7 @@ func (l *listing) add(ctx context.Context, place string) error {
 		l.files = slices.Insert(l.files, 0, candidate{path: place, name: l.nameOf(place), named: true})
 		return nil
 	}
+	l.place = place
 	root, inRepo, err := rootOf(ctx, place)
 	if err != nil {
 		return err

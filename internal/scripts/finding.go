@@ -38,6 +38,34 @@ func newWriter(all []*rules.Rule, files []*audited) *writer {
 	return w
 }
 
+// tally is the findings to report, and the counts of those left out.
+type tally struct {
+	habits
+	fired               map[string]bool
+	ignored, old, minor int
+}
+
+func (w *writer) findings(faults []rules.Fault, known baseline) *tally {
+	t := &tally{habits: habits{}, fired: map[string]bool{}}
+	for _, fault := range faults {
+		t.fired[fault.Rule.Name] = true
+		switch f, ok := w.finding(fault); {
+		case !ok:
+			t.ignored++
+		case known.has(&f):
+			t.old++
+		case !w.aside(fault):
+			t.add(f, fault.Habit)
+		case f.Severity == report.Info:
+			t.minor++
+		default:
+			f.Severity, f.Reason = report.Info, "in a test, example or archive: "+f.Reason
+			t.add(f, "aside "+fault.Habit)
+		}
+	}
+	return t
+}
+
 // finding is false for a fault that comments have silenced.
 func (w *writer) finding(fault rules.Fault) (report.Finding, bool) {
 	rule := fault.Rule
@@ -50,20 +78,25 @@ func (w *writer) finding(fault rules.Fault) (report.Finding, bool) {
 	at, file := sites[0], w.files[sites[0].Path]
 	f := report.Finding{
 		ID: w.fingerprint(fault, at), Kind: Kind, Rule: rule.Name, Target: at.Path, Line: at.Line,
-		Severity: rule.Severity, Effort: rule.Effort, Reason: fault.Reason, Fix: rule.Fix,
+		Severity: fault.Severity, Effort: rule.Effort, Reason: fault.Reason, Fix: rule.Fix,
 		Source: &report.Source{Area: rule.Area, Impact: rule.Impact, Excerpt: excerpt(file.text(at))},
 	}
 	if fault.Fix != "" {
 		f.Fix = fault.Fix
 	}
 	if len(sites) > 1 {
-		f.Reason += elsewhere(sites[1:])
 		for _, s := range sites {
 			f.Source.Places = append(f.Source.Places, report.Place{Target: s.Path, Line: s.Line})
 		}
+		f.Reason += elsewhere(f.Source.Places[1:])
 	}
 	f.Reason += misspelt(file.ignores.at(at), rule.Name, w.ruleNames)
 	return f, true
+}
+
+// aside reports whether all of a fault lies in tests, examples or archives.
+func (w *writer) aside(fault rules.Fault) bool {
+	return !slices.ContainsFunc(fault.Sites, func(s rules.Site) bool { return !w.files[s.Path].aside })
 }
 
 func (f *audited) text(at rules.Site) []string {
@@ -88,11 +121,11 @@ func (w *writer) fingerprint(fault rules.Fault, at rules.Site) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-func elsewhere(others []rules.Site) string {
+func elsewhere(others []report.Place) string {
 	const named = 5
 	var places []string
 	for _, s := range others[:min(len(others), named)] {
-		places = append(places, s.Path+":"+strconv.Itoa(s.Line))
+		places = append(places, s.Target+":"+strconv.Itoa(s.Line))
 	}
 	text := ": also at " + strings.Join(places, ", ")
 	if len(others) > named {

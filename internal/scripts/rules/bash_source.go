@@ -3,6 +3,7 @@ package rules
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/report"
@@ -13,7 +14,7 @@ func bashSource() *Rule {
 		Name: "bash-source", Area: portability, Severity: report.Low, Effort: report.Trivial,
 		Finds: "`BASH_SOURCE` with no fallback, in a file meant to be sourced from zsh too",
 		Notes: "A file is meant for zsh if it says so in a comment, reads `ZSH_VERSION`, or is sourced by a zsh script or " +
-			"by a `SKILL.md`, whose commands run in the user's shell.",
+			"by a `SKILL.md`, whose commands run in the user's shell. So is a library under `skills/`, which an agent may source there.",
 		Impact: "zsh has no BASH_SOURCE, so the file looks for its neighbours in the working directory.",
 		Fix:    "Write `${BASH_SOURCE[0]:-$0}`.",
 		Fires: []string{
@@ -25,6 +26,10 @@ here=${BASH_SOURCE%/*}
 ~~~bash
 source scripts/lib.sh
 ~~~`,
+			`-- skills/lib.sh --
+here=$BASH_SOURCE
+-- skills/a/run.sh --
+. ../lib.sh`,
 			`-- lib.sh --
 here=$BASH_SOURCE
 -- rc.zsh --
@@ -36,6 +41,8 @@ here=$(dirname "${BASH_SOURCE[0]:-$0}")`,
 			`#!/bin/bash
 here=$(dirname "${BASH_SOURCE[0]}")`,
 			`if [ -n "$ZSH_VERSION" ]; then me=$0; else me=${BASH_SOURCE[0]}; fi`,
+			`# Tests that other.sh loads in zsh.
+me=${BASH_SOURCE[0]}`,
 			`# Does not work in zsh.
 me=${BASH_SOURCE[0]}`,
 		},
@@ -49,22 +56,28 @@ type bashSourceFacts struct {
 	// forZsh is set if the file says that it is, and toZsh lists what it sources into zsh.
 	forZsh bool
 	toZsh  []string
+	// ofSkill is set for a file under skills/, and sources lists what any file sources.
+	ofSkill bool
+	sources []string
 }
 
 func gatherBashSource(f *shell.File) bashSourceFacts {
 	s := f.Scripts[0]
-	facts := bashSourceFacts{name: path.Base(f.Path)}
+	facts := bashSourceFacts{name: path.Base(f.Path), ofSkill: strings.Contains("/"+f.Path, "/skills/"), sources: sourced(s)}
 	if f.Skill || s.Shell == "zsh" {
-		facts.toZsh = sourced(s)
+		facts.toZsh = facts.sources
 	}
 	for _, st := range s.Readers("BASH_SOURCE") {
 		if lacksFallback(st) && !branchesOnShell(st) {
 			facts.uses = append(facts.uses, linesOf(st, st.Line, st.Line))
 		}
 	}
-	facts.forZsh = len(facts.uses) > 0 && (s.Shell == "zsh" || len(s.Readers("ZSH_VERSION")) > 0 ||
+	// A script under set -e is run, not sourced: it reads ZSH_VERSION to learn about its user.
+	asksShell := slices.ContainsFunc(s.Readers("ZSH_VERSION"), func(st *shell.Stmt) bool { return !st.Options().Errexit })
+	facts.forZsh = len(facts.uses) > 0 && (s.Shell == "zsh" || asksShell ||
 		slices.ContainsFunc(f.Comments, func(c shell.Comment) bool {
-			aboutTheFile := c.Line <= 15 || nameHas(c.Text, "source", "sourced", "sourcing")
+			namesAnother := strings.Contains(c.Text, ".sh") && !strings.Contains(c.Text, facts.name)
+			aboutTheFile := !namesAnother && nameHas(c.Text, "source", "sourced", "sourcing", "works", "compatible")
 			return aboutTheFile && nameHas(c.Text, "zsh", "zshrc") && !nameHas(c.Text, "not", "never", "only", "unsupported")
 		}))
 	return facts
@@ -96,14 +109,17 @@ func branchesOnShell(st *shell.Stmt) bool {
 }
 
 func concludeBashSource(p *Pass, files []bashSourceFacts) {
-	inZsh := map[string]bool{}
+	inZsh, library := map[string]bool{}, map[string]bool{}
 	for _, f := range files {
+		for _, name := range f.sources {
+			library[name] = true
+		}
 		for _, name := range f.toZsh {
 			inZsh[name] = true
 		}
 	}
 	for _, f := range files {
-		if f.forZsh || inZsh[f.name] {
+		if f.forZsh || inZsh[f.name] || f.ofSkill && library[f.name] {
 			for _, at := range f.uses {
 				p.report(at, "BASH_SOURCE is empty when zsh sources this file")
 			}

@@ -9,11 +9,12 @@ import (
 
 func busyWait() *Rule {
 	return &Rule{
-		Name: "busy-wait", Area: inefficiency, Severity: report.High, Effort: report.Small,
-		Finds: "an endless loop, shell or Python, that sleeps and polls with no deadline",
-		Notes: "A counter or a clock that the loop tests is a deadline. A loop with no way out is taken for a periodic " +
-			"job if it sleeps 10 s or more, and for a keep-alive if it only sleeps, a second or more at a time. " +
-			"A progress meter for a running process is left alone, and so is an OCF resource agent, whose manager keeps the deadline.",
+		Name: "busy-wait", Area: inefficiency, Severity: report.Medium, Effort: report.Small,
+		Finds: "a loop, shell or Python, that only waits for a condition and has no deadline",
+		Notes: "A counter or a clock that the loop tests is a deadline. A loop that has no way out, runs in the background or does " +
+			"work between its checks is a daemon, a heartbeat or a sampler, and is left alone. So is one that lasts as long as a " +
+			"process works, such as a progress meter, and an OCF resource agent, whose manager keeps the deadline.",
+		Lesser: "it waits for a person or for a job to finish, or is a Python loop that wakes only to look at the clock",
 		Impact: "If the condition never comes, the script hangs for ever and keeps all that it holds.",
 		Fix:    "Give the loop a deadline and fail when it passes, or block on the event itself.",
 		Fires: []string{
@@ -24,10 +25,9 @@ done`,
   if curl -fs "$url"; then break; fi
   sleep 2
 done`,
-			`while :; do tmux has-session -t =a || break; sleep 60; done`,
-			`while kill -0 "$pid"; do sleep "$step"; done`,
+			`kill "$pid"
+while kill -0 "$pid"; do sleep "$step"; done`,
 			`for ((;;)); do check && exit 0; sleep 1; done`,
-			`while [ 1 ]; do reconcile; sleep 5; done`,
 			`while true; do n=$((n+1)); echo "try $n"; check && break; sleep 1; done`,
 			`while [ "$state" != done ]; do state=$(get_state); sleep 1; done`,
 			`python3 - <<'EOF'
@@ -39,12 +39,19 @@ EOF`,
 			`python3 <<EOF
 while not done(): sleep(1)
 EOF`,
-			`python3 -c '
-while True:
-    time.sleep(0.1)
-'`,
 			`bash <<'EOF'
 until ready; do sleep 1; done
+EOF`,
+		},
+		Mild: []string{
+			`while :; do tmux has-session -t =a || break; sleep 60; done`,
+			`while [ -f "$pause_file" ]; do sleep 1; done`,
+			`python3 <<'EOF'
+while True:
+    spent = time.monotonic() - began
+    if spent > limit:
+        break
+    time.sleep(0.25)
 EOF`,
 		},
 		Quiet: []string{
@@ -60,6 +67,18 @@ done`,
 			`while ! check; do let "n += 1"; [ $n = 9 ] && break; sleep 1; done`,
 			`while read -r host; do ping "$host" || break; sleep 1; done`,
 			`while true; do backup; sleep 1h; done`,
+			`while [ 1 ]; do reconcile; sleep 5; done`,
+			`while :; do take_one; [ $? = 3 ] && break; sleep 1; done`,
+			`until [ -f stop ]; do next_task; sleep 1; done`,
+			`while kill -0 "$owner"; do touch "$lease"; sleep 30; done`,
+			`while kill -0 "$pid"; do printf .; sleep 1; done`,
+			`while [ -d "$run" ]; do echo "$(date) $(load)" >>samples; sleep 1; done`,
+			`(until [ -f done ]; do sleep 1; done; notify) &`,
+			`python3 -c '
+while True:
+    beat()
+    time.sleep(0.1)
+'`,
 			`while :; do sleep 1; done`,
 			`# while true; do check; sleep 1; done
 echo "until x; do sleep 1; done"`,
@@ -102,17 +121,28 @@ func checkBusyWait(p *Pass, s *shell.Script) {
 		if seen[z.loop] {
 			continue
 		}
-		if seen[z.loop] = true; !showsProgress(z.loop) {
-			p.report(linesOf(z.loop, z.loop.Line, z.Line), "the loop sleeps and polls with no deadline")
+		if seen[z.loop] = true; !detached(z.loop) && !outlastsWork(z.loop) {
+			p.report(linesOf(z.loop, z.loop.Line, z.Line), "the loop sleeps and polls with no deadline").noiseIf(patient(z))
 		}
 	}
 }
 
-// showsProgress knows the loop that is a "wait" with a progress meter: it lasts as long as a process works.
-func showsProgress(loop *shell.Stmt) bool {
-	inside := head(loop.Inside())
-	return slices.ContainsFunc(inside, func(s *shell.Stmt) bool { return s.Role == shell.Cond && s.Name == "kill" && s.Has("-0") }) &&
-		slices.ContainsFunc(inside, func(s *shell.Stmt) bool { return nameHas(s.Name, "progress", "spinner", "spin") })
+// detached reports whether a loop runs in the background, where it holds nothing up.
+func detached(loop *shell.Stmt) bool {
+	return slices.ContainsFunc(withCallers([]*shell.Stmt{loop}), func(s *shell.Stmt) bool {
+		return subshell(s) != nil && subshell(s).Background
+	})
+}
+
+// outlastsWork knows the loop that is a "wait": it lasts as long as a process that nobody has told to stop.
+func outlastsWork(loop *shell.Stmt) bool {
+	return slices.ContainsFunc(head(loop.Inside()), func(s *shell.Stmt) bool { return runs(s, 1, probesProcess) }) && !earlier(loop, 8, kills)
+}
+
+// patient reports whether a loop waits for something that has no natural deadline, by its long step or by its words.
+func patient(z sleep) bool {
+	return z.seconds >= 10 || nameHas(z.loop.Source(z.loop.Cmd)[:min(len(z.loop.Source(z.loop.Cmd)), 2000)]+" "+z.loop.Func.Declares(),
+		"pause", "paused", "approval", "approve", "approved", "confirm", "resume", "human", "watch", "monitor", "follow", "parallel", "slot", "ctrl")
 }
 
 // supervised knows an OCF resource agent, whose every action the cluster manager ends at a deadline.
@@ -122,8 +152,11 @@ func supervised(s *shell.Script) bool {
 
 func checkPythonBusyWait(p *Pass, py *shell.Python) {
 	for _, l := range pythonLoops(py) {
-		if l.endless(l.seconds) {
+		if l.endless() {
 			p.report(l.site, "the Python loop sleeps and polls with no deadline")
+		} else if l.idle && l.bounded && !l.counted {
+			p.report(l.site, "the Python loop wakes only to look at the clock").mildIf(true).
+				Fix = "Sleep, or wait on an event, until the nearest deadline."
 		}
 	}
 }

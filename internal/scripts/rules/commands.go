@@ -67,12 +67,17 @@ func quits(s *shell.Stmt) bool {
 	return last.Name == "exit" && last.Role == shell.Body && last.Parent.Parent == f
 }
 
-// git returns the subcommand of a git call and what follows it.
+// git returns the subcommand of a git call, also one under xargs, and what follows it.
 func git(s *shell.Stmt) (string, []shell.Word) {
-	if s.Name != "git" && !strings.EqualFold(s.Name, "${git}") {
+	start := 0
+	if s.Name == "xargs" {
+		if start = slices.IndexFunc(s.Args, func(w shell.Word) bool { return w.Text == "git" }) + 1; start == 0 {
+			return "", nil
+		}
+	} else if s.Name != "git" && !strings.EqualFold(s.Name, "${git}") {
 		return "", nil
 	}
-	for i := 0; i < len(s.Args); i++ {
+	for i := start; i < len(s.Args); i++ {
 		if t := s.Args[i].Text; oneOf(t, "-C", "-c", "--git-dir", "--work-tree") {
 			i++
 		} else if !strings.HasPrefix(t, "-") {
@@ -82,37 +87,10 @@ func git(s *shell.Stmt) (string, []shell.Word) {
 	return "", nil
 }
 
-// tmuxCall is a call of tmux, or of a function or variable that stands for it.
-type tmuxCall struct {
-	command string
-	args    []shell.Word
-	// selects is set if it names a server, and opaque if a variable may hold such an option.
-	selects, opaque bool
-}
-
-func tmux(s *shell.Stmt) (call tmuxCall, ok bool) {
-	// A wrapper of any name is known by the commands that only tmux has.
-	wraps := len(s.Args) > 0 && oneOf(s.Args[0].Text, "new-session", "new-window", "split-window", "kill-session", "kill-window", "send-keys")
-	if !strings.Contains(s.Name, "tmux") && !strings.Contains(s.Name, "TMUX") && (!wraps || prints(s)) {
-		return call, false
-	}
-	for i := 0; i < len(s.Args); i++ {
-		switch t := s.Args[i].Text; {
-		case strings.HasPrefix(t, "$"):
-			call.opaque = true
-		case !strings.HasPrefix(t, "-"):
-			call.command, call.args = t, s.Args[i+1:]
-			return call, true
-		default:
-			if at := strings.IndexAny(t, "LSfcT"); at > 0 {
-				call.selects = call.selects || t[at] == 'L' || t[at] == 'S'
-				if at == len(t)-1 {
-					i++
-				}
-			}
-		}
-	}
-	return call, true
+// probesProcess reports whether the statement asks if a process, or a job, still runs.
+func probesProcess(s *shell.Stmt) bool {
+	return s.Name == "kill" && s.Has("-0") || s.Name == "ps" && s.Flag("p") || s.Name == "jobs" ||
+		s.Name != "" && nameHas(s.Name, "alive", "live") && !prints(s)
 }
 
 // sourced returns the base names of the files that a script sources.
@@ -136,6 +114,22 @@ func words(s *shell.Stmt) func(func(shell.Word) bool) {
 		}
 		for _, a := range s.Sets {
 			if a.Value.Text != "" && !yield(a.Value) {
+				return
+			}
+		}
+	}
+}
+
+// operandsAndFiles yields the statement's words, and the files that it is redirected to or from.
+func operandsAndFiles(s *shell.Stmt) func(func(shell.Word) bool) {
+	return func(yield func(shell.Word) bool) {
+		for w := range words(s) {
+			if !yield(w) {
+				return
+			}
+		}
+		for _, r := range s.Redirs {
+			if !yield(shell.NewWord(r.Word)) {
 				return
 			}
 		}

@@ -12,7 +12,7 @@ import (
 
 func duplicateBlock() *Rule {
 	return &Rule{
-		Name: "duplicate-block", Area: duplication, Severity: report.Medium, Effort: report.Sizable,
+		Name: "duplicate-block", Area: duplication, Severity: report.Info, Effort: report.Sizable,
 		Finds: "a repeated block or `case`, within or across files, heredocs included",
 		Notes: "A block is 6 or more lines of whole statements with at least 120 characters, compared without comments and spacing; plain " +
 			"messages and settings are not enough. A `case` needs 3 branches, and may use other variable names. One " +

@@ -7,10 +7,10 @@ import (
 
 func fixedSleep() *Rule {
 	return &Rule{
-		Name: "fixed-sleep", Area: inefficiency, Severity: report.Low, Effort: report.Small,
+		Name: "fixed-sleep", Area: inefficiency, Severity: report.Info, Effort: report.Small,
 		Finds: "any other fixed sleep after an action",
 		Notes: "A sleep in a poll, in the background, at the start of a block or of a length that is not known is left " +
-			"alone.",
+			"alone, and so is one between two samples of the same thing.",
 		Impact: "The script always pays the whole wait, and still fails when the action takes longer.",
 		Fix:    "Poll for the effect of the action, with a deadline.",
 		Fires: []string{
@@ -35,6 +35,10 @@ done`,
 			`server &
 sleep 1
 client`,
+			`a=$(cpu_ticks)
+sleep 2
+b=$(cpu_ticks)`,
+			`for i in 1 2 3; do measure; sleep 1; done`,
 			`setup
 sleep infinity`,
 		},

@@ -1,12 +1,8 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-	"sync"
-
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/report"
@@ -16,16 +12,33 @@ func leakedResource() *Rule {
 	return &Rule{
 		Name: "leaked-resource", Area: robustness, Severity: report.Medium, Effort: report.Small,
 		Finds: "a `mktemp`, a pinned ref or a worktree with no clean-up on failure",
-		Notes: "A trap that names it is clean-up, and so is a removal on the failing branch. A temporary file is left " +
-			"alone if the script hands it to its caller, or removes it after a few quick commands that cannot end the " +
-			"script. " +
-			"A ref is a pin if it is fetched, deleted further on, or named for a run, a review or the like.",
+		Notes: "A trap that names it is clean-up, and so is a removal on the failing branch. What the script hands on is no leak: a " +
+			"path that it prints, exports or gives to a background job, a worktree that it never removes, and a ref that it " +
+			"neither fetches nor deletes.",
+		Lesser: "it is a single file, is never removed, or is left only by a signal or by a quick command that fails",
 		Impact: "Each run that fails or is interrupted leaves one behind, and nothing ever collects them.",
-		Fix:    "Remove it in a trap on EXIT, set right after it is made.",
+		Fix:    "Remove it in the script's EXIT trap. Add to the trap if there is one, since a second replaces the first.",
 		Fires: []string{
-			`work=$(mktemp -d)
+			`set -e
+work=$(mktemp -d)
 make -C "$work"
 rm -rf "$work"`,
+			`f() {
+  local t=$(mktemp -d)
+  fetch "$t" || return 1
+  rm -r "$t"
+}`,
+			`set -e
+git update-ref "refs/cr/pr$n" "$sha"
+review
+git update-ref -d "refs/cr/pr$n"`,
+			`git fetch origin "pull/$n/head:refs/cr/pr$n"`,
+			`set -e
+git worktree add "$dir" HEAD
+review
+git worktree remove "$dir"`,
+		},
+		Mild: []string{
 			`set -e
 t=$(mktemp)
 sort a >"$t"
@@ -41,21 +54,16 @@ echo hi >"$t"`,
 b=$(mktemp)
 trap 'rm -f "$a"' EXIT
 run "$a" "$b"`,
-			`git update-ref "refs/cr/pr$n" "$sha"
-review
-git update-ref -d "refs/cr/pr$n"`,
-			`git fetch origin "pull/$n/head:refs/cr/pr$n"`,
-			`git worktree add "$dir" HEAD
-review`,
 			`git update-ref refs/x/y HEAD
 work
 git update-ref -d refs/x/y`,
 			`d=$(mktemp -d)
-echo "$d"
-make`,
+make -C "$d"
+rm -r "$d"`,
 		},
 		Quiet: []string{
-			`work=$(mktemp -d)
+			`set -e
+work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 make -C "$work"`,
 			`clean() { rm -rf "$w"; }
@@ -108,6 +116,22 @@ n=$(mktemp)
 rm "$n" && mv a "$n"
 chmod 700 "$n"
 rm "$n"`,
+			`set -e
+git worktree add -b "$task" "../$task"
+npm --prefix "../$task" install`,
+			`set -e
+git worktree add "$d"
+prepare
+if ! install; then git worktree remove "$d"; exit 1; fi`,
+			`git update-ref "refs/snapshots/$$" HEAD
+risky`,
+			`log=$(mktemp)
+make >"$log"
+echo "The log is in $log"`,
+			`prompt=$(mktemp)
+tmux new-session -d "agent <$prompt"`,
+			`export SCRATCH=$(mktemp -d)
+make`,
 			`make_temp() { result=$(mktemp -d); }`,
 			`clean() { rm -r "$d"; }
 trap clean EXIT
@@ -120,24 +144,39 @@ clean() { :; }`,
 }
 
 func checkLeakedResource(p *Pass, s *shell.Script) {
-	traps := sync.OnceValue(func() *cleanup { return readTraps(s) })
 	for _, call := range s.Calls("mktemp") {
-		if a := assignmentOf(call); a != nil && !call.Flag("u") && !call.Has("--dry-run") && !inManagedDir(call) && !traps().covers(a, call) {
-			if how := leakOf(a); how != "" {
-				p.report(siteOf(a.Stmt), "the temporary path in $%s %s", a.Name, how)
-			}
+		if a := assignmentOf(call); a != nil && !call.Flag("u") && !call.Has("--dry-run") && !inManagedDir(call) && !p.traps(s).covers(a, call) {
+			checkTempPath(p, a, call.Flag("d") || call.Has("--directory"))
 		}
 	}
 	for _, call := range s.Calls("git") {
 		sub, args := git(call)
-		if ref := pinnedRef(call, sub, args); ref != "" && temporaryRef(call, sub, ref) && !traps().runs("update-ref") {
-			p.report(siteOf(call), "no trap deletes the ref %s if the script fails", brief(ref)).
-				Fix = "Delete it in a trap on EXIT, or let `janitor run exec` pin the refs."
+		if ref := pinnedRef(call, sub, args); ref != "" && !p.traps(s).runs("update-ref") {
+			deletes := undoing(call, "update-ref", "-d")
+			if g := exposure(call, deletes); g.mishap > none || sub == "fetch" && len(deletes) == 0 {
+				p.report(siteOf(call), "no trap deletes the ref %s if the script fails", brief(ref)).mildIf(len(deletes) > 0 && g.mishap < fails).
+					Fix = "Delete it in the script's EXIT trap, or let `janitor run exec` pin the refs."
+			}
 		}
-		if sub == "worktree" && len(args) > 0 && args[0].Text == "add" && !traps().runs("worktree") && !traps().removesAny(call) {
-			p.report(siteOf(call), "no trap removes the worktree if the script fails")
+		if sub == "worktree" && len(args) > 0 && args[0].Text == "add" && !p.traps(s).runs("worktree") && !p.traps(s).removesAny(call) {
+			if g := exposure(call, undoing(call, "worktree", "remove")); g.mishap > none {
+				p.report(siteOf(call), "the worktree is left behind %s", g).mildIf(g.mishap < fails).
+					Fix = "Remove it in the script's EXIT trap, without --force, so that one with work in it stays."
+			}
 		}
 	}
+}
+
+// undoing returns the git commands with these words that follow a call in its function. It returns
+// none unless one of them runs when all goes well: otherwise the thing is the script's product.
+func undoing(call *shell.Stmt, sub, word string) []*shell.Stmt {
+	found := slices.DeleteFunc(slices.Clone(shell.Between(call.Script.Calls("git"), call.Index+1, call.Index+window)), func(s *shell.Stmt) bool {
+		return s.Func != call.Func || !s.Has(sub) || !s.Has(word)
+	})
+	if !slices.ContainsFunc(found, func(s *shell.Stmt) bool { return whole(s).Parent == nil || whole(s).Parent.Contains(call) }) {
+		return nil
+	}
+	return found
 }
 
 // assignmentOf returns the assignment that takes the output of call, or nil.
@@ -187,91 +226,45 @@ func pinnedRef(call *shell.Stmt, sub string, args []shell.Word) string {
 	return ""
 }
 
-// temporaryRef tells a pin from the lasting refs in which tools keep their data:
-// it is fetched, or deleted further on, or named for one run.
-func temporaryRef(call *shell.Stmt, sub, ref string) bool {
-	later := shell.Between(call.Script.Calls("git"), call.Index, call.Index+window)
-	return sub == "fetch" || strings.Contains(ref, "${$}") ||
-		nameHas(ref, "cr", "pr", "pull", "review", "reviews", "pin", "pins", "pinned", "tmp", "temp", "scratch", "wip", "keep",
-			"run", "runs", "job", "jobs", "agent", "agents", "session", "sid", "id", "snapshot", "snapshots", "checkpoint", "checkpoints") ||
-		slices.ContainsFunc(later, func(s *shell.Stmt) bool { return s.Func == call.Func && s.Has("update-ref") && s.Has("-d") })
-}
-
-// leakOf says how a temporary path that no trap covers is left behind, or "" if it is not.
-func leakOf(a *shell.Assign) string {
+// checkTempPath judges a temporary path that no trap covers.
+func checkTempPath(p *Pass, a *shell.Assign, isDir bool) {
 	made, script := a.Stmt, a.Stmt.Script
-	end := len(script.Stmts) - 1
-	if made.Func != nil {
-		end = made.Func.Last
-	}
+	_, end := scopeOf(made)
 	var removals []*shell.Stmt
-	for _, use := range head(shell.Between(script.Readers(a.Name), made.Last+1, end)) {
+	uses := head(shell.Between(script.Readers(a.Name), made.Last+1, end))
+	for _, use := range uses {
 		if handsOver(use, a.Name) {
-			return ""
+			return
 		}
 		if removes(use, a.Name) {
 			removals = append(removals, use)
 		}
 	}
-	if len(removals) == 0 {
-		// A function such as make_temp makes the path for its caller, and a mount point is meant to stay.
-		if nameHas(made.Func.Declares(), "temp", "tmp", "tempdir", "tmpdir", "tempfile", "tmpfile", "mktemp", "mktempdir") ||
-			slices.ContainsFunc(head(script.Readers(a.Name)), func(use *shell.Stmt) bool { return use.Name == "mount" }) {
-			return ""
+	if len(removals) > 0 {
+		if g := exposure(made, removals); g.mishap > none && !announced(g.at, a.Name) {
+			p.report(siteOf(made), "the temporary path in $%s is left behind %s", a.Name, g).noiseIf(!isDir || g.mishap < fails)
 		}
-		if slices.ContainsFunc(head(script.Readers(a.Name)), func(use *shell.Stmt) bool { return use.Func != made.Func && removes(use, a.Name) }) {
-			// Another function cleans up, and when it is called cannot be told.
-			return ""
-		}
-		return "is never removed"
+		return
 	}
-	// What fails along with mktemp itself has nothing to remove.
-	for made.Role == shell.Left || made.Role == shell.Cond {
-		made = made.Parent
-		if made.Last >= removals[0].Index {
-			made = a.Stmt
-			break
-		}
+	// A function such as make_temp makes the path for its caller. If another function cleans up, when it is called cannot be told.
+	if made.Name == "export" || slices.ContainsFunc(uses, outlivesScript) ||
+		nameHas(made.Func.Declares(), "temp", "tmp", "tempdir", "tmpdir", "tempfile", "tmpfile", "mktemp", "mktempdir") ||
+		slices.ContainsFunc(head(script.Readers(a.Name)), func(use *shell.Stmt) bool { return use.Func != made.Func && removes(use, a.Name) }) {
+		return
 	}
-	return exposure(made, removals)
+	p.report(siteOf(made), "the temporary path in $%s is never removed", a.Name).mildIf(true).noiseIf(!isDir)
 }
 
-// exposure looks between the making of a path and its removal for a way to miss the removal.
-func exposure(made *shell.Stmt, removals []*shell.Stmt) string {
-	last := removals[len(removals)-1]
-	if i := slices.IndexFunc(removals, func(r *shell.Stmt) bool {
-		return r.Parent == made.Parent || r.Role == shell.Left && r.Parent.Parent == made.Parent
-	}); i >= 0 {
-		last = removals[i]
-	}
-	handled := slices.ContainsFunc(removals, onFailure)
-	how := ""
-	for _, st := range head(made.Script.Stmts[made.Last+1 : max(made.Last+1, last.Index)]) {
-		switch {
-		case st.Func != made.Func || slices.Contains(removals, st):
-		case quits(st) && !removedBefore(st, removals) && !guards(st, made):
-			return fmt.Sprintf("is left behind when line %d exits", st.Line)
-		case how != "" || handled || !acts(st):
-		case st.Options().Errexit && !st.Checked() && st.Role != shell.Left:
-			how = fmt.Sprintf("is left behind if line %d fails", st.Line)
-		case !quick(st):
-			how = fmt.Sprintf("is left behind if the script is stopped during line %d", st.Line)
-		}
-	}
-	return how
+// announced reports whether the script, as it leaves, tells the user where the path is.
+func announced(exit *shell.Stmt, name string) bool {
+	return quits(exit) && (slices.Contains(exit.Reads, name) || exit.Prev != nil && prints(exit.Prev) && slices.Contains(exit.Prev.Reads, name))
 }
 
-// guards reports whether an exit belongs to the test, right after mktemp, of whether it worked.
-func guards(exit, made *shell.Stmt) bool {
-	return made.Next != nil && made.Next.Contains(exit) && len(made.Next.Inside()) > 0 && made.Next.Inside()[0].IsTest() &&
-		slices.ContainsFunc(made.Next.Inside()[0].Reads, func(name string) bool {
-			return name == "?" || len(made.Sets) > 0 && name == made.Sets[0].Name
-		})
-}
-
-func quick(s *shell.Stmt) bool {
-	return nameHas(s.Name, "mv", "cp", "rm") || s.Is("cat", "sed", "awk", "grep", "egrep", "sort", "uniq", "cut", "tr", "head", "tail", "wc", "ln", "chmod",
-		"chown", "chgrp", "touch", "mkdir", "mktemp", "tee", "cmp", "diff", "jq", "read", "cd", "umask", "stat", "ls", "install")
+// outlivesScript reports whether a use gives a path to the user, or to something that goes on after the script.
+func outlivesScript(use *shell.Stmt) bool {
+	_, isTmux := tmux(use)
+	return isTmux || use.Background || use.Is("mount", "export") || prints(use) && use.Output() == "" ||
+		use.Name == "" && len(use.Sets) > 0
 }
 
 func removes(s *shell.Stmt, name string) bool {
@@ -292,27 +285,4 @@ func handsOver(s *shell.Stmt, name string) bool {
 	// A library may keep a list of things to remove, as with add_tmpfiles.
 	listed := nameHas(s.Name, "add", "register", "track", "push") && nameHas(s.Name, "tmp", "temp", "tmpfile", "tmpfiles", "tempfile", "cleanup")
 	return listed || s.Name == "eval" && strings.Contains(s.Source(s.Cmd), "=")
-}
-
-// onFailure reports whether a removal is on a branch that a failure takes.
-func onFailure(removal *shell.Stmt) bool {
-	for s := removal; s != nil && s != removal.Func; s = s.Parent {
-		if s.Role == shell.Right && s.Parent.Op() == syntax.OrStmt {
-			return true
-		}
-	}
-	if removal.Parent == nil {
-		return false
-	}
-	_, inIf := removal.Parent.Cmd.(*syntax.IfClause)
-	return inIf && removal.Name != "mv"
-}
-
-func removedBefore(exit *shell.Stmt, removals []*shell.Stmt) bool {
-	return slices.ContainsFunc(removals, func(r *shell.Stmt) bool {
-		for r.Role == shell.Left || r.Role == shell.Right {
-			r = r.Parent
-		}
-		return r.Index < exit.Index && (r.Parent == nil || r.Parent.Contains(exit))
-	})
 }

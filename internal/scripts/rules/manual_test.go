@@ -16,8 +16,12 @@ func manual() string {
 		fmt.Fprintf(&b, "| [`%s`](#%[1]s) | %s | %s | %s |\n", r.Name, r.Severity, r.Area, r.Effort)
 	}
 	for _, r := range all {
+		notes := r.Notes
+		if r.Lesser != "" {
+			notes += "\n\nIt ranks lower if " + r.Lesser + "."
+		}
 		fmt.Fprintf(&b, "\n## %s\n\nFinds %s. %s\n\n**Impact.** %s\n\n**Fix.** %s\n\nReported:\n\n%s\nFine:\n\n%s",
-			r.Name, r.Finds, r.Notes, r.Impact, r.Fix, fenced(r.Fires[0]), fenced(r.Quiet[0]))
+			r.Name, r.Finds, notes, r.Impact, r.Fix, fenced(r.Fires[0]), fenced(r.Quiet[0]))
 	}
 	return b.String()
 }

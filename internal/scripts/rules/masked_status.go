@@ -11,7 +11,7 @@ import (
 
 func maskedStatus() *Rule {
 	return &Rule{
-		Name: "masked-status", Area: robustness, Severity: report.Low, Effort: report.Trivial,
+		Name: "masked-status", Area: robustness, Severity: report.Info, Effort: report.Trivial,
 		Finds: "`local x=$(...)`, which hides the command's exit status",
 		Notes: "`export`, `declare`, `typeset` and `readonly` do the same. A substitution that ends in `|| ...` has dealt " +
 			"with the failure.",

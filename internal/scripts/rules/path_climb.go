@@ -12,7 +12,7 @@ import (
 
 func pathClimb() *Rule {
 	return &Rule{
-		Name: "path-climb", Area: portability, Severity: report.Medium, Effort: report.Trivial,
+		Name: "path-climb", Area: portability, Severity: report.Info, Effort: report.Trivial,
 		Finds:  "three or more `../` to find a root",
 		Notes:  "Messages, patterns, URLs and the targets of relative links are left alone.",
 		Impact: "The path breaks, or leads somewhere else, when the script is moved, linked or installed.",

@@ -14,6 +14,10 @@ type pyLoop struct {
 	sleepLine int
 	seconds   float64
 	early     bool
+	// idle is set if it looks at nothing but the clock.
+	idle bool
+	// counted is set for a for loop.
+	counted bool
 }
 
 func pythonLoops(py *shell.Python) []pyLoop {
@@ -35,9 +39,9 @@ func pythonLoops(py *shell.Python) []pyLoop {
 		_, arg, _ := strings.Cut(body[at].Code, "sleep(")
 		l := pyLoop{
 			site: linesOf(py.Stmt, line.Line, body[at].Line), loop: readPyLoop(line, body),
-			sleepLine: body[at].Line, seconds: seconds(strings.TrimSuffix(arg, ")")),
+			counted: line.Keyword() == "for", sleepLine: body[at].Line, seconds: seconds(strings.TrimSuffix(arg, ")")),
 		}
-		l.early = l.firstCheck > at
+		l.early, l.idle = l.firstCheck > at, l.firstCheck == len(body)
 		loops = append(loops, l)
 	}
 	return loops
@@ -88,12 +92,15 @@ func readPyLoop(header shell.PyLine, body []shell.PyLine) loop {
 			exits = true
 		case oneOf(word, "if", "elif", "assert") && limited(line.Code):
 			limits, exits = true, exits || word == "assert"
-		case !pySleeps(line) && !counters[word] && !oneOf(word, "print", "pass", "try", "except", "else", "continue"):
+			if strings.Contains(line.Code, "() or ") {
+				l.firstCheck = min(l.firstCheck, i)
+			}
+		case !pySleeps(line) && !counters[word] && !oneOf(word, "print", "pass", "try", "except", "else", "continue", ""):
 			l.firstCheck = min(l.firstCheck, i)
+			l.works = l.works || !oneOf(word, "if", "elif", "with") && !strings.Contains(line.Code, " = ")
 		}
 	}
-	l.bounded = l.bounded || limits && (exits || l.waits)
-	l.idle = l.firstCheck == len(body)
-	l.waits = l.waits || exits && !l.idle
+	l.bounded = l.bounded || limits && (exits || l.waits || l.firstCheck == len(body))
+	l.waits = l.waits || exits && l.firstCheck < len(body)
 	return l
 }

@@ -26,11 +26,13 @@ type Rule struct {
 	Effort   report.Effort
 	// Finds completes "The rule finds", and Notes says where it draws the line.
 	Finds, Notes string
-	Impact, Fix  string
-	// Fires lists examples that must raise the rule, and Quiet those that must
-	// not. The first of each is shown in the docs. An example is one script, or
-	// a txtar archive of several files.
-	Fires, Quiet []string
+	// Lesser completes "It ranks lower if", for a rule that has a milder form.
+	Lesser      string
+	Impact, Fix string
+	// Fires lists examples that must raise the rule, Mild those that must raise it
+	// with less severity, and Quiet those that must not. The first of Fires and of Quiet is
+	// shown in the docs. An example is one script, or a txtar archive of several files.
+	Fires, Mild, Quiet []string
 
 	// A rule has at least one of these.
 	script func(*Pass, *shell.Script)
@@ -41,10 +43,10 @@ type Rule struct {
 // All returns the rules, most severe first.
 func All() []*Rule {
 	return []*Rule{
-		busyWait(), swallowedException(), unguardedDelete(),
-		leakedResource(), sleepAfterSpawn(), tmuxServerMismatch(), duplicateBlock(), pathClimb(),
-		fixedSleep(), coarsePoll(), maskedStatus(), uncheckedCd(), silentFailure(),
-		bashSource(), sourcedEnv(), unvalidatedInput(), trappedHelper(),
+		unguardedDelete(), forcedRemoval(),
+		unverifiedPid(), tmuxPrefixTarget(), unsafeLock(), leakedJob(), leakedResource(), replacedTrap(), fixedTempName(), busyWait(),
+		swallowedException(), sleepAfterSpawn(), tmuxServerMismatch(), uncheckedCd(), bashSource(), sourcedEnv(),
+		unvalidatedInput(), fixedSleep(), coarsePoll(), maskedStatus(), silentFailure(), pathClimb(), duplicateBlock(), trappedHelper(),
 	}
 }
 
@@ -59,6 +61,8 @@ type Site struct {
 // Fault is one finding of a rule.
 type Fault struct {
 	Rule *Rule
+	// Severity is the rule's, or less for a milder form.
+	Severity report.Severity
 	// Sites has one element, or all the places of something repeated.
 	Sites  []Site
 	Reason string
@@ -66,7 +70,20 @@ type Fault struct {
 	Fix string
 	// Key identifies something repeated, wherever its copies are.
 	Key string
+	// Habit is the same for the faults of a rule that differ only in their particulars.
+	Habit string
 }
+
+func (f *Fault) lowerIf(lesser bool, to report.Severity) *Fault {
+	if lesser && f.Severity.AtLeast(to) {
+		f.Severity = to
+	}
+	return f
+}
+
+// mildIf marks a form that is real but seldom bites, and noiseIf one that is seldom worth a change.
+func (f *Fault) mildIf(mild bool) *Fault   { return f.lowerIf(mild, report.Low) }
+func (f *Fault) noiseIf(noise bool) *Fault { return f.lowerIf(noise, report.Info) }
 
 // Result is what the rules have to say.
 type Result struct {
@@ -78,17 +95,20 @@ type Result struct {
 // Pass is where one rule reports.
 type Pass struct {
 	*Result
-	rule   *Rule
-	sleeps map[*shell.Script][]sleep
+	rule     *Rule
+	sleeps   map[*shell.Script][]sleep
+	cleanups map[*shell.Script]*cleanup
 }
 
 func (p *Pass) report(at Site, format string, args ...any) *Fault {
-	p.Faults = append(p.Faults, Fault{Rule: p.rule, Sites: []Site{at}, Reason: fmt.Sprintf(format, args...)})
+	p.Faults = append(p.Faults, Fault{
+		Rule: p.rule, Severity: p.rule.Severity, Sites: []Site{at}, Reason: fmt.Sprintf(format, args...), Habit: format,
+	})
 	return &p.Faults[len(p.Faults)-1]
 }
 
 func (p *Pass) repeated(key string, sites []Site, reason string) {
-	p.Faults = append(p.Faults, Fault{Rule: p.rule, Sites: sites, Reason: reason, Key: key})
+	p.Faults = append(p.Faults, Fault{Rule: p.rule, Severity: p.rule.Severity, Sites: sites, Reason: reason, Key: key})
 }
 
 func (p *Pass) fine(at Site, reason string) {
@@ -139,7 +159,7 @@ func NewRun(files int) *Run {
 
 // Check finds the faults within one file. Different files may be checked at once.
 func (r *Run) Check(number int, f *shell.File) Result {
-	p := Pass{Result: &Result{}, sleeps: map[*shell.Script][]sleep{}}
+	p := Pass{Result: &Result{}, sleeps: map[*shell.Script][]sleep{}, cleanups: map[*shell.Script]*cleanup{}}
 	for i, rule := range r.Rules {
 		p.rule = rule
 		if rule.script != nil {

@@ -11,7 +11,6 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/janitor/janitor/internal/scripts/shell"
-	"github.com/janitor/janitor/report"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/rules.md")
@@ -58,14 +57,14 @@ func places(t *testing.T, rule, example string) []string {
 func TestExamples(t *testing.T) {
 	for _, rule := range All() {
 		t.Run(rule.Name, func(t *testing.T) {
-			for want, examples := range [][]string{rule.Quiet, rule.Fires} {
+			for want, examples := range map[string][]string{"": rule.Quiet, "mild": rule.Mild, "full": rule.Fires} {
 				for _, example := range examples {
 					for _, saved := range []string{example, strings.ReplaceAll(example+"\n", "\n", "\r\n")} {
 						if strings.HasPrefix(saved, "-- ") {
 							saved = strings.ReplaceAll(saved, " --\r\n", " --\n")
 						}
-						if got := places(t, rule.Name, saved); len(got) != want {
-							t.Errorf("want %d findings, got %q in:\n%s", want, got, saved)
+						if got := raised(t, rule, saved); got != want {
+							t.Errorf("want %q, got %q in:\n%s", want, got, saved)
 							break
 						}
 					}
@@ -73,6 +72,26 @@ func TestExamples(t *testing.T) {
 			}
 		})
 	}
+}
+
+// raised has a word for each fault of the rule: whether it is in its mild form.
+func raised(t *testing.T, rule *Rule, example string) string {
+	t.Helper()
+	result, errs := apply(filesOf(example))
+	if len(errs) > 0 {
+		t.Fatalf("%v in:\n%s", errs, example)
+	}
+	var forms []string
+	for _, f := range result.Faults {
+		switch {
+		case f.Rule.Name != rule.Name:
+		case f.Severity != rule.Severity:
+			forms = append(forms, "mild")
+		default:
+			forms = append(forms, "full")
+		}
+	}
+	return strings.Join(forms, " ")
 }
 
 func TestExamplesRaiseNothingAsText(t *testing.T) {
@@ -92,21 +111,22 @@ func TestExamplesRaiseNothingAsText(t *testing.T) {
 }
 
 func TestRulesAreComplete(t *testing.T) {
-	bySeverity := map[report.Severity][]string{}
-	for _, r := range All() {
-		bySeverity[r.Severity] = append(bySeverity[r.Severity], r.Name)
-		if slices.Contains([]string{r.Area, string(r.Effort), r.Finds, r.Notes, r.Impact, r.Fix}, "") || len(r.Fires) == 0 || len(r.Quiet) == 0 {
+	all := All()
+	for i, r := range all {
+		if slices.Contains([]string{r.Area, string(r.Effort), r.Finds, r.Notes, r.Impact, r.Fix}, "") || len(r.Fires) == 0 || len(r.Quiet) == 0 ||
+			(r.Lesser == "") != (len(r.Mild) == 0) {
 			t.Errorf("%s lacks documentation or examples", r.Name)
 		}
+		if i > 0 && !all[i-1].Severity.AtLeast(r.Severity) {
+			t.Errorf("%s is more severe than the rule before it", r.Name)
+		}
 	}
-	for severity, want := range map[report.Severity]string{
-		report.High:   "busy-wait swallowed-exception unguarded-delete",
-		report.Medium: "leaked-resource sleep-after-spawn tmux-server-mismatch duplicate-block path-climb",
-		report.Low: "fixed-sleep coarse-poll masked-status unchecked-cd silent-failure bash-source sourced-env " +
-			"unvalidated-input trapped-helper",
-	} {
-		if got := strings.Join(bySeverity[severity], " "); got != want {
-			t.Errorf("%s rules are %s, want %s", severity, got, want)
+	// These stand in users' ignore comments and baselines.
+	for name := range strings.FieldsSeq("busy-wait swallowed-exception unguarded-delete leaked-resource sleep-after-spawn tmux-server-mismatch " +
+		"duplicate-block path-climb fixed-sleep coarse-poll masked-status unchecked-cd silent-failure bash-source sourced-env " +
+		"unvalidated-input trapped-helper") {
+		if !slices.ContainsFunc(all, func(r *Rule) bool { return r.Name == name }) {
+			t.Errorf("the released rule %s is gone", name)
 		}
 	}
 }
@@ -152,7 +172,7 @@ func TestDocIsCurrent(t *testing.T) {
 // FuzzRules covers the shell, fence, heredoc and Python readers along with the rules.
 func FuzzRules(f *testing.F) {
 	for _, rule := range All() {
-		for _, example := range slices.Concat(rule.Fires, rule.Quiet) {
+		for _, example := range slices.Concat(rule.Fires, rule.Mild, rule.Quiet) {
 			f.Add(example)
 		}
 	}

@@ -3,6 +3,7 @@ package rules
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -12,9 +13,10 @@ import (
 
 func silentFailure() *Rule {
 	return &Rule{
-		Name: "silent-failure", Area: robustness, Severity: report.Low, Effort: report.Trivial,
-		Finds:  "`|| true` with the output discarded on a command that changes state, and a long `set +e`",
-		Notes:  "A command that only reads may fail quietly. `set +e` is long if it lasts more than 10 lines.",
+		Name: "silent-failure", Area: robustness, Severity: report.Info, Effort: report.Trivial,
+		Finds: "`|| true` with the output discarded on a command that changes state, and a long `set +e`",
+		Notes: "A command that only reads may fail quietly. `set +e` is long if it covers more than 10 commands. " +
+			"A function that is there to publish or notify must not end in `|| true`, even with its output kept.",
 		Impact: "A step fails and leaves no trace, so the leak or the stale state shows up far from its cause.",
 		Fix:    "Test for the one failure that is expected, and let the others be seen.",
 		Fires: []string{
@@ -22,6 +24,7 @@ func silentFailure() *Rule {
 			`mv a b >/dev/null 2>&1 || :`,
 			`tmux kill-session -t =a &>/dev/null || true`,
 			`./publish.sh "$job" >/dev/null 2>&1 || true`,
+			`notify_done() { "$python" "$sender" "$1" || true; }`,
 			`set -e
 set +e
 step 1
@@ -43,6 +46,7 @@ set -e`,
 			`grep -q x f 2>/dev/null || true`,
 			`git rev-parse HEAD 2>/dev/null || true`,
 			`rm x || true`,
+			"set +e\ncat >f <<EOF\n" + strings.Repeat("text\n", 12) + "EOF\nset -e",
 			`kill -0 "$pid" 2>/dev/null || true`,
 			`set +e
 run
@@ -53,7 +57,7 @@ set -e`,
 	}
 }
 
-// longLapse is the number of lines past which "set +e" covers more than the command that it was meant for.
+// longLapse is the number of commands past which "set +e" covers more than the command that it was meant for.
 const longLapse = 10
 
 func checkSilentFailure(p *Pass, s *shell.Script) {
@@ -65,6 +69,8 @@ func checkSilentFailure(p *Pass, s *shell.Script) {
 		tree := head(tried.Tree())
 		if i := slices.IndexFunc(tree, changesState); i >= 0 && (discards(tree[i]) || discards(tried)) {
 			p.report(siteOf(st), "a failure of %s is neither shown nor acted on", brief(tree[i].Name))
+		} else if name := st.Func.Declares(); st.Next == nil && name != "" && st.Parent.Parent == st.Func && nameHas(name, "publish", "notify", "emit") {
+			p.report(siteOf(st), "%s reports success when it has delivered nothing", brief(name)).Fix = "Keep going, but say so: `|| echo ... >&2`."
 		}
 	}
 	sets := s.Calls("set")
@@ -82,8 +88,9 @@ func checkSilentFailure(p *Pass, s *shell.Script) {
 				break
 			}
 		}
-		if lines := last.EndLine() - set.Line; lines > longLapse {
-			p.report(siteOf(set), "set +e hides failures for the next %d lines", lines).
+		covered := slices.Clone(head(s.Stmts[set.Index : max(set.Index, last.Index)+1]))
+		if len(slices.DeleteFunc(covered, func(st *shell.Stmt) bool { return !acts(st) })) > longLapse {
+			p.report(siteOf(set), "set +e hides failures for the next %d lines", last.EndLine()-set.Line).
 				Fix = "Keep set -e, and write `command || status=$?` where a failure is expected."
 		}
 	}

@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/janitor/janitor/internal/scripts/shell"
 )
 
@@ -15,7 +13,7 @@ import (
 type purpose int
 
 const (
-	harmless    purpose = iota // a timer, a keep-alive or the pace of a service
+	harmless    purpose = iota // a timer, a keep-alive, or the pace of a service or a sampler
 	endlessPoll                // in a loop that polls with no deadline
 	boundedPoll                // in a loop that checks, and gives up in the end
 	afterSpawn                 // waits for something that was just started
@@ -33,9 +31,6 @@ type sleep struct {
 	// early is set if a poll sleeps before it has checked once.
 	early bool
 }
-
-// servicePace is the step, in seconds, from which a loop with no way out is a periodic job and not a poll.
-const servicePace = 10
 
 // runningTime is the sleep, in seconds, from which a process is being left to work and not to start.
 const runningTime = 90
@@ -74,21 +69,39 @@ func classifySleep(call *shell.Stmt, loops map[*shell.Stmt]*loop) sleep {
 		}
 		switch l := loops[z.loop]; {
 		case l.overItems:
-		case l.bounded && l.waits:
+		case l.bounded && (l.waits || watchesPane(z.loop)):
 			z.purpose, z.early = boundedPoll, l.firstCheck > call.Index
 			return z
-		case l.bounded:
-		case l.endless(z.seconds):
+		case l.endless():
 			z.purpose = endlessPoll
 			return z
 		default:
 			return z
 		}
 	}
-	if z.cause != nil && z.seconds > 0 {
+	if z.cause != nil && z.seconds > 0 && !samples(z.cause, call.Next) {
 		z.purpose = afterAction
 	}
 	return z
+}
+
+// watchesPane reports whether a loop reads a tmux pane, which is cheap enough to do several times a second.
+func watchesPane(loop *shell.Stmt) bool {
+	return slices.ContainsFunc(head(loop.Inside()), func(s *shell.Stmt) bool {
+		call, _ := tmux(s)
+		return call.is("capture-pane") && s.Output() == ""
+	})
+}
+
+// samples reports whether the same reading is taken on both sides of a sleep, whose length is then the point.
+func samples(before, after *shell.Stmt) bool {
+	reading := func(s *shell.Stmt) string {
+		if i := slices.IndexFunc(head(s.Tree()), acts); i >= 0 && !changesState(s.Tree()[i]) {
+			return s.Source(s.Tree()[i].Cmd)
+		}
+		return ""
+	}
+	return after != nil && reading(before) != "" && reading(before) == reading(after)
 }
 
 func seconds(text string) float64 {
@@ -159,7 +172,7 @@ func endsInSpawn(s *shell.Stmt, followCall bool) bool {
 func spawns(s *shell.Stmt) bool {
 	call, _ := tmux(s)
 	return (s.Background || s.Disown) && !prints(s) ||
-		oneOf(call.command, "new-session", "new", "new-window", "neww", "split-window", "splitw", "respawn-pane", "respawn-window") ||
+		call.is("new-session", "new-window", "split-window", "respawn-pane", "respawn-window") ||
 		s.Name == "screen" && s.Flag("d") && s.Flag("m")
 }
 
@@ -179,114 +192,4 @@ func standsInForCheck(call *shell.Stmt) bool {
 	}
 	polls := next.IsLoop() && len(shell.Between(call.Script.Calls("sleep"), next.Index, next.Last)) > 0
 	return !polls && first.Name != "wait" && (first.Name != "kill" || first.Has("-0"))
-}
-
-// loop is what a for, while or until does to end.
-type loop struct {
-	// overItems is set if it works through a list or its input.
-	overItems bool
-	// bounded is set if a counter or a clock ends it.
-	bounded bool
-	// waits is set if something that it checks ends it.
-	waits bool
-	// firstCheck is the index of the first statement that looks at the world.
-	firstCheck int
-	// idle is set if there is no such statement.
-	idle bool
-}
-
-// endless reports whether the loop polls with no deadline, given the length of its sleep.
-func (l *loop) endless(step float64) bool {
-	if l.overItems || l.bounded {
-		return false
-	}
-	// A loop with nothing to check is a keep-alive, unless it spins.
-	return l.waits || step >= 0 && (step < 1 || !l.idle && step < servicePace)
-}
-
-func readLoop(s *shell.Stmt) *loop {
-	l := &loop{firstCheck: s.Last + 1}
-	inside := head(s.Inside())
-	counters := countersOf(s, inside)
-	counts := func(st *shell.Stmt) bool {
-		return st.IsTest() && (slices.ContainsFunc(st.Reads, func(name string) bool { return counters[name] }) ||
-			slices.ContainsFunc(head(st.Inside()), readsClock))
-	}
-	exits, limits := 0, 0
-	for _, st := range inside {
-		inCond := st.Loop() == s && conditionOf(st, s)
-		switch {
-		case counts(st):
-			limits++
-			l.bounded = l.bounded || inCond
-		case st.Name == "read" && inCond, st.Name == "getopts":
-			l.overItems = true
-		case st.IsTest() && !constant(st), acts(st):
-			l.firstCheck = min(l.firstCheck, st.Index)
-			l.waits = l.waits || inCond
-		}
-		if quits(st) || st.Name == "break" && (st.Loop() == s || len(st.Args) > 0) {
-			exits++
-		}
-	}
-	// A limit may also be kept by a flag, or by a function that fails the script.
-	l.bounded = l.bounded || limits > 0 && (exits > 0 || l.waits) || slices.ContainsFunc(inside, func(st *shell.Stmt) bool {
-		return nameHas(st.Name, "timeout", "deadline", "expired") && !prints(st)
-	})
-	l.idle = l.firstCheck > s.Last
-	l.waits = l.waits || exits > 0 && !l.idle
-	if clause, ok := s.Cmd.(*syntax.ForClause); ok {
-		if c, ok := clause.Loop.(*syntax.CStyleLoop); ok {
-			l.bounded = l.bounded || c.Cond != nil
-		} else {
-			l.bounded, l.overItems = true, !countsAttempts(s)
-		}
-	}
-	l.overItems = l.overItems || slices.ContainsFunc(inside, func(st *shell.Stmt) bool { return st.Name == "shift" })
-	return l
-}
-
-func conditionOf(st, loop *shell.Stmt) bool {
-	for st.Parent != loop {
-		st = st.Parent
-	}
-	return st.Role == shell.Cond
-}
-
-// constant knows "[ 1 ]" and "((1))".
-func constant(test *shell.Stmt) bool {
-	return len(test.Reads) == 0 && test.Last == test.Index && !strings.Contains(test.Source(test.Cmd), " -")
-}
-
-func readsClock(s *shell.Stmt) bool {
-	return s.Name == "date" || s.Is("expr") || slices.Contains(s.Reads, "SECONDS") || slices.Contains(s.Reads, "EPOCHSECONDS")
-}
-
-// countersOf returns the variables that move with each turn of the loop, or with the clock.
-func countersOf(loop *shell.Stmt, inside []*shell.Stmt) map[string]bool {
-	counters := map[string]bool{"SECONDS": true, "EPOCHSECONDS": true, "EPOCHREALTIME": true}
-	for _, st := range append([]*shell.Stmt{loop}, inside...) {
-		for _, a := range st.Sets {
-			moves := slices.ContainsFunc(head(st.Tree()), func(in *shell.Stmt) bool {
-				return in.Name == "date" || nameHas(in.Name, "now", "time", "epoch", "uptime") ||
-					slices.ContainsFunc(in.Reads, func(name string) bool { return name == a.Name || counters[name] })
-			})
-			if a.Origin == shell.Counted || a.Append || moves && a.Origin == shell.Assigned {
-				counters[a.Name] = true
-			}
-		}
-	}
-	return counters
-}
-
-// countsAttempts tells "for i in 1 2 3", "{1..9}" and "$(seq 9)" from a list of things to work on.
-func countsAttempts(loop *shell.Stmt) bool {
-	if len(loop.Sets) == 0 || len(loop.Sets[0].List) == 0 {
-		return false
-	}
-	item := loop.Sets[0].List[0]
-	if inner := loop.Script.Commands(item.Sole().Subst); len(inner) > 0 {
-		return inner[0].Is("seq", "jot")
-	}
-	return seconds(item.Text) >= 0 || strings.HasPrefix(item.Text, "{") && strings.Contains(item.Text, "..")
 }

@@ -13,7 +13,7 @@ import (
 
 func tmuxServerMismatch() *Rule {
 	return &Rule{
-		Name: "tmux-server-mismatch", Area: portability, Severity: report.Medium, Effort: report.Trivial,
+		Name: "tmux-server-mismatch", Area: portability, Severity: report.Low, Effort: report.Trivial,
 		Finds: "a bare `tmux` in a code base that elsewhere selects a server with `-L` or `-S`",
 		Notes: "The default branch of a wrapper is fine, and so is a file that defines or sources a function named " +
 			"`tmux`.",

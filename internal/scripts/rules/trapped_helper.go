@@ -10,10 +10,10 @@ import (
 
 func trappedHelper() *Rule {
 	return &Rule{
-		Name: "trapped-helper", Area: duplication, Severity: report.Low, Effort: report.Sizable,
+		Name: "trapped-helper", Area: duplication, Severity: report.Info, Effort: report.Sizable,
 		Finds: "a function that is defined inside a heredoc and again outside it, and rival helpers for one job",
-		Notes: "Helpers are rivals if they have different names and the same body, or if each only passes its arguments " +
-			"on to tmux, git, docker or kubectl.",
+		Notes: "Helpers are rivals if they have different names and the same body, if each only passes its arguments " +
+			"on to tmux, git, docker or kubectl, or if each searches for the Python of a virtual environment.",
 		Impact: "The copies drift apart, and a fix to one misses the callers of the other.",
 		Fix:    "Keep one helper in a file that every user can source or import.",
 		Fires: []string{
@@ -33,6 +33,8 @@ def load_state(p):
 EOF`,
 			`_tmux() { tmux -L "$s" "$@"; }
 mux() { command tmux -L "$SERVER" "$@"; }`,
+			`find_py() { [ -x "$root/.venv/bin/python" ] && echo "$root/.venv/bin/python"; }
+pick() { for p in .venv/bin/python python3; do command -v "$p" && return; done; }`,
 			`die() {
   echo "error: $*" >&2
   exit 1
@@ -106,6 +108,9 @@ func jobOf(fn *shell.Stmt) string {
 	}
 	if len(actions) > 0 && !slices.ContainsFunc(actions, func(s *shell.Stmt) bool { return s.Name != actions[0].Name || !forwards(s) }) {
 		return "wrap " + actions[0].Name
+	}
+	if text := fn.Source(fn.Cmd); len(fn.Inside()) < lookBack/3 && strings.Contains(text, "venv/bin/python") && containsAny(text, "-x ", "-f ", "command -v") {
+		return "find python"
 	}
 	if commands < 2 || len(fn.Inside()) > window {
 		return ""

@@ -7,51 +7,63 @@ import (
 	"github.com/janitor/janitor/internal/scripts/shell"
 )
 
-// cleanup is what a script's traps mention, in their own text and in the functions that they call.
+// cleanup is what traps mention, in their own text and in the functions that they call.
 type cleanup struct {
-	words map[string]bool
+	script *shell.Script
+	words  map[string]bool
 	// elsewhere is set if a trap calls a function of another file, which may clean up anything.
 	elsewhere bool
+	// unlocks is set if one of the words names a lock.
+	unlocks bool
 }
 
-func readTraps(s *shell.Script) *cleanup {
-	c := &cleanup{words: map[string]bool{}}
-	// A script may define its handler again once all has gone well.
-	bodies := map[string][]*shell.Stmt{}
-	for _, st := range s.Stmts {
-		if name := st.Declares(); name != "" {
-			bodies[name] = append(bodies[name], st)
-		}
-	}
-	var read func(text string)
-	read = func(text string) {
-		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r > 127 || !shell.IsNameByte(byte(r)) && r != '-' && r != ':' }) {
-			// "${dir:-}" mentions dir, and "lib::clean-up" is a function.
-			c.words[strings.Split(strings.Split(word, ":")[0], "-")[0]] = true
-			c.words[word] = true
-			unread := bodies[word]
-			delete(bodies, word)
-			for _, fn := range unread {
-				read(fn.Source(fn.Cmd))
+func newCleanup(s *shell.Script) *cleanup { return &cleanup{script: s, words: map[string]bool{}} }
+
+// traps returns the cleanup of all of a script's traps.
+func (p *Pass) traps(s *shell.Script) *cleanup {
+	if p.cleanups[s] == nil {
+		p.cleanups[s] = newCleanup(s)
+		for _, st := range s.Stmts {
+			if len(st.Args) > 0 && registersCleanup(st.Name) {
+				p.cleanups[s].add(st)
 			}
 		}
 	}
-	for _, st := range s.Stmts {
-		if len(st.Args) == 0 || !registersCleanup(st.Name) {
+	return p.cleanups[s]
+}
+
+func trapAction(trap *shell.Stmt) shell.Word {
+	if trap.Args[0].Text == "--" && len(trap.Args) > 1 {
+		return trap.Args[1]
+	}
+	return trap.Args[0]
+}
+
+func (c *cleanup) add(trap *shell.Stmt) {
+	action := trapAction(trap)
+	c.read(action.Text)
+	c.read(trap.Resolve(action))
+	if name := action.Text; len(name) > 1 && !strings.ContainsAny(name, " $") && c.script.Funcs[name] == nil &&
+		(len(trap.Args) > 1 || trap.Name != "trap") && len(c.script.Calls("source"))+len(c.script.Calls(".")) > 0 {
+		c.elsewhere = true
+	}
+}
+
+func (c *cleanup) read(text string) {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r > 127 || !shell.IsNameByte(byte(r)) && r != '-' && r != ':' }) {
+		if c.words[word] {
 			continue
 		}
-		action := st.Args[0]
-		if action.Text == "--" && len(st.Args) > 1 {
-			action = st.Args[1]
+		c.words[word], c.unlocks = true, c.unlocks || lockName(word) || nameHas(word, "unlock", "release")
+		// "${dir:-}" mentions dir, and "lib::clean-up" is a function.
+		if end := strings.IndexAny(word, ":-"); end > 0 {
+			c.read(word[:end])
 		}
-		read(action.Text)
-		read(st.Resolve(action))
-		if name := action.Text; len(name) > 1 && !strings.ContainsAny(name, " $") && s.Funcs[name] == nil && (len(st.Args) > 1 || st.Name != "trap") &&
-			len(sourced(s)) > 0 {
-			c.elsewhere = true
+		// A script may define its handler again once all has gone well.
+		for _, fn := range c.script.Definitions(word) {
+			c.read(fn.Source(fn.Cmd))
 		}
 	}
-	return c
 }
 
 // registersCleanup knows trap, and the helpers that libraries wrap it in, such as add_trap and at_exit.
@@ -60,6 +72,16 @@ func registersCleanup(name string) bool {
 }
 
 func (c *cleanup) runs(word string) bool { return c.elsewhere || c.words[word] }
+
+// releases reports whether a trap removes the lock that a statement takes.
+func (c *cleanup) releases(take *shell.Stmt) bool {
+	return c.elsewhere || c.unlocks || c.removesAny(take)
+}
+
+// kills reports whether a trap ends the job whose id a variable holds: by that name, or with all the script's children.
+func (c *cleanup) kills(name string) bool {
+	return c.runs(name) || c.words["pkill"] || c.words["kill"] && (name == "!" || c.words["jobs"] || c.words["0"] || c.words["--"])
+}
 
 // removesAny reports whether a trap mentions a variable that the call uses, or one that such a variable is built from.
 func (c *cleanup) removesAny(call *shell.Stmt) bool {

@@ -1,6 +1,9 @@
 package rules
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/report"
 )
@@ -10,11 +13,16 @@ func uncheckedCd() *Rule {
 		Name: "unchecked-cd", Area: robustness, Severity: report.Low, Effort: report.Trivial,
 		Finds:  "a `cd` whose failure is ignored",
 		Notes:  "`pushd` counts too. `set -e` is a check, and so is being the last command of a function.",
+		Lesser: "nothing that deletes, or changes a repository, follows",
 		Impact: "If the directory is missing, the commands that follow run in the wrong place.",
 		Fix:    "Write `cd DIR || exit`.",
 		Fires: []string{
 			`cd "$work"
 git clean -fdx`,
+			`cd build
+rm -rf ./*`,
+		},
+		Mild: []string{
 			`set -e
 set +e
 cd x
@@ -59,7 +67,21 @@ func checkUncheckedCd(p *Pass, s *shell.Script) {
 		excused := cd.Role == shell.Left && excuses(cd.Parent)
 		returned := cd.Next == nil && cd.Parent != nil && cd.Func != nil && cd.Parent.Parent == cd.Func && cd.Role == shell.Body
 		if excused || !cd.Checked() && !cd.Options().Errexit && !returned {
-			p.report(siteOf(cd), "the script goes on if %s %s fails", cd.Name, brief(cd.Args[len(cd.Args)-1].Text))
+			p.report(siteOf(cd), "the script goes on if %s %s fails", cd.Name, brief(cd.Args[len(cd.Args)-1].Text)).noiseIf(!harmFollows(cd))
 		}
 	}
+}
+
+// harmFollows reports whether one of the next commands would do damage in the wrong directory.
+func harmFollows(cd *shell.Stmt) bool {
+	_, last := scopeOf(cd)
+	if sub := subshell(cd); sub != nil {
+		last = sub.Last
+	}
+	return slices.ContainsFunc(cd.Script.Stmts[cd.Index:min(last, cd.Index+12)+1], func(s *shell.Stmt) bool {
+		sub, _ := git(s)
+		relative := func(w shell.Word) bool { return w.Text != "" && !strings.ContainsAny(w.Text[:1], "/$~") }
+		return s.Func == cd.Func && (oneOf(sub, "clean", "reset", "checkout", "restore", "commit", "push", "rebase", "merge", "stash") && !s.Has("-C") ||
+			s.Name == "rm" && slices.ContainsFunc(s.Operands(), relative))
+	})
 }

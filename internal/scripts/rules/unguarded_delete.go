@@ -12,11 +12,14 @@ import (
 func unguardedDelete() *Rule {
 	return &Rule{
 		Name: "unguarded-delete", Area: robustness, Severity: report.High, Effort: report.Trivial,
-		Finds: "an `rm -r`, `find -delete`, `update-ref -d` or kill whose target can widen: by an empty variable, a loose " +
-			"glob in a shared directory or a prefix match",
-		Notes: "A variable is safe once it is tested, has a default, is written `${name:?}` or is known to hold text. `rm " +
-			"-r \"$dir\"` is safe too, since it fails on an empty name. `set -u` stops an unset variable but not an " +
-			"empty one. The kills are tmux's with a target that lacks `=`, and `pkill` or `pgrep` on a command line or a variable, without `-x`.",
+		Finds: "a delete or a kill that can hit what is someone else's: by an empty variable, a loose glob in a shared directory, " +
+			"a process name, a pattern, a port or a tmux prefix",
+		Notes: "The deletes are `rm -r`, `find -delete` and `update-ref -d`. A variable is safe once it is tested, has a default, is " +
+			"written `${name:?}` or is known to hold text. `rm -r \"$dir\"` is safe too, since it fails on an empty name. " +
+			"The kills are `pkill`, `killall`, `fuser -k`, tmux's, and `kill` of what `pgrep`, `pidof`, `ps` or `lsof` listed, unless " +
+			"each process is then identified.",
+		Lesser: "it kills by port or only under an option such as `--force`, the pattern holds the project's own path, the name is that of a program which people do not share, " +
+			"or the tmux target is a fixed name of several words or may be an id",
 		Impact: "One empty value or one similar name, and the command destroys something that belongs to another run or " +
 			"person.",
 		Fix: "Write `${name:?}`, so that an empty value stops the script.",
@@ -53,6 +56,36 @@ done`,
 			`set -euo pipefail
 rm -rf "$OUT/"*`,
 			`mux kill-session -t "$name"`,
+			`tmux kill-window -t "=main:job-$n"`,
+			`tmux kill-server`,
+			`killall -9 node`,
+			`pkill -f worker
+sleep 1
+pkill -9 -f worker`,
+			`pkill -x claude`,
+			`pkill -TERM -f watcher.sh`,
+			`kill $(pidof python3)`,
+			`found=$(ps -ef | awk '/worker/ {print $2}')
+printf '%s\n' $found | xargs -r kill -9`,
+			`for p in $(pgrep -f worker); do kill -0 "$p" && kill "$p"; done`,
+			`pgrep -f worker | while read -r p; do kill "$p"; done`,
+			`while read -r p; do kill "$p"; done < <(pgrep -f worker)`,
+			`mapfile -t all <<<"$(pgrep -f worker)"
+kill "${all[@]}"`,
+			`workers() { pgrep -f worker; }
+stop() { local p; for p in "$@"; do kill "$p"; done; }
+stop $(workers)`,
+			`trap 'pkill -f worker' EXIT`,
+		},
+		Mild: []string{
+			`lsof -ti :3000 | xargs kill`,
+			`fuser -k 3000/tcp`,
+			`tmux kill-session -t nightly-report-builder`,
+			`pkill multipathd`,
+			`[ "$force" = 1 ] && pkill -f worker`,
+			`for name in nscd autofs; do pkill -9 "$name"; done`,
+			`pkill -f "$root/bin/watch"`,
+			`tmux kill-window -t "$target"`,
 		},
 		Quiet: []string{
 			`build=$1
@@ -92,9 +125,15 @@ tmux kill-session -t "$t"`,
 			`pkill -HUP rsyslog`,
 			`kill "$pid"`,
 			`echo "rm -rf $d/*"`,
-			`pkill multipathd`,
+			`kill $(pgrep -P $$)`,
+			`pkill -INT -P $$ -f claude`,
+			`for p in $(pgrep -f worker); do
+  [ "$(readlink "/proc/$p/cwd")" = "$PWD" ] && kill "$p"
+done`,
+			`if pgrep -f worker; then kill "$saved"; fi`,
+			`tmux -L mine kill-server`,
+			`tmux ls -F '#S' | grep -Fxq "$name" && tmux kill-session -t "$name"`,
 			`find $opts /srv/x ${extra:+"$extra"} -delete`,
-			`for name in nscd autofs; do pkill -9 "$name"; done`,
 			`rm -rf "$WORKDIR"/geo/secret.pem*`,
 		},
 		script: checkUnguardedDelete,
@@ -109,14 +148,16 @@ func checkUnguardedDelete(p *Pass, s *shell.Script) {
 			checkRemove(p, st, values)
 		case st.Name == "find" && findDeletes(st):
 			checkFind(p, st, values)
-		case sub == "update-ref" && st.Has("-d"):
+		case st.Name != "xargs" && sub == "update-ref" && st.Has("-d"):
 			checkRefDelete(p, st, args, values)
 		case st.Name == "xargs" && st.Has("update-ref") && st.Has("-d"), sub == "update-ref" && st.Has("--stdin"):
 			if stages := st.Pipeline().Tree(); st.Name == "xargs" || strings.Contains(st.Source(st.Pipeline().Cmd), "delete ") {
 				checkRefListing(p, st, stages)
 			}
-		default:
-			checkKill(p, st)
+		case len(st.Args) > 0:
+			checkKill(p, siteOf(st), st)
+			checkQuotedKills(p, st)
+			checkTmuxKill(p, st)
 		}
 	}
 }

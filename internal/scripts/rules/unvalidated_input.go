@@ -12,8 +12,8 @@ import (
 
 func unvalidatedInput() *Rule {
 	return &Rule{
-		Name: "unvalidated-input", Area: robustness, Severity: report.Low, Effort: report.Small,
-		Finds: "an argument that reaches a path, `eval` or heredoc code unchecked",
+		Name: "unvalidated-input", Area: robustness, Severity: report.Info, Effort: report.Small,
+		Finds: "an argument that reaches a path, `eval` or heredoc code unchecked, and in Python a field of a message that reaches the environment, a path or a shell",
 		Notes: "A path counts when the argument is put under a directory and then opened or removed. A `case`, a pattern " +
 			"match or a call to a function such as `validate_id` is a check; a test for emptiness is not.",
 		Impact: "A value with `../` or a quote in it leaves the directory, or runs as code.",
@@ -36,6 +36,10 @@ rm "$f"`,
 done
 mkdir "jobs/$id"`,
 			`python3 -c "print('$1')"`,
+			`python3 <<'EOF'
+task = message.get("task")
+os.environ["TASK"] = task
+EOF`,
 			`run() { eval "$1"; }
 run "$2"`,
 		},
@@ -52,6 +56,11 @@ rm "jobs/$id"`,
 print("$1")
 EOF`,
 			`cp "$1" "$2/out"`,
+			`python3 <<'EOF'
+task = message.get("task")
+if re.fullmatch(shape, task):
+    os.environ["TASK"] = task
+EOF`,
 			`cat <<EOF
 Hello $1
 EOF`,
@@ -61,6 +70,7 @@ run ls`,
 rm "jobs/$id"`,
 		},
 		script: checkUnvalidatedInput,
+		python: checkPythonInput,
 	}
 }
 
@@ -96,6 +106,28 @@ func checkUnvalidatedInput(p *Pass, s *shell.Script) {
 	for _, h := range s.Heredocs {
 		if h.Content == shell.ShellCode || h.Content == shell.PythonCode || h.Stmt.Is("sqlite3", "psql", "mysql", "node", "perl", "ruby") {
 			sink(h.Stmt, h.Body, false, "the code in a heredoc")
+		}
+	}
+}
+
+func checkPythonInput(p *Pass, py *shell.Python) {
+	fields := map[string]bool{}
+	for _, line := range py.Lines {
+		target, value, _ := strings.Cut(line.Code, " = ")
+		if from := pyNames(value); len(from) > 0 && oneOf(from[0], "payload", "message", "msg", "request", "body") && containsAny(value, `.get(""`, `[""]`) {
+			fields[target] = true
+			continue
+		}
+		checks := containsAny(line.Code, "match(", "isinstance(", ".isalnum(", ".isdigit(", " in (", " in [", " in {", "valid")
+		sinks := containsAny(line.Code, `env[""] =`, `environ[""] =`, "os.system(", "shell=True", "path.join(", "open(")
+		if !checks && !sinks {
+			continue
+		}
+		for _, name := range pyNames(line.Code) {
+			if fields[name] && !checks {
+				p.report(linesOf(py.Stmt, line.Line, line.Line), "the message's field in %s is passed on unchecked", brief(name))
+			}
+			delete(fields, name)
 		}
 	}
 }

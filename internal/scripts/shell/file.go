@@ -6,12 +6,13 @@ package shell
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 )
 
-// The limits on one file. Real scripts stay far below them.
+// The limits on one file. The largest agent scripts that were measured pass 1 MiB.
 const (
-	MaxBytes = 1 << 20
+	MaxBytes = 4 << 20
 	MaxLines = 200_000 // the parser stops counting soon after
 	MaxDepth = 1000    // levels of the syntax tree
 )
@@ -32,6 +33,13 @@ type File struct {
 	Scripts  []*Script
 	Python   []*Python
 	Comments []Comment
+
+	text string
+}
+
+// Mentions reports whether the file holds any of the texts, which lets a rule pass over most files at once.
+func (f *File) Mentions(texts ...string) bool {
+	return slices.ContainsFunc(texts, func(t string) bool { return strings.Contains(f.text, t) })
 }
 
 // Comment is a shell or Python comment, without its "#".
@@ -50,7 +58,7 @@ func Parse(name string, data []byte) (*File, []error) {
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
-	f := &File{Path: name, Skill: IsSkill(name)}
+	f := &File{Path: name, Skill: IsSkill(name), text: text}
 	if len(data) > MaxBytes || strings.Count(text, "\n") > MaxLines {
 		return f, []error{fmt.Errorf("%s: is over the limit of %d MiB or %d lines", name, MaxBytes>>20, MaxLines)}
 	}

@@ -97,8 +97,10 @@ func refusal(err error) (at syntax.Pos, why string, ok bool) {
 
 var bareKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w\s(])\[([\w-]*[./:][\w./:-]*)\]`) })
 
+var defaultedLength = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\$\{#\w+(\[[@*]\])?):-\d*\}`) })
+
 // repair respells what bash accepts and the parser takes for bad arithmetic: a
-// comment after "let", a subshell right after "$(", and an array key without quotes.
+// comment after "let", a subshell right after "$(", an array key without quotes, and a default for a length.
 func (p *piece) repair(number int) bool {
 	lines := strings.Split(p.text, "\n")
 	if number < 1 || number > len(lines) {
@@ -106,6 +108,7 @@ func (p *piece) repair(number int) bool {
 	}
 	old := lines[number-1]
 	line := bareKey().ReplaceAllString(old, "$1['$2']")
+	line = defaultedLength().ReplaceAllString(line, "$1}")
 	if code := strings.TrimLeft(old, " \t"); strings.HasPrefix(code, "let ") && strings.Contains(code, "#") {
 		line = `\` + code
 	} else if line == old {

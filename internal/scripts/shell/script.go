@@ -20,6 +20,7 @@ type Script struct {
 	Funcs    map[string]*Stmt
 	Heredocs []*Heredoc
 
+	defined map[string][]*Stmt
 	calls   map[string][]*Stmt
 	readers map[string][]*Stmt
 	assigns map[string][]*Assign
@@ -29,7 +30,7 @@ type Script struct {
 
 func newScript(f *File, within *Heredoc) *Script {
 	s := &Script{
-		File: f, Within: within, Funcs: map[string]*Stmt{}, calls: map[string][]*Stmt{},
+		File: f, Within: within, Funcs: map[string]*Stmt{}, calls: map[string][]*Stmt{}, defined: map[string][]*Stmt{},
 		readers: map[string][]*Stmt{}, assigns: map[string][]*Assign{}, nodes: map[*syntax.Stmt]*Stmt{},
 	}
 	f.Scripts = append(f.Scripts, s)
@@ -47,6 +48,9 @@ func (s *Script) Calls(names ...string) []*Stmt {
 	}
 	return all
 }
+
+// Definitions returns every declaration of a function. Funcs has only the last.
+func (s *Script) Definitions(name string) []*Stmt { return s.defined[name] }
 
 // Commands returns every statement in a command substitution.
 func (s *Script) Commands(subst *syntax.CmdSubst) []*Stmt {
@@ -86,7 +90,7 @@ func (s *Script) finish() {
 			s.calls[st.Name] = append(s.calls[st.Name], st)
 		}
 		if name := st.Declares(); name != "" {
-			s.Funcs[name] = st
+			s.Funcs[name], s.defined[name] = st, append(s.defined[name], st)
 		}
 		for _, name := range st.Reads {
 			s.readers[name] = append(s.readers[name], st)

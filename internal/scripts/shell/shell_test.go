@@ -37,6 +37,7 @@ func TestCommandsAndTheirLines(t *testing.T) {
 		{"a", "#!/bin/sh\n# for Tcl \\\nexec wish \"$0\"\nproc a {} {\n}", ""},
 		{"a.sh", "x=$((a \"b\"; c) | d)\nm[/etc/x]=1 n[A.md]=2\ne", "1:a 1:c 1:d 3:e"},
 		{"skill.MD", "```sh \rcat <<EOF \rx\rEOF \rb\r```\r", "2:cat 5:b"},
+		{"a.sh", "a $((${#b[@]:-0}))\nc", "1:a 2:c"},
 		{"a.zsh", "c ${(f)y}", "1:c"},
 		{"SKILL.md", "x\n```bash\na <n> <pr number>/<a|b>\n```\n```\nb\n```\n~~~sh title\nc <in >out\n~~~", "3:a 9:c"},
 		{"SKILL.md", "- ```sh\n  cat <<EOF\n  x\n  EOF\n  ```\n> ```sh\n> b\n> ```", "2:cat 7:b"},
@@ -55,7 +56,7 @@ func TestLimits(t *testing.T) {
 		strings.Repeat("$(", MaxBytes/2):                              "nested over the limit",
 		strings.Repeat("{ ", 600) + "a; " + strings.Repeat("} ", 600): "nested over the limit",
 		strings.Repeat("a && ", 100_000) + "a":                        "nested over the limit",
-		strings.Repeat("#", MaxBytes+1):                               "over the limit of 1 MiB",
+		strings.Repeat("#", MaxBytes+1):                               "over the limit of 4 MiB",
 		strings.Repeat("\n", MaxLines+1):                              "200000 lines",
 		"a\nb\nif c; then\n":                                          "x.sh:3: does not parse",
 	} {

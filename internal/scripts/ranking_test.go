@@ -1,0 +1,82 @@
+package scripts
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/janitor/janitor/report"
+)
+
+const killsByName = "pkill node\n"
+
+// rows gives each finding as "severity target places", in the report's order.
+func rows(r *report.Report) (list []string) {
+	for _, f := range r.Findings {
+		list = append(list, fmt.Sprint(f.Severity, " ", f.Target, " ", len(placesOf(f))))
+	}
+	return list
+}
+
+func wantRows(t *testing.T, r *report.Report, want ...string) {
+	t.Helper()
+	if got := rows(r); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestStanding(t *testing.T) {
+	for want, names := range map[standing]string{
+		own:      "run.sh bin/archive-logs.sh latest/contest.sh skills/test-runner/SKILL.md vendors.sh",
+		aside:    "tests/a.sh a/__tests__/b.sh smoke-test/a.sh Examples/a.sh .archive/a.sh test-a.sh a_test.sh a.test.bash",
+		vendored: "vendor/a.sh a/node_modules/b/c.sh tests/third_party/a.sh .venv/bin/a.sh",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if got := standingOf(name); got != want {
+				t.Errorf("%s: got %d, want %d", name, got, want)
+			}
+		}
+	}
+}
+
+func TestOwnCodeComesFirst(t *testing.T) {
+	dir := tree(t, "-- archive/a.sh --\n"+killsByName+masked+"-- vendor/lib/b.sh --\n"+killsByName+"-- z.sh --\nsource .env\n")
+	for range 2 {
+		r := audit(t, Options{Dir: dir})
+		wantRows(t, r, "low z.sh 1", "info archive/a.sh 1")
+		if !noted(r, "1 script in vendored directories not read: name one with --path") ||
+			!noted(r, "1 info finding in tests, examples and archives left out: name them with --path") {
+			t.Errorf("notes: %v", r.Fine)
+		}
+		wantRows(t, audit(t, Options{Dir: dir, Paths: []string{"vendor"}}), "high vendor/lib/b.sh 1")
+		wantRows(t, audit(t, Options{Dir: dir, Paths: []string{".", "archive"}}), "high archive/a.sh 1", "low z.sh 1", "info archive/a.sh 1")
+		wantRows(t, audit(t, Options{Dir: dir, Paths: []string{"vendor/lib/b.sh"}}), "high vendor/lib/b.sh 1")
+		runGit(t, dir, "init", "-q")
+	}
+}
+
+func TestAHabitIsShownOnce(t *testing.T) {
+	dir := tree(t, "-- a.sh --\n"+killsByName+"pkill python\n"+masked+"-- b.sh --\n"+killsByName+masked)
+	r := audit(t, Options{Dir: dir})
+	wantRows(t, r, "high a.sh 2", "high b.sh 1", "info a.sh 2")
+	if f := r.Findings[0]; !strings.HasSuffix(f.Reason, "(2 places): also at a.sh:2") || !strings.Contains(f.Details["a.sh:2"], "python") {
+		t.Errorf("got %q and %q", f.Reason, f.Details)
+	}
+	for i := range habitFiles - 1 {
+		write(t, dir, fmt.Sprintf("c%d.sh", i), killsByName)
+	}
+	wantRows(t, audit(t, Options{Dir: dir}), "high a.sh 7", "info a.sh 2")
+}
+
+func TestBaselineKnowsEachPlaceOfAHabit(t *testing.T) {
+	dir := tree(t, "-- a.sh --\npkill node\npkill python\npkill ruby\n")
+	var saved strings.Builder
+	if err := audit(t, Options{Dir: dir}).Write(&saved, report.Options{Format: report.JSON}); err != nil {
+		t.Fatal(err)
+	}
+	write(t, dir, "base.json", saved.String())
+	// The first place goes and another comes, so the count alone would not tell.
+	write(t, dir, "a.sh", "pkill python\npkill ruby\npkill java\n")
+	wantFindings(t, audit(t, Options{Dir: dir, Baseline: dir + "/base.json"}), "a.sh:3 unguarded-delete")
+}

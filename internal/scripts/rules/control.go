@@ -1,0 +1,147 @@
+package rules
+
+import (
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+)
+
+// This file answers what runs before a statement, and on what condition.
+
+// lookBack is how many statements before an act are searched for the check that allows it.
+const lookBack = 150
+
+// scopeOf returns the first and last index of the function around a statement, or else of the script.
+func scopeOf(s *shell.Stmt) (first, last int) {
+	if s.Func != nil {
+		return s.Func.Index, s.Func.Last
+	}
+	return 0, len(s.Script.Stmts) - 1
+}
+
+// conditions returns the statements that decide whether s runs, as far out as within, which may be nil.
+func conditions(s, within *shell.Stmt) (list []*shell.Stmt) {
+	for ; s.Parent != nil && s != within && s.Parent != s.Func && len(list) < window; s = s.Parent {
+		switch _, isCase := s.Parent.Cmd.(*syntax.CaseClause); {
+		case s.Role == shell.Right && !s.Parent.IsPipe():
+			list = append(list, head(s.Script.Stmts[s.Parent.Index+1:s.Index])...)
+		case s.Role != shell.Body:
+		case isCase:
+			list = append(list, s.Parent)
+		default:
+			for c := s.Script.Stmts[s.Parent.Index+1]; c != s; c = s.Script.Stmts[c.Last+1] {
+				if c.Role == shell.Cond {
+					list = append(list, head(c.Tree())...)
+				} else if _, isIf := s.Parent.Cmd.(*syntax.IfClause); !isIf || c.Index-s.Parent.Index > window {
+					break
+				}
+			}
+		}
+	}
+	return list
+}
+
+// runs reports whether s passes the test, or calls a function that does so within depth calls.
+func runs(s *shell.Stmt, depth int, test func(*shell.Stmt) bool) bool {
+	left := window
+	var walk func(*shell.Stmt, int) bool
+	walk = func(s *shell.Stmt, depth int) bool {
+		if left--; left < 0 || test(s) {
+			return left >= 0
+		}
+		fn := s.Script.Funcs[s.Name]
+		return fn != nil && depth > 0 && slices.ContainsFunc(head(fn.Inside()), func(in *shell.Stmt) bool { return walk(in, depth-1) })
+	}
+	return walk(s, depth)
+}
+
+// earlier reports whether one of the last few statements before s in its function passes the test.
+func earlier(s *shell.Stmt, few int, test func(*shell.Stmt) bool) bool {
+	first, _ := scopeOf(s)
+	return slices.ContainsFunc(s.Script.Stmts[max(first, s.Index-few):s.Index], func(st *shell.Stmt) bool {
+		return st.Func == s.Func && test(st)
+	})
+}
+
+// preceded is earlier, but also looks into the functions called on the way, and before the calls that lead to s.
+func preceded(s *shell.Stmt, few int, test func(*shell.Stmt) bool) bool {
+	seen := map[string]bool{s.Func.Declares(): true}
+	var reaches func(*shell.Stmt) bool
+	reaches = func(st *shell.Stmt) bool {
+		fn := st.Script.Funcs[st.Name]
+		if fn == nil || seen[st.Name] || len(seen) > steps {
+			return test(st)
+		}
+		seen[st.Name] = true
+		return test(st) || slices.ContainsFunc(head(fn.Inside()), reaches)
+	}
+	before := func(end *shell.Stmt) bool {
+		// Another arm of a dispatch is not on the way.
+		return earlier(end, few, func(st *shell.Stmt) bool {
+			return (st.Script.Funcs[st.Name] != nil || test(st)) && (st.Contains(end) || leadsTo(st, end)) && reaches(st)
+		})
+	}
+	return before(s) || slices.ContainsFunc(callers(s.Func), before)
+}
+
+// withCallers adds to the statements the calls of the functions that hold them, and sorts them.
+func withCallers(list []*shell.Stmt) []*shell.Stmt {
+	all := slices.Clone(list)
+	for _, s := range list {
+		all = append(all, callers(s.Func)...)
+	}
+	slices.SortFunc(all, func(a, b *shell.Stmt) int { return a.Index - b.Index })
+	return slices.Compact(all)
+}
+
+// subshell returns the nearest statement around s, in its function, that runs in a process of its own, or nil.
+func subshell(s *shell.Stmt) *shell.Stmt {
+	for at := s; at != nil && at != s.Func; at = at.Parent {
+		_, parenthesized := at.Cmd.(*syntax.Subshell)
+		switch {
+		case at.Role == shell.Subst:
+			return at.Parent
+		case parenthesized, at.Background, at.Parent != nil && at.Parent.IsPipe():
+			return at
+		}
+	}
+	return nil
+}
+
+// fatal reports whether set -e ends the script when the statement fails.
+func fatal(s *shell.Stmt) bool {
+	for at := s; at != nil && at != s.Func; at = at.Parent {
+		if at.Role == shell.Cond || at.Role == shell.Left || at.Negated || at.Background ||
+			at.Role == shell.Subst && (at.Parent.Name != "" || at.Parent.IsLoop()) {
+			return false
+		}
+	}
+	return s.Options().Errexit
+}
+
+// execs reports whether the statement replaces the shell with another program.
+func execs(s *shell.Stmt) bool {
+	call, ok := s.Cmd.(*syntax.CallExpr)
+	return ok && len(call.Args) > 1 && call.Args[0].Lit() == "exec"
+}
+
+// leadsTo reports whether control can pass from first to second, which is further down in the same function.
+func leadsTo(first, second *shell.Stmt) bool {
+	for s, left := first, window; s != nil && s != first.Func; s = s.Parent {
+		for next := s.Next; next != nil; next = next.Next {
+			if left--; next.Contains(second) || left < 0 {
+				return true
+			}
+			if quits(next) || execs(next) {
+				return false
+			}
+		}
+		if s.Parent != nil && s.Parent.Contains(second) && s.Role != shell.Body {
+			return true
+		}
+	}
+	// The fences of a skill run one after another.
+	return first.Script.File.Skill && first.Func == nil
+}

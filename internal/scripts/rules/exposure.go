@@ -1,0 +1,154 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+)
+
+// This file looks between the making of a thing and its removal for a way to miss the removal.
+
+// mishap is a way to miss it, from least to most likely.
+type mishap int
+
+const (
+	none       mishap = iota
+	stopped           // a signal comes during a slow command
+	stumbles          // a quick command fails under set -e
+	fails             // a slow one does
+	exitsEarly        // the script itself leaves
+)
+
+// gap is the likeliest mishap, and the statement at which it happens.
+type gap struct {
+	mishap
+	at *shell.Stmt
+}
+
+func (g gap) String() string {
+	switch g.mishap {
+	case exitsEarly:
+		return fmt.Sprintf("when line %d exits", g.at.Line)
+	case stopped:
+		return fmt.Sprintf("if the script is stopped during line %d", g.at.Line)
+	}
+	return fmt.Sprintf("if line %d fails", g.at.Line)
+}
+
+// exposure judges made by those of the removals that follow it in its function. If there are none,
+// it judges the calls of that function.
+func exposure(made *shell.Stmt, removals []*shell.Stmt) (worst gap) {
+	removals = withCallers(removals)
+	after := func(s *shell.Stmt) []*shell.Stmt {
+		return slices.DeleteFunc(slices.Clone(removals), func(r *shell.Stmt) bool { return r.Func != s.Func || r.Index <= s.Last })
+	}
+	if own := after(made); len(own) > 0 {
+		return between(made, own)
+	}
+	for _, call := range callers(made.Func) {
+		if own := after(call); len(own) > 0 {
+			if g := between(call, own); g.mishap > worst.mishap {
+				worst = g
+			}
+		}
+	}
+	return worst
+}
+
+func between(made *shell.Stmt, removals []*shell.Stmt) (worst gap) {
+	// What fails along with the making itself has nothing to remove.
+	for made.Parent != nil && made.Role != shell.Body && made.Parent.Last < removals[0].Index {
+		made = made.Parent
+	}
+	if loop := made.Loop(); loop != nil && loop.Last < removals[0].Index {
+		made = loop
+	}
+	last := removals[len(removals)-1]
+	if i := slices.IndexFunc(removals, func(r *shell.Stmt) bool { return whole(r).Parent == made.Parent }); i >= 0 {
+		last = removals[i]
+	}
+	handled := slices.ContainsFunc(removals, onFailure)
+	for _, st := range head(made.Script.Stmts[made.Last+1 : max(made.Last+1, last.Index)]) {
+		g := gap{at: st}
+		switch {
+		case st.Func != made.Func || slices.Contains(removals, st) || !quits(st) && (handled || !acts(st)):
+		case removedBefore(st, removals) || guards(st, made) || !leadsTo(made, st):
+		case quits(st):
+			if subshell(st) == nil || subshell(st).Contains(made) {
+				g.mishap = exitsEarly
+			}
+		case fatal(st) && (quick(st) || !canFail(st)):
+			g.mishap = stumbles
+		case fatal(st):
+			g.mishap = fails
+		case !quick(st):
+			g.mishap = stopped
+		}
+		if g.mishap > worst.mishap {
+			worst = g
+		}
+	}
+	return worst
+}
+
+// whole returns the list of && and || that starts with s, or else s.
+func whole(s *shell.Stmt) *shell.Stmt {
+	for s.Role == shell.Left {
+		s = s.Parent
+	}
+	return s
+}
+
+// canFail is false for a function of the script that has no slow command to fail, and returns no failure.
+func canFail(call *shell.Stmt) bool {
+	fn := call.Script.Funcs[call.Name]
+	return fn == nil || slices.ContainsFunc(head(fn.Inside()), func(s *shell.Stmt) bool {
+		return quits(s) && len(s.Args) > 0 && !s.Has("0") || acts(s) && !quick(s) && fatal(s) && s.Script.Funcs[s.Name] == nil
+	})
+}
+
+// guards reports whether a statement belongs to the test, right after the making, of whether it worked.
+func guards(st, made *shell.Stmt) bool {
+	return made.Next != nil && made.Next.Contains(st) && len(made.Next.Inside()) > 0 && made.Next.Inside()[0].IsTest() &&
+		slices.ContainsFunc(made.Next.Inside()[0].Reads, func(name string) bool {
+			return name == "?" || len(made.Sets) > 0 && name == made.Sets[0].Name
+		})
+}
+
+func quick(s *shell.Stmt) bool {
+	return nameHas(s.Name, "mv", "cp", "rm", "success", "error", "ok", "header", "step") ||
+		s.Is("cat", "sed", "awk", "grep", "egrep", "sort", "uniq", "cut", "tr", "head", "tail", "wc", "ln", "chmod", "kill", "tput", "find",
+			"chown", "chgrp", "touch", "mkdir", "mktemp", "tee", "cmp", "diff", "jq", "read", "cd", "umask", "stat", "ls", "install")
+}
+
+// onFailure reports whether a removal is on a branch that a failure takes.
+func onFailure(removal *shell.Stmt) bool {
+	for s := removal; s != nil && s != removal.Func; s = s.Parent {
+		if s.Role == shell.Right && s.Parent.Op() == syntax.OrStmt {
+			return true
+		}
+	}
+	if removal.Parent == nil || removal.Role != shell.Body {
+		return false
+	}
+	_, inIf := removal.Parent.Cmd.(*syntax.IfClause)
+	return inIf && removal.Name != "mv" && slices.ContainsFunc(conditions(removal, removal.Parent), func(c *shell.Stmt) bool {
+		return acts(c) && c.Name != "kill"
+	})
+}
+
+func removedBefore(st *shell.Stmt, removals []*shell.Stmt) bool {
+	return slices.ContainsFunc(removals, func(r *shell.Stmt) bool {
+		for r.Role == shell.Left || r.Role == shell.Right {
+			r = r.Parent
+		}
+		// A removal under a test of whether there is anything to remove counts for what follows the test.
+		if p := r.Parent; p != nil && p.Next == st {
+			return true
+		}
+		return r.Index < st.Index && (r.Parent == nil || r.Parent.Contains(st))
+	})
+}

@@ -1,0 +1,131 @@
+package rules
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+func fixedTempName() *Rule {
+	return &Rule{
+		Name: "fixed-temp-name", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
+		Finds: "scratch data under a fixed name in a shared temp directory",
+		Notes: "Scratch data is written and then read back in the same function. A name with a variable in it is left alone, and so " +
+			"is one that runs are meant to share: a lock, a socket, a pid file, a cache, or any file that is read before it is written.",
+		Lesser: "it is a log, or is not read back there",
+		Impact: "Two runs at once read each other's data, and another user's file of that name stops the script.",
+		Fix:    "If nothing else looks for it under that name, take the name from `mktemp`, and remove it at the end.",
+		Fires: []string{
+			`git diff >/tmp/review.diff
+review </tmp/review.diff`,
+			`out="${TMPDIR:-/tmp}/answer.json"
+curl -o "$out" "$url"
+jq . "$out"`,
+			`list | tee /var/tmp/names
+wc -l /var/tmp/names`,
+			`f() { jq . a >/tmp/a.new && mv /tmp/a.new a; }`,
+			`dir=/tmp/unpack
+cp a.tar "$dir/a.tar"
+tar xf "$dir/a.tar"`,
+		},
+		Mild: []string{
+			`serve >/tmp/serve.log 2>&1`,
+			`make 2>/tmp/make.log || tail /tmp/make.log`,
+		},
+		Quiet: []string{
+			`diff=$(mktemp)
+trap 'rm -f "$diff"' EXIT
+git diff >"$diff"
+review <"$diff"`,
+			`count >/tmp/count.$$
+cat /tmp/count.$$`,
+			`exec 9>/tmp/job.lock`,
+			`[ -f /tmp/seen ] && exit
+date >/tmp/seen
+cat /tmp/seen`,
+			`cat /tmp/theirs`,
+			`sort a >"$tmp/out"
+cat "$tmp/out"`,
+		},
+		script: checkFixedTempName,
+	}
+}
+
+// mention is a use of a fixed path in a shared directory.
+type mention struct {
+	*shell.Stmt
+	writes bool
+}
+
+func checkFixedTempName(p *Pass, s *shell.Script) {
+	if !s.File.Mentions("/tmp", "TMPDIR", "/dev/shm") {
+		return
+	}
+	paths, mentions := fixedPaths(s)
+	for _, at := range paths {
+		all := mentions[at]
+		first := slices.IndexFunc(all, func(m mention) bool { return m.writes })
+		if first < 0 || slices.ContainsFunc(all[:first], reads) ||
+			nameHas(at, "lock", "pid", "sock", "socket", "fifo", "cache", "state", "last", "flag", "marker", "heartbeat") {
+			continue
+		}
+		write := all[first]
+		readBack := slices.ContainsFunc(head(all[first+1:]), func(m mention) bool {
+			return reads(m) && !m.IsTest() && m.Func == write.Func && leadsTo(write.Stmt, m.Stmt)
+		})
+		p.report(siteOf(write.Stmt), "every run writes to the same %s", brief(at)).noiseIf(!readBack || nameHas(path.Base(at), "log", "err", "stderr"))
+	}
+}
+
+func reads(m mention) bool { return !m.writes && !m.Is("rm", "mkdir", "chmod", "touch") }
+
+// fixedPaths returns the paths in order of first use, and the uses of each.
+func fixedPaths(s *shell.Script) (paths []string, mentions map[string][]mention) {
+	mentions = map[string][]mention{}
+	note := func(st *shell.Stmt, w shell.Word, writes bool) {
+		if !strings.ContainsAny(w.Text, "$/") {
+			return
+		}
+		at := st.Resolve(w)
+		if at = strings.TrimPrefix(at, "@"); inSharedDir(at) {
+			if mentions[at] == nil {
+				paths = append(paths, at)
+			}
+			mentions[at] = append(mentions[at], mention{st, writes})
+		}
+	}
+	for _, st := range s.Stmts {
+		for _, r := range st.Redirs {
+			if r.Op == syntax.RdrOut || r.Op == syntax.RdrAll || r.Op == syntax.RdrClob || r.Op == syntax.RdrIn {
+				note(st, shell.NewWord(r.Word), r.Op != syntax.RdrIn)
+			}
+		}
+		if st.Name == "[[" {
+			for _, w := range examined(st) {
+				note(st, w, false)
+			}
+		}
+		for i, w := range st.Args {
+			if !prints(st) {
+				note(st, w, st.Name == "tee" && !st.Flag("a") || i > 0 && oneOf(st.Args[i-1].Text, "-o", "-O", "-Lo", "--output") ||
+					i == len(st.Args)-1 && (st.Is("cp", "mv") || st.Name == "git" && st.Has("clone")))
+			}
+		}
+	}
+	return paths, mentions
+}
+
+// inSharedDir reports whether a path lies under a shared temp directory, and is the same for every run.
+func inSharedDir(at string) bool {
+	for i := 1; i < min(len(at)-1, len("/private/tmp/")); i++ {
+		if at[i] == '/' && sharedDir(at[:i]) {
+			return !containsAny(at[i:], "$", "XXX", "*", " ")
+		}
+	}
+	return false
+}

@@ -1,0 +1,219 @@
+package rules
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+func forcedRemoval() *Rule {
+	return &Rule{
+		Name: "forced-removal", Area: robustness, Severity: report.High, Effort: report.Small,
+		Finds: "a worktree or a branch that is removed by force with no check for work",
+		Notes: "`git worktree remove --force`, `rm -r` of a worktree, `git branch -D` and `git update-ref -d refs/heads/...` count. " +
+			"A look at the status or the commits is a check, in the same function, in one that it calls or before its own call. So is " +
+			"saving or merging the work, a question to the user, and an option such as `--force`. What the script has itself just made is its own to remove.",
+		Lesser: "it removes one thing that the script also makes, removes it in a trap, or removes one that has a fixed name, that is named as temporary or that git does not know",
+		Impact: "Uncommitted files, or commits that were never pushed, are lost with it.",
+		Fix:    "Leave out the force, so that git refuses when there is work, and report what it refused.",
+		Fires: []string{
+			`for dir in "$root"/.worktrees/*; do
+  git worktree remove --force "$dir"
+done`,
+			`git -C "$repo" worktree remove "$1" -f`,
+			`git branch --list 'task/*' | xargs git branch -D`,
+			`git branch --delete --force "$1"`,
+			`git worktree remove -f "$dir" || rm -rf "$dir"`,
+			`git branch -d "$b" || git branch -df "$b"`,
+			`git update-ref -d "refs/heads/$1"`,
+			`git worktree remove "$dir" || rm -rf "$dir"`,
+			`rm -rf "$worktree"
+git worktree prune`,
+			`git worktree list | cut -d' ' -f1 | xargs -n1 rm -rf`,
+			`how=--force
+drop() { git worktree remove $how "$1"; }
+for w in $(all); do drop "$w"; done`,
+			`show() { git -C "$1" status; }
+drop() { git worktree remove -f "$1"; }
+case $1 in show) show "$2" ;; drop) drop "$2" ;; esac`,
+			`git status --short
+git branch -D "$1"`,
+		},
+		Mild: []string{
+			`git branch -D "$name"
+git checkout -b "$name"`,
+			`git worktree remove --force "$tmp_tree"`,
+			`git branch -D gh-pages`,
+			`[ -e "$worktree/.git" ] || rm -rf "$worktree"`,
+		},
+		Quiet: []string{
+			`for dir in "$root"/.worktrees/*; do
+  git worktree remove "$dir" || echo "kept $dir" >&2
+done`,
+			`[ -z "$(git -C "$w" status --porcelain)" ] && git worktree remove --force "$w"`,
+			`git branch --merged main | xargs git branch -D`,
+			`landed() { git merge-base --is-ancestor "$1" main; }
+drop() { git branch -D "$1"; }
+landed "$b" && drop "$b"`,
+			`git branch -d "$b"`,
+			`git branch -f "$b" main`,
+			`git branch -Dr "origin/$b"`,
+			`git worktree add --detach "$d"
+make -C "$d"
+git worktree remove --force "$d"`,
+			`finish() { git worktree remove --force "$d"; }
+trap finish EXIT
+git worktree add "$d"`,
+			`read -rp "Delete $b? " answer
+[ "$answer" = y ] && git branch -D "$b"`,
+			`if [ "$force" = 1 ]; then git worktree remove --force "$w"; fi`,
+			`rm -rf "$worktree/node_modules"`,
+		},
+		script: checkForcedRemoval,
+	}
+}
+
+// forced is a removal that git would refuse without the force.
+type forced struct {
+	*shell.Stmt
+	branch bool
+	// target is the last word of the command.
+	target shell.Word
+}
+
+func checkForcedRemoval(p *Pass, s *shell.Script) {
+	var last forced
+	for _, st := range s.Stmts {
+		f, ok := forcedBy(st)
+		if !ok {
+			continue
+		}
+		// A fallback for the removal before it is the same fault.
+		again := last.Stmt != nil && last.branch == f.branch && st.Index-last.Index < 8 && strings.HasSuffix(f.target.Text, last.target.Text)
+		if last = f; again || preceded(st, lookBack, f.checks) || traceArgs(st).has(f.checks) || askedFor(st) {
+			continue
+		}
+		sweeps := st.Name == "xargs" || slices.ContainsFunc(withCallers([]*shell.Stmt{st}), overItems)
+		makes := slices.ContainsFunc(head(s.Calls("git")), f.makes)
+		if !sweeps && makes && (preceded(st, window, f.makes) || p.traps(s).words[st.Func.Declares()]) {
+			continue
+		}
+		noise := !sweeps && (p.traps(s).words[st.Func.Declares()] || f.fixed()) || f.unregistered() ||
+			nameHas(f.target.Text+" "+st.Resolve(f.target), "tmp", "temp", "scratch", "probe", "staging")
+		if f.branch {
+			p.report(siteOf(st), "deletes a branch by force, with no check for commits that exist nowhere else").
+				mildIf(!sweeps && makes).noiseIf(noise).
+				Fix = "Use `git branch -d`, or first check that the tip is merged or pushed."
+		} else {
+			p.report(siteOf(st), "removes a worktree by force, with no check for uncommitted work").mildIf(!sweeps && makes).noiseIf(noise)
+		}
+	}
+}
+
+func overItems(s *shell.Stmt) bool { return s.Loop() != nil && readLoop(s.Loop()).overItems }
+
+func forcedBy(st *shell.Stmt) (f forced, ok bool) {
+	sub, args := git(st)
+	removesTree := st.Name == "rm" || st.Name == "xargs" && st.Has("rm")
+	if !oneOf(sub, "worktree", "branch", "update-ref") && (!removesTree || !st.Flag("rR")) {
+		return f, false
+	}
+	f = forced{Stmt: st, branch: sub == "branch" || sub == "update-ref"}
+	if operands := st.Operands(); len(operands) > 0 {
+		f.target = operands[len(operands)-1]
+	}
+	short, long := optionsOf(st, args)
+	force := strings.Contains(short, "f") || slices.Contains(long, "--force")
+	switch sub {
+	case "worktree":
+		return f, force && st.Has("remove")
+	case "branch":
+		deletes := strings.Contains(short, "d") || slices.Contains(long, "--delete")
+		return f, (strings.Contains(short, "D") || deletes && force) && !strings.Contains(short, "r")
+	case "update-ref":
+		// With the old value given, the caller has looked at the tip.
+		return f, strings.Contains(short, "d") && strings.HasPrefix(st.Resolve(f.target), "refs/heads/")
+	}
+	return f, f.isWorktree()
+}
+
+// optionsOf returns the options among args, also those that a variable always holds.
+func optionsOf(st *shell.Stmt, args []shell.Word) (short string, long []string) {
+	for _, w := range head(args) {
+		if text := st.Resolve(w); strings.HasPrefix(text, "--") {
+			long = append(long, text)
+		} else if strings.HasPrefix(text, "-") {
+			short += text[1:]
+		}
+	}
+	return short, long
+}
+
+// isWorktree reports whether what an rm removes is a worktree, by its name or by what git says of it.
+func (f forced) isWorktree() bool {
+	dir, name := path.Split(strings.TrimRight(f.target.Text, "/*"))
+	named := func(text string) bool { return nameHas(text, "worktree", "worktrees", "wt") }
+	if named(name) && !nameHas(name, "lock", "log", "logs", "state", "cache", "meta", "admin", "file", "link", "target", "modules", "git") ||
+		strings.HasPrefix(name, "$") && strings.HasSuffix(dir, "worktrees/") && !strings.Contains(dir, ".git/") {
+		return true
+	}
+	command := func(verb string) func(*shell.Stmt) bool {
+		return func(s *shell.Stmt) bool {
+			sub, _ := git(s)
+			return sub == "worktree" && s.Has(verb) && (verb == "list" || s.Has(f.target.Text))
+		}
+	}
+	listed := f.Name == "xargs" || f.target.Sole().Var != "" && !strings.Contains(f.Resolve(f.target), "/")
+	return earlier(f.Stmt, 8, command("remove")) || listed && traceArgs(f.Stmt).has(command("list"))
+}
+
+// fixed reports whether the author has spelled out the one thing to remove.
+func (f forced) fixed() bool { return !strings.ContainsAny(f.Resolve(f.target), "$*") }
+
+// unregistered reports whether an rm is for a directory that the script has found git not to know.
+func (f forced) unregistered() bool {
+	return f.Name == "rm" && slices.ContainsFunc(conditions(f.Stmt, nil), func(c *shell.Stmt) bool {
+		return c.Has("worktree") && c.Has("list") || c.Name != "" && containsAny(c.Source(c.Cmd), "/.git", "registered")
+	})
+}
+
+// checks reports whether a statement looks for the work, puts it in a safe place or asks the user.
+func (f forced) checks(s *shell.Stmt) bool {
+	sub, _ := git(s)
+	switch {
+	case oneOf(sub, "merge", "push", "cherry-pick", "bundle", "format-patch"), s.Name == "gh" && s.Has("merge"),
+		s.Name == "read" && (s.Flag("p") || s.Loop() == nil && len(s.Redirs) == 0):
+		return true
+	case sub != "" && !f.branch:
+		return oneOf(sub, "status", "diff", "diff-index", "diff-files", "ls-files", "stash", "commit")
+	case sub != "":
+		return oneOf(sub, "merge-base", "cherry", "rev-list", "log", "diff", "tag") ||
+			slices.ContainsFunc(s.Args, func(w shell.Word) bool { return containsAny(w.Text, "-merged", "--contains") })
+	case s.IsTest() || s.Name == "gh":
+		return slices.ContainsFunc(slices.Concat(examined(s), s.Args), func(w shell.Word) bool { return nameHas(w.Text, "merged", "dirty", "unpushed") })
+	}
+	return nameHas(s.Name, "dirty", "uncommitted", "unpushed", "unmerged", "merged", "landed", "confirm", "salvage", "backup", "preserve", "rescue") ||
+		nameHas(s.Name, "is", "check", "ensure", "assert", "require") && nameHas(s.Name, "clean", "safe")
+}
+
+// makes reports whether a statement makes what is removed.
+func (f forced) makes(s *shell.Stmt) bool {
+	sub, _ := git(s)
+	if f.branch {
+		return oneOf(sub, "worktree", "checkout", "switch") && s.Has("-b", "-B", "-c", "-C") && !s.Has("remove") && s.Has(f.target.Text) ||
+			sub == "branch" && !s.Flag("dD") && !s.Has("--delete", "--list") && s.Has(f.target.Text)
+	}
+	return sub == "worktree" && s.Has("add")
+}
+
+// askedFor reports whether the statement runs only when the user has said to use force.
+func askedFor(st *shell.Stmt) bool {
+	return slices.ContainsFunc(conditions(st, nil), func(c *shell.Stmt) bool {
+		return slices.ContainsFunc(c.Reads, func(name string) bool {
+			return nameHas(name, "force", "confirm", "confirmed", "discard") || nameHas(name, "all") && nameHas(name, "stop", "kill")
+		})
+	})
+}

@@ -1,0 +1,190 @@
+package rules
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+)
+
+// This file gathers what a script does with each of its locks.
+
+type lock struct {
+	// written is the path as the script first spells it.
+	written, path                  string
+	takes, flocks, tests, removals []*shell.Stmt
+}
+
+func (l *lock) gits() bool {
+	return oneOf(path.Base(l.path), "index.lock", "HEAD.lock", "packed-refs.lock")
+}
+
+// lockSet holds a script's locks in order, and by path.
+type lockSet struct {
+	all    []*lock
+	byPath map[string]*lock
+}
+
+func lockPath(st *shell.Stmt, w shell.Word) string {
+	if resolved := st.Resolve(w); !strings.HasSuffix(resolved, "$()") && !shell.Positional(strings.Trim(resolved, "${}")) {
+		return strings.TrimRight(resolved, "/")
+	}
+	return w.Text
+}
+
+// find returns the lock that a word names, or nil. With create, any path becomes one.
+func (set *lockSet) find(st *shell.Stmt, w shell.Word, create bool) *lock {
+	if w.Text == "" || w.Text == "/dev/null" {
+		return nil
+	}
+	at := lockPath(st, w)
+	l := set.byPath[at]
+	if l == nil && (create || (lockName(w.Text) || lockName(at)) && set.byPath[path.Dir(at)] == nil && !manifest(at)) {
+		l = &lock{written: w.Text, path: at}
+		set.all, set.byPath[at] = append(set.all, l), l
+	}
+	return l
+}
+
+func lockName(text string) bool {
+	return nameHas(path.Base(text), "lock", "lockfile", "lockdir", "mutex", "lck")
+}
+
+// manifest knows the files in which package managers pin versions.
+func manifest(at string) bool {
+	return nameHas(path.Base(at), "json", "yaml", "yml", "yarn", "cargo", "poetry", "gemfile", "uv", "flake", "bun", "composer", "pipfile")
+}
+
+func locksOf(s *shell.Script) []*lock {
+	if !s.File.Mentions("lock", "LOCK", "mutex", "MUTEX", "lck") {
+		return nil
+	}
+	set := &lockSet{byPath: map[string]*lock{}}
+	for _, st := range s.Calls("flock") {
+		if l := set.find(flocked(st)); l != nil {
+			l.flocks = append(l.flocks, st)
+		}
+	}
+	for _, st := range s.Stmts {
+		set.note(st)
+	}
+	return set.all
+}
+
+func (set *lockSet) note(st *shell.Stmt) {
+	each := func(list []shell.Word, role func(*lock) *[]*shell.Stmt) {
+		for _, w := range head(list) {
+			if l := set.find(st, w, false); l != nil && len(*role(l)) < steps {
+				*role(l) = append(*role(l), st)
+			}
+		}
+	}
+	takes, removals := func(l *lock) *[]*shell.Stmt { return &l.takes }, func(l *lock) *[]*shell.Stmt { return &l.removals }
+	switch {
+	case st.Is("rm", "rmdir", "unlink"):
+		each(st.Operands(), removals)
+	case st.Name == "mkdir" && !st.Flag("p"), st.Is("touch", "lockfile"):
+		each(st.Operands(), takes)
+	case st.Name == "ln" && !st.Flag("f") && len(st.Args) > 0:
+		each(st.Args[len(st.Args)-1:], takes)
+	case st.Is("echo", "printf", "date", ":") && len(st.Redirs) > 0 && st.Redirs[0].Op == syntax.RdrOut:
+		each([]shell.Word{shell.NewWord(st.Redirs[0].Word)}, takes)
+	case st.Is("[", "[[", "test") && containsAny(st.Source(st.Cmd), "-f ", "-e ", "-d "):
+		each(examined(st), func(l *lock) *[]*shell.Stmt { return &l.tests })
+	case st.Name == "trap" && len(st.Args) > 0 && strings.Contains(st.Args[0].Text, "rm "):
+		for _, l := range head(set.all) {
+			name := strings.Trim(l.written, "${}")
+			if len(l.flocks) > 0 && slices.ContainsFunc(strings.Fields(st.Args[0].Text), func(w string) bool { return strings.Trim(w, `"'\${};`) == name }) {
+				l.removals = append(l.removals, st)
+			}
+		}
+	}
+}
+
+// flocked returns the file that a flock locks, and the statement that opens it.
+func flocked(flock *shell.Stmt) (at *shell.Stmt, file shell.Word, ok bool) {
+	args := flock.Args
+	for len(args) > 0 && strings.HasPrefix(args[0].Text, "-") {
+		valued := oneOf(args[0].Text, "--timeout", "--wait", "-E") || !strings.HasPrefix(args[0].Text, "--") && strings.HasSuffix(args[0].Text, "w")
+		if args = args[1:]; valued && len(args) > 0 {
+			args = args[1:]
+		}
+	}
+	if len(args) != 1 {
+		if len(args) > 1 {
+			file = args[0]
+		}
+		return flock, file, true
+	}
+	var openers []*shell.Stmt
+	for s := flock; s != nil; s = s.Parent {
+		openers = append(openers, s)
+	}
+	for _, s := range slices.Backward(shell.Between(flock.Script.Calls("exec"), flock.Index-window, flock.Index)) {
+		openers = append(openers, s)
+	}
+	for _, s := range openers {
+		for _, r := range s.Redirs {
+			if r.N != nil && r.Op != syntax.DplOut && (r.N.Value == flock.Resolve(args[0]) || "$"+r.N.Value == args[0].Text) {
+				return s, shell.NewWord(r.Word), true
+			}
+		}
+	}
+	return flock, file, false
+}
+
+// atomic reports whether taking the lock fails when it exists.
+func atomic(take *shell.Stmt) bool {
+	return take.Is("mkdir", "ln", "lockfile") || earlier(take, 4, func(s *shell.Stmt) bool {
+		return s.Name == "set" && (s.Flag("C") || s.Has("noclobber"))
+	})
+}
+
+// probesStaleness reports whether a statement looks at how old a lock is, or at whether its owner lives.
+func probesStaleness(s *shell.Stmt) bool {
+	return s.Name == "kill" && s.Has("-0") || s.Is("ps", "pgrep", "stat", "lsof", "fuser") || s.Name == "find" && s.Has("-mmin", "-mtime", "-newer") ||
+		nameHas(s.Name, "stale", "alive", "age", "mtime", "expired") ||
+		s.IsTest() && slices.ContainsFunc(s.Reads, func(name string) bool { return nameHas(name, "stale", "age") })
+}
+
+// nearProbe reports whether staleness is judged just after a statement, or in a function called there.
+func nearProbe(s *shell.Stmt) bool {
+	_, last := scopeOf(s)
+	return slices.ContainsFunc(s.Script.Stmts[s.Index:min(last, s.Index+staleLookBack/2)+1], func(st *shell.Stmt) bool {
+		return runs(st, 1, probesStaleness)
+	})
+}
+
+// takeover returns a removal of someone else's lock, judged stale, on the way to taking it.
+func (l *lock) takeover() *shell.Stmt {
+	for _, rm := range l.removals {
+		if !earlier(rm, staleLookBack, func(s *shell.Stmt) bool { return runs(s, 1, probesStaleness) }) {
+			continue
+		}
+		for _, at := range withCallers([]*shell.Stmt{rm}) {
+			if slices.ContainsFunc(l.takes, func(take *shell.Stmt) bool {
+				retried := take.Loop() != nil && take.Loop().Contains(at) && take.Checked() && !holds(take, at)
+				return take.Func == at.Func && (take.Index > at.Index && leadsTo(at, take) || retried)
+			}) {
+				return rm
+			}
+		}
+	}
+	return nil
+}
+
+// holds reports whether a statement is on the branch where a take has succeeded.
+func holds(take, st *shell.Stmt) bool {
+	clause, isIf := take.Parent.Cmd.(*syntax.IfClause)
+	return isIf && !take.Negated && take.Parent.Contains(st) && (clause.Else == nil || st.Pos().Offset() < clause.Else.Pos().Offset())
+}
+
+// serialized reports whether a second lock lets only one run break this one.
+func (l *lock) serialized(rm *shell.Stmt) bool {
+	return earlier(rm, staleLookBack, func(s *shell.Stmt) bool {
+		return s.Name == "flock" || s.Is("mkdir", "ln", "mv") && !s.Flag("p") && s.Checked() && !slices.Contains(l.takes, s)
+	})
+}

@@ -1,0 +1,138 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+)
+
+// This file tells a loop that waits for a condition from one that does a job.
+
+// loop is what a for, while or until does to end.
+type loop struct {
+	// overItems is set if it works through a list or its input.
+	overItems bool
+	// bounded is set if a counter or a clock ends it.
+	bounded bool
+	// waits is set if something that it checks ends it.
+	waits bool
+	// firstCheck is the index of the first statement that looks at the world.
+	firstCheck int
+	// works is set if it does more than check: it is a daemon, a heartbeat or a sampler.
+	works bool
+}
+
+// endless reports whether the loop does nothing but wait for a condition, with no deadline.
+func (l *loop) endless() bool { return l.waits && !l.works && !l.bounded && !l.overItems }
+
+func readLoop(s *shell.Stmt) *loop {
+	l := &loop{firstCheck: s.Last + 1}
+	inside := head(s.Inside())
+	counters := countersOf(s, inside)
+	counts := func(st *shell.Stmt) bool {
+		return st.IsTest() && (slices.ContainsFunc(st.Reads, func(name string) bool { return counters[name] }) ||
+			slices.ContainsFunc(head(st.Inside()), readsClock))
+	}
+	looks := func(st *shell.Stmt) bool { return acts(st) || st.IsTest() && !counts(st) && changes(st, s) }
+	exits, limits := 0, 0
+	for _, st := range inside {
+		inCond := st.Loop() == s && conditionOf(st, s)
+		switch {
+		case counts(st):
+			limits++
+			l.bounded = l.bounded || inCond
+		case st.Name == "read" && inCond, st.Is("getopts", "shift"):
+			l.overItems = true
+		case looks(st):
+			l.firstCheck = min(l.firstCheck, st.Index)
+			l.waits = l.waits || inCond
+		}
+		if quits(st) || st.Name == "break" && (st.Loop() == s || len(st.Args) > 0) {
+			exits++
+			l.waits = l.waits || slices.ContainsFunc(conditions(st, s), looks)
+		}
+		l.works = l.works || !inCond && works(st, s)
+	}
+	// A limit may also be kept by a flag, or by a function that fails the script.
+	l.bounded = l.bounded || limits > 0 && (exits > 0 || l.waits) || slices.ContainsFunc(inside, func(st *shell.Stmt) bool {
+		return nameHas(st.Name, "timeout", "deadline", "expired") && !prints(st)
+	})
+	if clause, ok := s.Cmd.(*syntax.ForClause); ok {
+		if c, ok := clause.Loop.(*syntax.CStyleLoop); ok {
+			l.bounded = l.bounded || c.Cond != nil
+		} else {
+			l.bounded, l.overItems = true, l.overItems || !countsAttempts(s)
+		}
+	}
+	return l
+}
+
+// changes reports whether a test can come out differently in another turn: it looks at a file, or at what the loop sets.
+func changes(test, loop *shell.Stmt) bool {
+	return slices.ContainsFunc(test.Reads, func(name string) bool {
+		return name == "?" || slices.ContainsFunc(head(test.Script.Assigns(name)), func(a *shell.Assign) bool { return loop.Contains(a.Stmt) })
+	}) || containsAny(test.Source(test.Cmd), " -e ", " -f ", " -d ", " -s ", " -S ", " -r ", " -p ", " -x ", " -nt ")
+}
+
+// works reports whether a statement of a loop's body does something besides looking, saying and leaving.
+func works(st, loop *shell.Stmt) bool {
+	if st.Name == "read" || prints(st) && !oneOf(st.Output(), "", "/dev/null", "/dev/stderr") {
+		return true
+	}
+	if !acts(st) || quits(st) || st.Role == shell.Left && (st.Checked() && !excuses(st.Parent)) || st.Role == shell.Right && st.Checked() {
+		return false
+	}
+	for s := st; s != loop; s = s.Parent {
+		last := s
+		for n := 0; last.Next != nil && n < steps; n++ {
+			last = last.Next
+		}
+		if s.Role == shell.Subst || s.Role == shell.Cond || quits(last) || last.Name == "break" {
+			return false
+		}
+	}
+	return true
+}
+
+func conditionOf(st, loop *shell.Stmt) bool {
+	for st.Parent != loop {
+		st = st.Parent
+	}
+	return st.Role == shell.Cond
+}
+
+func readsClock(s *shell.Stmt) bool {
+	return s.Name == "date" || s.Is("expr") || slices.Contains(s.Reads, "SECONDS") || slices.Contains(s.Reads, "EPOCHSECONDS")
+}
+
+// countersOf returns the variables that move with each turn of the loop, or with the clock.
+func countersOf(loop *shell.Stmt, inside []*shell.Stmt) map[string]bool {
+	counters := map[string]bool{"SECONDS": true, "EPOCHSECONDS": true, "EPOCHREALTIME": true}
+	for _, st := range append([]*shell.Stmt{loop}, inside...) {
+		for _, a := range st.Sets {
+			moves := slices.ContainsFunc(head(st.Tree()), func(in *shell.Stmt) bool {
+				return in.Name == "date" || nameHas(in.Name, "now", "time", "epoch", "uptime") ||
+					slices.ContainsFunc(in.Reads, func(name string) bool { return name == a.Name || counters[name] })
+			})
+			if a.Origin == shell.Counted || a.Append || moves && a.Origin == shell.Assigned {
+				counters[a.Name] = true
+			}
+		}
+	}
+	return counters
+}
+
+// countsAttempts tells "for i in 1 2 3", "{1..9}" and "$(seq 9)" from a list of things to work on.
+func countsAttempts(loop *shell.Stmt) bool {
+	if len(loop.Sets) == 0 || len(loop.Sets[0].List) == 0 {
+		return false
+	}
+	item := loop.Sets[0].List[0]
+	if inner := loop.Script.Commands(item.Sole().Subst); len(inner) > 0 {
+		return inner[0].Is("seq", "jot")
+	}
+	return seconds(item.Text) >= 0 || strings.HasPrefix(item.Text, "{") && strings.Contains(item.Text, "..")
+}

@@ -1,0 +1,166 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+func replacedTrap() *Rule {
+	return &Rule{
+		Name: "replaced-trap", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
+		Finds: "a trap on EXIT that replaces an earlier one, and drops its clean-up",
+		Notes: "A trap in a function counts where the function is called. A subshell has traps of its own. It is fine if the new trap " +
+			"does all that the old one did, if that has been done in between, or if the script saves traps with `trap -p`.",
+		Impact: "A shell keeps one trap for each signal, so what the first was to remove stays behind on every run.",
+		Fix:    "Keep one EXIT trap, and have it clean up both.",
+		Fires: []string{
+			`trap 'rm -rf "$work"' EXIT
+serve &
+trap "kill $!" EXIT`,
+			`finish() { rmdir "$lock"; }
+trap finish 0 INT
+fetch() { t=$(mktemp); trap 'rm -f "$t"' EXIT; }
+fetch`,
+			`scratch() { d=$(mktemp -d); trap "rm -rf '$d'" EXIT; }
+scratch
+if [ -n "$x" ]; then trap 'kill "$pid"' EXIT; fi`,
+			`trap 'rmdir run.lock' EXIT
+trap 'echo done' EXIT`,
+		},
+		Quiet: []string{
+			`trap 'rm -rf "$work"' EXIT
+serve &
+server=$!
+trap 'kill "$server"; rm -rf "$work"' EXIT`,
+			`first() { rm "$a"; }
+trap first EXIT
+trap 'first; rm "$b"' EXIT`,
+			`trap 'rm "$a"' EXIT
+(trap 'rm "$b"' EXIT; work)`,
+			`f() { trap 'rm "$b"' EXIT; }
+trap 'rm "$a"' EXIT
+x=$(f)`,
+			`if x; then trap 'rm "$a"' EXIT; else trap 'rm "$b"' EXIT; fi`,
+			`trap 'rm "$a"' EXIT
+mv "$a" out
+trap 'rm "$b"' EXIT`,
+			`trap 'rm "$a"' EXIT
+trap - EXIT
+trap 'rm "$b"' EXIT`,
+			`trap 'rm "$a"' EXIT
+trap 'exit 1' INT`,
+			`if first; then trap 'rm "$a"' EXIT; exec bash "$a"; fi
+trap 'rm "$b"' EXIT`,
+			`trap 'echo failed' EXIT
+trap 'rm "$b"' EXIT`,
+			`trap 'rm "$a"' EXIT
+old=$(trap -p EXIT)
+trap 'rm "$b"' EXIT`,
+		},
+		script: checkReplacedTrap,
+	}
+}
+
+// setting is a trap on EXIT, at itself or at a call of the function that holds it.
+type setting struct{ at, trap *shell.Stmt }
+
+func checkReplacedTrap(p *Pass, s *shell.Script) {
+	traps := s.Calls("trap")
+	if len(traps) < 2 || s.File.Skill || slices.ContainsFunc(traps, func(t *shell.Stmt) bool { return t.Has("-p") }) {
+		return
+	}
+	all, reported := exitTraps(head(traps)), map[*shell.Stmt]bool{}
+	for i, second := range all {
+		first, ok := inForce(all[max(0, i-steps):i], second.at)
+		if !ok || first.trap == second.trap || reported[second.trap] || oneOf(trapAction(second.trap).Text, "-", "") {
+			continue
+		}
+		if lost := dropped(first, second); lost != "" {
+			reported[second.trap] = true
+			p.report(siteOf(second.trap), "replaces the EXIT trap of line %d, so nothing cleans up %s", first.trap.Line, brief(lost))
+		}
+	}
+}
+
+func exitTraps(traps []*shell.Stmt) (all []setting) {
+	for _, trap := range traps {
+		if len(trap.Args) < 2 || !trap.Has("EXIT", "exit", "0") {
+			continue
+		}
+		all = append(all, setting{trap, trap})
+		if subshell(trap) == nil {
+			for _, call := range callers(trap.Func) {
+				all = append(all, setting{call, trap})
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b setting) int { return a.at.Index - b.at.Index })
+	return all
+}
+
+// inForce returns the last of the settings that can have run before at, in the same shell.
+func inForce(before []setting, at *shell.Stmt) (setting, bool) {
+	for _, s := range slices.Backward(before) {
+		if s.at != at && s.at.Func == at.Func && subshell(s.at) == subshell(at) && leadsTo(s.at, at) {
+			return s, true
+		}
+	}
+	return setting{}, false
+}
+
+// dropped names something that the first trap cleans up and that nothing else then does, or is "".
+func dropped(first, second setting) string {
+	action := trapAction(first.trap).Text
+	kept := newCleanup(second.trap.Script)
+	if kept.add(second.trap); kept.elsewhere || kept.words[action] {
+		return ""
+	}
+	_, last := scopeOf(first.trap)
+	if first.at == first.trap {
+		last = second.at.Index
+	}
+	since := head(first.trap.Script.Stmts[first.trap.Index+1 : max(first.trap.Index, last)+1])
+	for _, thing := range cleanedBy(first.trap.Script, action) {
+		name := strings.TrimPrefix(thing, "$")
+		done := slices.ContainsFunc(since, func(st *shell.Stmt) bool {
+			return st.Func == first.trap.Func && !onFailure(st) && runs(st, 1, func(s *shell.Stmt) bool {
+				return cleans(s.Name) && (slices.Contains(s.Reads, name) || s.Has(thing))
+			})
+		})
+		if !done && !kept.words[name] && (name != thing || !strings.Contains(trapAction(second.trap).Text, name)) {
+			return thing
+		}
+	}
+	return ""
+}
+
+func cleans(command string) bool {
+	return oneOf(command, "rm", "rmdir", "unlink", "mv", "kill", "pkill", "umount", "wait")
+}
+
+// cleanedBy lists the variables, as "$name", and the fixed words that an action removes or kills.
+func cleanedBy(s *shell.Script, action string) (things []string) {
+	f, _ := shell.Parse("", []byte(strings.NewReplacer(`\`, "", "'", "", `"`, "").Replace(action)))
+	if len(f.Scripts) == 0 {
+		return nil
+	}
+	for _, st := range head(f.Scripts[0].Stmts) {
+		list := st.Tree()[:1]
+		if fn := s.Funcs[st.Name]; fn != nil {
+			list = head(fn.Inside())
+		}
+		for _, in := range list {
+			for _, w := range in.Operands() {
+				if name := w.Sole().Var; cleans(in.Name) && name != "" && !shell.Positional(name) {
+					things = append(things, "$"+name)
+				} else if cleans(in.Name) && w.Literal() {
+					things = append(things, w.Text)
+				}
+			}
+		}
+	}
+	return things[:min(len(things), callersRead)]
+}

@@ -1,0 +1,95 @@
+package rules
+
+import (
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+func tmuxPrefixTarget() *Rule {
+	return &Rule{
+		Name: "tmux-prefix-target", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
+		Finds: "a tmux command that types into, restarts or changes a target which tmux may match by prefix",
+		Notes: "A target is exact if it has `=`, is an id, was printed by tmux, holds a time or a process id, or has just been " +
+			"looked up by its whole name. Commands that only read are left alone, and kills are `unguarded-delete`'s.",
+		Lesser: "the name is a fixed word, was just made or may be an id, or the command only changes layout or settings",
+		Impact: "Once worker-1 is gone, what was meant for it goes to worker-10.",
+		Fix:    exactTarget,
+		Fires: []string{
+			`tmux send-keys -t "agent-$n" "$task" Enter`,
+			`tmux send -tjob-2 C-c`,
+			`tmux -L x paste-buffer -dt "$session:0.1"`,
+			`tmux respawn-pane -k -t "=main:job-$n"`,
+			`tell() { tmux send-keys -t "$1" "$2" Enter; }
+tell "agent-$n" hello`,
+			`to="$session:0"
+$TMUX_BIN send-keys -t "$to" q`,
+			`for s in job-1 job-2; do mux send-keys -t "$s" q; done`,
+			`tmux has-session -t "$name" || tmux new-session -d -s "$name"
+tmux send-keys -t "$name" go Enter`,
+			`tmux has-session -t "=$boss" && tmux send-keys -t "$name" q`,
+			`tmux set-buffer "$text" \; paste-buffer -t "$session"`,
+		},
+		Mild: []string{
+			`tmux send-keys -t main q`,
+			`tmux send-keys -t "$target" q`,
+			`tmux rename-session -t "$name" done`,
+			`tmux join-pane -s "job-$n" -t =main:`,
+			`tmux new-session -d -s "$name"
+tmux send-keys -t "$name" go Enter`,
+		},
+		Quiet: []string{
+			`tmux send-keys -t "=agent-$n:" "$task" Enter`,
+			`tmux send-keys -t "=main:$i.0" q`,
+			`tmux send-keys -t %3 q`,
+			`tmux send-keys -t '$3' q`,
+			`tmux send-keys -t "$pane" q`,
+			`to=$(tmux split-window -P -F '#{pane_id}')
+tmux send-keys -t "$to" q`,
+			`tmux ls -F '#S' | while read -r name; do tmux send-keys -t "$name" q; done`,
+			`tmux has-session -t "=$name" || exit
+tmux send-keys -t "$name" q`,
+			`tell() { tmux send-keys -t "$1" q; }
+tell =a:`,
+			`tmux capture-pane -p -t "$name"`,
+			`tmux send-keys -t "job-$$" q`,
+			`tmux send-keys -t =a: ls -t b`,
+		},
+		script: checkTmuxPrefixTarget,
+	}
+}
+
+func checkTmuxPrefixTarget(p *Pass, s *shell.Script) {
+	for _, st := range s.Stmts {
+		for call := range tmuxCalls(st) {
+			types := call.is("send-keys", "paste-buffer", "respawn-pane", "respawn-window")
+			if !types && !call.arranges() {
+				continue
+			}
+			if target, loose := looseTarget(st, call); loose > exact {
+				p.report(siteOf(st), "tmux takes the target %s as a prefix, so %s can reach another", brief(target), call.command).
+					noiseIf(!types || loose < oneOfMany)
+				break
+			}
+		}
+	}
+}
+
+// checkTmuxKill is part of unguarded-delete.
+func checkTmuxKill(p *Pass, st *shell.Stmt) {
+	for call := range tmuxCalls(st) {
+		if call.is("kill-server") && st.Name == "tmux" && !call.selects && !call.opaque && len(st.Script.Assigns("TMUX_TMPDIR")) == 0 &&
+			st.Script.Funcs["tmux"] == nil {
+			p.report(siteOf(st), "ends the user's default tmux server, with every session on it").
+				Fix = "Kill your own sessions by their exact names, or keep them on a server of their own with -L."
+			return
+		}
+		if !call.is("kill-session", "kill-window", "kill-pane") {
+			continue
+		}
+		if target, loose := looseTarget(st, call); loose > exact {
+			p.report(siteOf(st), "tmux takes the target %s as a prefix, so it can kill another session", brief(target)).
+				mildIf(loose == longName).noiseIf(loose == unclear).Fix = exactTarget
+			return
+		}
+	}
+}

@@ -1,0 +1,164 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+)
+
+// This file judges whether tmux can take a target for another. It tries a name as it is, then as a prefix.
+
+// exactTarget has the colon because "=name" alone is an error in commands that take a pane.
+const exactTarget = `Ask for the exact name, as in -t "=$session:" or -t "=$session:=$window", or use the id that tmux printed.`
+
+// looseness is how likely a target is to match something else.
+type looseness int
+
+const (
+	exact looseness = iota
+	// unclear is a value that may well be an id, or a name that was just made.
+	unclear
+	// longName is fixed, and particular enough that another will hardly extend it.
+	longName
+	// fixedName is a word, which only a name that someone else chose can extend.
+	fixedName
+	// oneOfMany ends in a number or a variable, so its own siblings extend it.
+	oneOfMany
+)
+
+// looseTarget returns the loosest target of a call.
+func looseTarget(st *shell.Stmt, call tmuxCall) (written string, worst looseness) {
+	options := []string{"-t"}
+	if call.is("join-pane", "move-pane", "move-window", "swap-pane", "swap-window", "link-window", "break-pane", "detach-client") {
+		options = append(options, "-s")
+	}
+	for _, option := range options {
+		target, joined, ok := call.value(option)
+		if !ok || option == "-t" && call.is("detach-client") {
+			continue
+		}
+		if judgeTarget(target.Text[joined:], call) == exact && target.Sole().Var != "" && !strings.Contains(st.Resolve(target), ":") {
+			continue
+		}
+		for _, text := range spellings(st, target, exactPiece) {
+			if l := judgeTarget(text[min(joined, len(text)):], call); l > worst {
+				written, worst = target.Text[joined:], l
+			}
+		}
+	}
+	checked := func(s *shell.Stmt) bool { return checksExactly(s) && (s.Func != st.Func || namesSame(s, st, written)) }
+	if worst > exact && preceded(st, lookBack/4, checked) {
+		return "", exact
+	}
+	if worst > unclear && justMade(st, written) {
+		worst = unclear
+	}
+	return written, worst
+}
+
+// exactPiece marks what tmux itself printed, and what makes a name unique.
+func exactPiece(at *shell.Stmt, part shell.Part) string {
+	if oneOf(part.Var, "$", "RANDOM", "BASHPID", "TMUX_PANE") || tracePart(at, part).has(func(s *shell.Stmt) bool {
+		call, _ := tmux(s)
+		return call.is("list-sessions", "list-windows", "list-panes", "display-message") || slices.ContainsFunc(call.args, printsTarget) ||
+			s.Is("date", "uuidgen", "mktemp", "md5sum", "sha1sum", "sha256sum", "shasum")
+	}) {
+		return ownMark
+	}
+	return part.Text
+}
+
+func printsTarget(w shell.Word) bool {
+	return strings.HasPrefix(w.Text, "-") && strings.Contains(w.Text, "P")
+}
+
+func judgeTarget(text string, call tmuxCall) looseness {
+	session, window, split := strings.Cut(text, ":")
+	if name, bare := strings.CutPrefix(text, "${"); bare && strings.IndexByte(name, '}') == len(name)-1 && !call.is("kill-session") {
+		switch {
+		case nameHas(name, "pane", "id") && !nameHas(name, "name", "session", "agent"):
+			return exact
+		case !nameHas(name, "session", "sess", "name", "agent", "worker"):
+			return unclear
+		}
+	}
+	if !split {
+		return judgeName(session)
+	}
+	// A window is most often given by its index, which is exact.
+	if window, _, _ = strings.Cut(window, "."); strings.Trim(window, "0123456789") == "" || strings.HasPrefix(window, "$") && !nameHas(window, "name", "agent", "role") {
+		window = ""
+	}
+	inSession := judgeName(window)
+	if inSession == fixedName || inSession == longName {
+		// The script names the windows of its own session.
+		inSession = unclear
+	}
+	if strings.Contains(text, ownMark) {
+		// The script has just read this window from the session's own listing.
+		return min(unclear, max(judgeName(session), inSession))
+	}
+	return max(judgeName(session), inSession)
+}
+
+func judgeName(name string) looseness {
+	switch {
+	case name == "" || strings.ContainsAny(name[:1], `=%@\{+-!^.`) || strings.Contains(name, ownMark) ||
+		name[0] == '$' && !strings.HasPrefix(name, "${") && !strings.HasPrefix(name, "$("):
+		return exact
+	case name == "$()":
+		return unclear
+	case strings.ContainsAny(name[len(name)-1:], "})*"), numbered(name):
+		return oneOfMany
+	case strings.ContainsAny(name, "-_"):
+		return longName
+	}
+	return fixedName
+}
+
+// numbered knows "worker-1", and not a name that ends in a hash.
+func numbered(name string) bool {
+	last := name[strings.LastIndexAny(name, "-_")+1:]
+	digits := len(last) - len(strings.TrimRight(last, "0123456789"))
+	return digits > 0 && !strings.ContainsAny(last[:len(last)-digits], "0123456789")
+}
+
+// checksExactly knows `has-session -t =name`, and a listing that is searched for a whole line.
+func checksExactly(s *shell.Stmt) bool {
+	if call, _ := tmux(s); call.is("has-session") {
+		target, joined, _ := call.value("-t")
+		return strings.HasPrefix(s.Resolve(target)[joined:], "=")
+	}
+	whole := s.Name == "grep" && (s.Flag("x") || slices.ContainsFunc(s.Args, func(w shell.Word) bool {
+		return strings.HasPrefix(w.Text, "^") && (strings.HasSuffix(w.Text, "$") || strings.HasSuffix(w.Text, ":"))
+	}))
+	return whole && slices.ContainsFunc(head(s.Pipeline().Tree()), func(stage *shell.Stmt) bool {
+		call, _ := tmux(stage)
+		return call.is("list-sessions", "list-windows", "list-panes")
+	})
+}
+
+// namesSame reports whether a check is about the target of st: it has the same text, or a variable that the target is built from.
+func namesSame(check, st *shell.Stmt, target string) bool {
+	session, _, _ := strings.Cut(target, ":")
+	return slices.ContainsFunc(check.Args, func(w shell.Word) bool { return strings.Contains(w.Text, session) }) ||
+		slices.ContainsFunc(trace(st, st.Args...).uses, func(u use) bool { return slices.Contains(check.Reads, u.name) })
+}
+
+// justMade reports whether the script has made the session on its way here, so that the exact name is there to win.
+func justMade(st *shell.Stmt, target string) bool {
+	session, _, _ := strings.Cut(target, ":")
+	return preceded(st, lookBack, func(s *shell.Stmt) bool {
+		call, _ := tmux(s)
+		if !call.is("new-session") {
+			return false
+		}
+		name, _, _ := call.value("-s")
+		return (name.Text == session || name.Sole().Var != "" && strings.HasPrefix(session, "$")) &&
+			!slices.ContainsFunc(conditions(s, nil), func(c *shell.Stmt) bool {
+				probe, _ := tmux(c)
+				return probe.is("has-session")
+			})
+	})
+}

@@ -1,0 +1,137 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+func unsafeLock() *Rule {
+	return &Rule{
+		Name: "unsafe-lock", Area: robustness, Severity: report.Medium, Effort: report.Small,
+		Finds: "a lock that an early exit leaves behind, that is unlinked while it may be held, or that two runs can take at once",
+		Notes: "A lock is a path with `lock` or `mutex` in its name, or one that `flock` opens. It is not left behind if a trap removes it, " +
+			"or if the script breaks stale locks. Breaking one is a race unless a rename or a second lock picks one winner. " +
+			"Removing git's `index.lock` counts unless its age or its owner is checked.",
+		Lesser: "the race is only between two runs that start in the same instant, or only quick commands can strand the lock",
+		Impact: "Every later run waits for a lock that nobody holds, or two runs work on the same state at once.",
+		Fix:    "Use `flock` on a file that is never removed: the kernel lets go when the holder ends.",
+		Fires: []string{
+			`mkdir "$state/deploy.lock" || exit
+deploy
+rmdir "$state/deploy.lock"`,
+			`take() { until mkdir "$LOCK_DIR"; do sleep 1; done; }
+drop() { rm -rf "$LOCK_DIR"; }
+take
+[ -f plan ] || exit 1
+drop`,
+			`set -e
+(set -C; echo $$ >"$lockfile") || exit
+build
+rm -f "$lockfile"`,
+			`exec 9>"$f"
+flock 9
+work
+rm -f "$f"`,
+			`flock -n "$guard" true || rm "$guard"`,
+			`{ flock -w 5 8 && save; } 8>>db.lock
+unlink db.lock`,
+			`until mkdir "$lock"; do
+  kill -0 "$(cat "$lock/pid")" || rm -rf "$lock"
+done`,
+			`clear_old() { [ -n "$(find "$lock" -mmin +5)" ] && rmdir "$lock"; }
+until mkdir "$lock"; do clear_old; done`,
+			`rm -f "$repo/.git/index.lock"`,
+		},
+		Mild: []string{
+			`[ -e "$lock" ] && exit
+touch "$lock"
+trap 'rm -f "$lock"' EXIT`,
+			`exec 9>"$f"
+flock -n 9 || exit
+trap 'rm -f "$f"' EXIT`,
+			`set -e
+mkdir a.lock
+mv a b
+rmdir a.lock`,
+		},
+		Quiet: []string{
+			`exec 9>"$state/deploy.lock"
+flock -n 9 || exit
+deploy`,
+			`mkdir a.lock || exit
+trap 'rmdir a.lock' EXIT
+deploy`,
+			`drop() { rmdir "$LOCK"; }
+mkdir "$LOCK" || exit
+trap drop EXIT
+deploy
+drop`,
+			`until mkdir "$lock"; do
+  kill -0 "$(cat "$lock/pid")" || { mv "$lock" "$lock.$$" && rm -rf "$lock.$$"; }
+done`,
+			`mkdir -p "$lock_dir"
+build
+rm -rf "$lock_dir"`,
+			`generate >package-lock.json
+build
+rm package-lock.json`,
+			`pgrep -x git || rm -f .git/index.lock`,
+		},
+		script: checkUnsafeLock,
+	}
+}
+
+func checkUnsafeLock(p *Pass, s *shell.Script) {
+	for _, l := range locksOf(s) {
+		switch {
+		case len(l.flocks) > 0:
+			checkUnlinked(p, l)
+		case len(l.takes) > 0:
+			checkTaken(p, l)
+		case l.gits():
+			for _, rm := range l.removals {
+				if !preceded(rm, staleLookBack, probesStaleness) {
+					p.report(siteOf(rm), "removes git's lock, which a running git may hold").
+						Fix = "Wait and try again. Remove it only if it is old and no git is running."
+				}
+			}
+		}
+	}
+}
+
+func checkUnlinked(p *Pass, l *lock) {
+	// With -n alone nobody waits on the old file, so only a removal by the loser does much harm.
+	waits := slices.ContainsFunc(l.flocks, func(s *shell.Stmt) bool { return !s.Flag("n") && !s.Flag("u") && !s.Has("--nonblock") })
+	for _, rm := range l.removals {
+		loser := slices.ContainsFunc(conditions(rm, nil), func(c *shell.Stmt) bool { return c.Name == "flock" })
+		p.report(siteOf(rm), "unlinks %s, so the next run locks a new file while the old one is still held", brief(l.written)).
+			noiseIf(!waits && !loser).Fix = "Leave the file in place. The lock ends with its holder, and the file alone means nothing."
+	}
+}
+
+// staleLookBack is how many statements may lie between the judging of a lock and its removal.
+const staleLookBack = 30
+
+func checkTaken(p *Pass, l *lock) {
+	if rm := l.takeover(); rm != nil {
+		if !l.serialized(rm) {
+			p.report(siteOf(rm), "two runs can both find %s stale, and the second then removes the lock that the first has taken", brief(l.written)).
+				mildIf(rm.Loop() == nil && !slices.ContainsFunc(l.takes, func(s *shell.Stmt) bool { return s.Loop() != nil }))
+		}
+		return
+	}
+	take := l.takes[0]
+	heals := slices.ContainsFunc(l.tests, nearProbe) || slices.ContainsFunc(l.takes, nearProbe)
+	if traps := p.traps(take.Script); !heals && !traps.releases(take) {
+		if g := exposure(take, l.removals); g.mishap > none {
+			p.report(siteOf(take), "the lock %s is left behind %s", brief(l.written), g).mildIf(g.mishap == stumbles).
+				Fix = "Release it in the script's EXIT trap, from the moment that it is taken, or use `flock`."
+			return
+		}
+	}
+	if !atomic(take) && slices.ContainsFunc(withCallers(l.tests), func(s *shell.Stmt) bool { return s.Func == take.Func && s.Index < take.Index }) {
+		p.report(siteOf(take), "tests for %s and then creates it, so two runs can both take it", brief(l.written)).mildIf(true)
+	}
+}

@@ -1,0 +1,83 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+func unverifiedPid() *Rule {
+	return &Rule{
+		Name: "unverified-pid", Area: robustness, Severity: report.Medium, Effort: report.Small,
+		Finds: "a kill of a process id from a file, with no look at what that process now is",
+		Notes: "`kill -0` proves only that some process has the id. A look at its command or start time, by `ps` or under `/proc`, " +
+			"is a check. A file that this run has just written, made with `mktemp` or named after `$$` cannot be stale.",
+		Impact: "After a crash or a reboot the file outlives its process, the id is given out again, and the script kills a stranger.",
+		Fix:    "Before the kill, compare `ps -o args= -p \"$pid\"`, or the start time, with what was started.",
+		Fires: []string{
+			`pid=$(cat "$state/server.pid")
+kill -0 "$pid" && kill "$pid"`,
+			`kill $(<server.pid)`,
+			`pid=$(cat a.pid)
+kill "$pid"
+sleep 5
+kill -9 "$pid"`,
+			"kill -TERM `head -n 1 \"$PID_FILE\"`",
+			`read -r pid <"$file"
+if ps -p "$pid" >/dev/null; then kill -9 "$pid"; fi`,
+			`cat run/*.pid | xargs kill`,
+			`xargs -r kill <workers.txt`,
+			`while read -r pid; do kill "$pid"; done <"$PIDS"`,
+			`pkill -F server.pid`,
+			`saved() { cat "$dir/$1.pid" 2>/dev/null; }
+finish() { kill -- "-$1"; }
+finish "$(saved web)"`,
+			`pid=$(jq -r .pid state.json)
+kill "$pid"`,
+		},
+		Quiet: []string{
+			`pid=$(cat "$state/server.pid")
+case $(ps -o args= -p "$pid") in
+  *"$root/server"*) kill "$pid" ;;
+esac`,
+			`pid=$(cat a.pid)
+grep -q server "/proc/$pid/cmdline" && kill "$pid"`,
+			`mine() { ps -p "$1" | grep -q server; }
+pid=$(cat a.pid)
+mine "$pid" || exit
+kill "$pid"`,
+			`kill -0 "$(cat a.pid)"`,
+			`kill -s HUP "$(cat a.pid)"`,
+			`f=$(mktemp)
+start "$f"
+kill "$(cat "$f")"`,
+			`kill "$(cat "/tmp/job.$$.pid")"`,
+			`server &
+pid=$!
+kill "$pid"`,
+			`echo "$BASHPID" >a.pid
+kill "$(cat a.pid)"`,
+			`kill $(cat "/proc/$$/task/$$/children")`,
+		},
+		script: checkUnverifiedPid,
+	}
+}
+
+func checkUnverifiedPid(p *Pass, s *shell.Script) {
+	for _, st := range s.Calls("kill", "xargs", "pkill") {
+		stale := st.Name == "pkill" && ends(st) && st.Has("-F", "--pidfile") && !st.Has("-L", "--logpidfile", "-x", "-f")
+		if kills(st) && !escalates(st) {
+			from := traceArgs(st)
+			stale = slices.ContainsFunc(from.files, outlivesRun) && !from.examinedBy(identifies)
+		}
+		if stale {
+			p.report(siteOf(st), "kills the process id from a file, which another process may have by now")
+		}
+	}
+}
+
+func outlivesRun(file string) bool {
+	return !strings.Contains(file, ownMark) && !strings.HasPrefix(file, "/proc/") && !strings.HasPrefix(file, "/dev/")
+}

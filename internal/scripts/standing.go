@@ -1,0 +1,42 @@
+package scripts
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// standing is how much a file is the project's own working code.
+type standing int
+
+const (
+	own standing = iota
+	// aside is a test, an example or something archived, whose findings rank below all others.
+	aside
+	// vendored is someone else's code, and is not read.
+	vendored
+)
+
+// standingOf judges a file by its path below the directory that was asked for.
+func standingOf(name string) standing {
+	dir, file := path.Split(strings.ToLower(name))
+	found := own
+	for part := range strings.SplitSeq(dir, "/") {
+		switch part = strings.Trim(part, "._"); part {
+		case "vendor", "vendored", "node_modules", "bower_components", "third_party", "third-party", "thirdparty", "3rdparty", "venv", "site-packages":
+			return vendored
+		case "testdata", "testing", "spec", "e2e", "fixtures", "benchmarks", "samples", "demo", "demos",
+			"archive", "archives", "archived", "deprecated", "legacy", "obsolete", "old", "backups", "attic":
+			found = aside
+		default:
+			if last := strings.TrimSuffix(part[strings.LastIndexAny(part, "-_")+1:], "s"); last == "test" || last == "example" {
+				found = aside
+			}
+		}
+	}
+	words := strings.FieldsFunc(strings.TrimSuffix(file, path.Ext(file)), func(r rune) bool { return strings.ContainsRune("-_.", r) })
+	if slices.ContainsFunc(words, func(w string) bool { return w == "test" || w == "tests" || w == "example" || w == "demo" }) {
+		return aside
+	}
+	return found
+}
