@@ -28,6 +28,8 @@ type Report struct {
 	Fine []Note `json:"fine,omitempty"`
 	// Sweep is the number that undoes this sweep, or 0 if there is nothing to undo.
 	Sweep int `json:"sweep,omitempty"`
+	// Effect is set if a sweep reaped something.
+	Effect *Effect `json:"effect,omitempty"`
 	// LastGoodSweep is when a sweep last ended without an error, if that is known.
 	LastGoodSweep time.Time `json:"last_good_sweep,omitzero"`
 	// About has, by kind, the words and facts that formats need beyond the findings.

@@ -34,6 +34,9 @@ func (r *Report) writeTable(w *bufio.Writer, opts Options) error {
 		}
 		fmt.Fprintln(w)
 	}
+	if effect := r.effect(); effect != "" {
+		fmt.Fprintln(w, wrap(effect, opts.Width))
+	}
 	fmt.Fprintln(w, wrap(r.summary(), opts.Width))
 	return nil
 }

@@ -75,8 +75,8 @@ func offerKindsAndItems(ctx context.Context, env *kind.Env, all offers) {
 	}
 }
 
-func offerTrash(_ context.Context, env *kind.Env, all offers) {
-	records, _ := sweep.Trash(env)
+func offerTrash(ctx context.Context, env *kind.Env, all offers) {
+	records, _ := sweep.Trash(ctx, env)
 	for _, r := range records {
 		all[strconv.Itoa(r.Sweep)] = countsOf(r)
 		for _, it := range r.Items {

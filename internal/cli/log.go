@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -23,7 +24,7 @@ func (a *app) logCommand() *cobra.Command {
 		Use:     "log",
 		Short:   "List the sweeps that reaped something, newest first",
 		Example: "  janitor log\n  janitor --all-repos log --format json",
-	}, sweep.Log, func(records []sweep.Record) error {
+	}, func(_ context.Context, env *kind.Env) ([]sweep.Record, error) { return sweep.Log(env) }, func(records []sweep.Record) error {
 		if len(records) == 0 {
 			a.say("No sweep has reaped anything here.")
 			return nil
@@ -37,7 +38,7 @@ func (a *app) logCommand() *cobra.Command {
 }
 
 // listSweeps completes a command that prints past sweeps, as JSON or through show.
-func (a *app) listSweeps(cmd *cobra.Command, list func(*kind.Env) ([]sweep.Record, error), show func([]sweep.Record) error) *cobra.Command {
+func (a *app) listSweeps(cmd *cobra.Command, list func(context.Context, *kind.Env) ([]sweep.Record, error), show func([]sweep.Record) error) *cobra.Command {
 	format := listFormat(cmd)
 	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -45,7 +46,7 @@ func (a *app) listSweeps(cmd *cobra.Command, list func(*kind.Env) ([]sweep.Recor
 		if err != nil {
 			return err
 		}
-		records, err := list(env)
+		records, err := list(cmd.Context(), env)
 		err = errors.Join(append(slices.Clip(env.Broken), err)...)
 		if *format != report.JSON {
 			return errors.Join(err, show(records))

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sweep"
 )
 
@@ -32,7 +33,11 @@ func (a *app) showTrash(records []sweep.Record) error {
 		a.say("The trash is empty.")
 	}
 	for _, r := range records {
-		a.say("Sweep %d, %s, %s: janitor undo %[1]d", r.Sweep, human.Size(r.Size), stateOf(r))
+		if r.State == store.Recorded {
+			a.say("Sweep %d cannot be undone, and is only a record.", r.Sweep)
+		} else {
+			a.say("Sweep %d, %s, %s: janitor undo %[1]d", r.Sweep, human.Size(r.Size), stateOf(r))
+		}
 		var rows [][]string
 		for _, it := range r.Items[:min(len(r.Items), fewRows)] {
 			rows = append(rows, []string{"  " + it.Kind, it.Target, it.Path})

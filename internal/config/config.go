@@ -54,11 +54,15 @@ type Runs struct {
 type Trash struct {
 	// TTL is how long a sweep can be undone.
 	TTL Duration `toml:"ttl" repo:"stricter"`
+	// MaxSize, unless it is 0, is the size above which the oldest sweeps go early, once they are MinAge old.
+	MaxSize Size     `toml:"max_size"`
+	MinAge  Duration `toml:"min_age" repo:"stricter"`
 }
 
 // Default returns the settings that hold when nothing is configured.
 func Default(sections ...Part) *Config {
-	c := &Config{Runs: Runs{TTL: Duration{human.Day}}, Trash: Trash{TTL: Duration{7 * human.Day}}, Watch: defaultWatch(), parts: sections}
+	day := Duration{human.Day}
+	c := &Config{Runs: Runs{TTL: day}, Trash: Trash{TTL: Duration{7 * human.Day}, MinAge: day}, Watch: defaultWatch(), parts: sections}
 	for _, part := range sections {
 		c.values = append(c.values, part.defaults())
 	}

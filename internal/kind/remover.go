@@ -31,6 +31,11 @@ type Remover struct {
 	// Restore never overwrites. Its items have only what the journal keeps:
 	// Kind, Target, Run, Size, OID, Data, Slot and Certain.
 	Restore func(context.Context, *Job, []*Item)
+	// Final, in place of Restore, says why the items cannot come back. The journal is then only a record.
+	Final string
+	// Elsewhere returns the paths outside the store that are part of an item's
+	// trash. They are deleted with it. It gets items as Restore does, and may be nil.
+	Elsewhere func(*Job, *Item) []string
 }
 
 // ReadData reads an item's payload from its entry in the journal.

@@ -20,6 +20,9 @@ const (
 	Restorable Fate = "restorable"
 	Undone     Fate = "undone"
 	Expired    Fate = "expired"
+	OverBudget Fate = "over-budget"
+	// Recorded is a sweep of nothing but what cannot come back. It has a journal too.
+	Recorded   Fate = "recorded"
 	Emptied    Fate = "emptied"
 	NoTrash    Fate = "no-trash"
 	Unreadable Fate = "unreadable"

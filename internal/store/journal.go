@@ -33,6 +33,8 @@ type Header struct {
 	Summed bool `json:"summed,omitempty"`
 	// Forever says that the trash holds someone's work, and never expires.
 	Forever bool `json:"forever,omitempty"`
+	// Final says that no entry can come back, so that a plain undo passes over the sweep.
+	Final bool `json:"final,omitempty"`
 	// Anywhere says that the sweep was not of the repository at hand, so that
 	// it is in view, and is undone whole, from any directory.
 	Anywhere bool `json:"anywhere,omitempty"`
@@ -60,6 +62,8 @@ type Entry struct {
 type Settlement struct {
 	// Finished says that the sweep came to its end, and removed each entry that is neither spared nor failed.
 	Finished bool `json:"finished,omitempty"`
+	// Dropping says that the deletion of the trash has begun.
+	Dropping bool `json:"dropping,omitempty"`
 	// Spared entries were not removed after all, and Failed ones perhaps in part.
 	Spared   []int `json:"spared,omitempty"`
 	Failed   []int `json:"failed,omitempty"`
@@ -75,10 +79,15 @@ type Journal struct {
 	Restored map[int]bool
 	// Lost counts the entries that could not be read.
 	Lost int
+	// Dropping says that a part of the trash may have been deleted for good.
+	Dropping bool
 
 	finished bool
 	failed   map[int]bool
 }
+
+// Finished reports whether the sweep is known to have come to its end.
+func (j Journal) Finished() bool { return j.finished }
 
 // Removed reports whether an entry is known to have been removed. After a kill, none is.
 func (j Journal) Removed(slot int) bool { return j.finished && !j.failed[slot] }
@@ -141,7 +150,7 @@ func (s Store) dropTorn() {
 
 // Settle notes what became of entries. If the note is lost, undo finds that out by looking.
 func (s Store) Settle(sweep int, note Settlement) error {
-	if !note.Finished && len(note.Spared)+len(note.Restored) == 0 {
+	if !note.Finished && !note.Dropping && len(note.Spared)+len(note.Restored) == 0 {
 		return nil
 	}
 	line, err := summed(note)
@@ -225,7 +234,7 @@ func parseJournal(r io.Reader, whole bool) (Journal, error) {
 		case either.Slot > 0:
 			j.Entries = append(j.Entries, either.Entry)
 		default:
-			j.finished = j.finished || either.Finished
+			j.finished, j.Dropping = j.finished || either.Finished, j.Dropping || either.Dropping
 			for _, slot := range either.Failed {
 				j.failed[slot] = true
 			}

@@ -25,6 +25,8 @@ type ApplyOptions struct {
 	NoTrash bool
 	// Patience is how long to wait for the sweep lock; 0 means the default.
 	Patience time.Duration
+	// Brief says that someone is waiting, so that clearing old trash may be left for a later sweep.
+	Brief bool
 	// Anywhere lets a plain undo find the sweep, and undo all of it, from any directory.
 	Anywhere bool
 }
@@ -43,12 +45,18 @@ func (p *Plan) Apply(ctx context.Context, opts ApplyOptions) (*report.Report, er
 	}
 	opts.Patience = cmp.Or(opts.Patience, Patience)
 	// Old trash goes first, to make room for the new.
-	troubles := expire(ctx, p.env, opts.Patience)
+	troubles := p.expire(ctx, opts)
 	parts := p.split()
 	number := p.reapAll(ctx, parts, opts)
 	parallel.Each(len(p.env.Repos), func(i int) { upkeep(p.env, p.env.Repos[i]) })
+	if !opts.Brief {
+		if err := keepToBudget(ctx, p.env, opts.Patience); err != nil {
+			troubles = append(troubles, fmt.Errorf("cannot keep the trash within trash.max_size: %w", err))
+		}
+	}
 
 	r := p.report(false, (*scan).done)
+	r.Effect = effectOf(p.env, parts)
 	for _, err := range troubles {
 		r.Errors = append(r.Errors, report.Error{Kind: "trash", Message: err.Error()})
 	}
@@ -59,6 +67,18 @@ func (p *Plan) Apply(ctx context.Context, opts ApplyOptions) (*report.Report, er
 		p.stamp(r)
 	}
 	return r, nil
+}
+
+// briefExpiry is how long a review waits for old trash to be deleted.
+const briefExpiry = time.Second
+
+func (p *Plan) expire(ctx context.Context, opts ApplyOptions) []error {
+	if opts.Brief {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, briefExpiry)
+		defer cancel()
+	}
+	return expire(ctx, p.env, opts.Patience)
 }
 
 // split sorts the dead items by the store that journals them. The user's comes

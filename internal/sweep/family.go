@@ -45,7 +45,7 @@ func (pt *part) removeAnchors(ctx context.Context, job *kind.Job, anchors []*kin
 	if len(revived) == 0 {
 		return
 	}
-	back := slices.DeleteFunc(slices.Clone(pt.items), func(it *kind.Item) bool { return !revived[it.Run] || !it.Is(kind.Removed) })
+	back := slices.DeleteFunc(slices.Clone(pt.items), func(it *kind.Item) bool { return !revived[it.Run] || !it.Is(kind.Removed) || it.Remover.Final != "" })
 	for _, batch := range slices.Backward(batches(back)) {
 		batch[0].Remover.Restore(ctx, job, batch)
 	}

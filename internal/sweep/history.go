@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -59,7 +60,10 @@ func journals(env *kind.Env, visit func(*part, store.Journal, store.Fate)) error
 			case err != nil:
 				env.Warn(err.Error())
 				visit(pt, store.Journal{Header: store.Header{Sweep: n}}, store.Unreadable)
-			case pt.sees(env, j.Header):
+			case !pt.sees(env, j.Header):
+			case j.Final:
+				visit(pt, j, store.Recorded)
+			default:
 				visit(pt, j, store.Restorable)
 			}
 		}
@@ -85,16 +89,19 @@ func Log(env *kind.Env) ([]Record, error) {
 	return merge(env, all), err
 }
 
-// Trash returns the sweeps that can be undone, with their items, newest first.
-func Trash(env *kind.Env) ([]Record, error) {
+// Trash returns the sweeps that have a journal, newest first, with their items and the bytes that really lie in the trash.
+func Trash(ctx context.Context, env *kind.Env) ([]Record, error) {
 	var all []located
 	items := map[int][]Trashed{}
 	err := journals(env, func(pt *part, j store.Journal, fate store.Fate) {
+		bySlot, total := pt.weigh(ctx, env, j)
 		j.Entries = slices.DeleteFunc(j.Entries, func(e store.Entry) bool { return j.Restored[e.Slot] })
-		all = append(all, located{j.Summarize(fate), pt})
+		summary := j.Summarize(fate)
+		summary.Bytes = total
+		all = append(all, located{summary, pt})
 		job := pt.job(env, j.Sweep)
 		for _, it := range pt.itemsOf(env, j) {
-			t := Trashed{it.Kind, it.Target, it.Reason, it.Size, it.OID, job.TrashPath(it)}
+			t := Trashed{it.Kind, it.Target, it.Reason, bySlot[it.Slot], it.OID, job.TrashPath(it)}
 			if _, err := fsx.Lstat(t.Path); err != nil {
 				t.Path = ""
 			}
@@ -123,7 +130,7 @@ func merge(env *kind.Env, parts []located) []Record {
 		}
 		if l.Fate == store.Restorable {
 			if r.State = l.Fate; !l.Forever {
-				r.Expires = l.Time.Add(l.part.trashTTL(env))
+				r.Expires = l.Time.Add(l.part.settings(env).TTL.Duration)
 			}
 		}
 	}

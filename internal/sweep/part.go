@@ -26,6 +26,8 @@ type part struct {
 	blocked map[string]bool
 	// restorable says that something went to the trash.
 	restorable bool
+	// forever says that it stays there until it is named.
+	forever bool
 }
 
 // fail fails every item, unless err is nil.
@@ -65,6 +67,7 @@ func (pt *part) reap(ctx context.Context, env *kind.Env, header store.Header, no
 		pt.fail(context.Cause(ctx))
 		return
 	}
+	header.Final = !slices.ContainsFunc(pt.items, func(it *kind.Item) bool { return it.Remover.Final == "" })
 	for i, it := range pt.items {
 		it.Slot, header.Forever = i+1, header.Forever || it.Work
 	}
@@ -103,6 +106,7 @@ func batches(items []*kind.Item) [][]*kind.Item {
 // that being written, so its errors are dropped.
 func (pt *part) settle(ctx context.Context, job *kind.Job, header store.Header) {
 	done, note := store.Journal{Header: header}.Summarize(store.NoTrash), store.Settlement{Finished: true}
+	recorded := false
 	for _, it := range pt.items {
 		if it.Pending() {
 			it.Fail(errors.New("its remover gave no outcome"))
@@ -116,6 +120,8 @@ func (pt *part) settle(ctx context.Context, job *kind.Job, header store.Header) 
 		case job.TrashDir == "":
 			e, _ := entryOf(job.Env, it)
 			done.Add(e)
+		case it.Remover.Final != "":
+			recorded = true
 		default:
 			pt.restorable = true
 		}
@@ -126,10 +132,12 @@ func (pt *part) settle(ctx context.Context, job *kind.Job, header store.Header) 
 			_ = pt.store.Remember(done)
 		}
 	case pt.restorable || len(note.Failed) > 0 && !pt.leftNothing(ctx, job):
-		pt.restorable = true
+		pt.restorable, pt.forever = true, header.Forever
+		fallthrough
+	case recorded:
 		_ = pt.store.Settle(job.Sweep, note)
 	default:
-		_ = pt.discard(context.WithoutCancel(ctx), job.Sweep)
+		_ = pt.discard(context.WithoutCancel(ctx), job.Env, []int{job.Sweep}, nil)
 	}
 }
 
@@ -138,7 +146,12 @@ func (pt *part) settle(ctx context.Context, job *kind.Job, header store.Header) 
 func (pt *part) leftNothing(ctx context.Context, job *kind.Job) bool {
 	names, err := fsx.Names(job.TrashDir)
 	refs, refErr := pt.trashRefs(context.WithoutCancel(ctx), job.Sweep)
-	return err == nil && refErr == nil && len(names)+len(refs) == 0
+	return err == nil && refErr == nil && len(names)+len(refs) == 0 && !slices.ContainsFunc(pt.items, func(it *kind.Item) bool {
+		return it.Remover.Elsewhere != nil && slices.ContainsFunc(it.Remover.Elsewhere(job, it), func(path string) bool {
+			_, err := fsx.Lstat(path)
+			return !fsx.Missing(err)
+		})
+	})
 }
 
 // SetAside moves someone's work to the repository's trash, where it never

@@ -188,3 +188,38 @@ func (p *Plan) lastGoodSweep() time.Time {
 	}
 	return slices.MinFunc(times, time.Time.Compare)
 }
+
+// effectOf sums up the outcomes. It is nil if nothing was removed.
+func effectOf(env *kind.Env, parts []*part) *report.Effect {
+	var (
+		e                report.Effect
+		removed, forever bool
+	)
+	for _, pt := range parts {
+		for _, it := range pt.items {
+			if !it.Is(kind.Removed) {
+				continue
+			}
+			memory := env.Kinds.Named(it.Kind).About.Memory
+			if removed, e.Trash = true, e.Trash+it.Outcome.Trashed; memory {
+				e.Memory += it.Size
+			} else {
+				e.Disk += it.Outcome.Freed
+			}
+			if (memory || it.Remover.Final != "") && !slices.Contains(e.Final, it.Kind) {
+				e.Final = append(e.Final, it.Kind)
+			}
+		}
+		expires := time.Now().Add(pt.settings(env).TTL.Duration).Truncate(time.Second)
+		if forever = forever || pt.forever; pt.restorable && (e.Expires.IsZero() || expires.Before(e.Expires)) {
+			e.Expires = expires
+		}
+	}
+	if forever {
+		e.Expires = time.Time{}
+	}
+	if !removed {
+		return nil
+	}
+	return &e
+}

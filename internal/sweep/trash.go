@@ -13,17 +13,18 @@ import (
 
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/base/parallel"
+	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
 )
 
-func (pt *part) trashTTL(env *kind.Env) time.Duration {
+func (pt *part) settings(env *kind.Env) config.Trash {
 	if pt.repo != nil {
-		return pt.repo.Config.Trash.TTL.Duration
+		return pt.repo.Config.Trash
 	}
-	return env.Config.Trash.TTL.Duration
+	return env.Config.Trash
 }
 
 // expire clears the sweeps that are too old to undo. It reads headers from
@@ -35,14 +36,14 @@ func expire(ctx context.Context, env *kind.Env, patience time.Duration) (errs []
 		for _, n := range open {
 			h, err := pt.store.Header(n)
 			if err != nil || h.Forever {
-				continue // What cannot be read may be someone's work: `trash empty` clears it.
+				continue // What cannot be read may be someone's work: it goes only if it is named.
 			}
-			if env.Now.Sub(h.Time) < pt.trashTTL(env) {
+			if env.Now.Sub(h.Time) < pt.settings(env).TTL.Duration {
 				break
 			}
 			old = append(old, n)
 		}
-		if _, err := pt.lockAndRetire(ctx, patience, store.Expired, old); err != nil {
+		if _, err := pt.lockAndRetire(ctx, env, patience, store.Expired, old); err != nil && ctx.Err() == nil {
 			errs = append(errs, fmt.Errorf("cannot clear old trash: %w", err))
 		}
 	}
@@ -82,7 +83,7 @@ func Empty(ctx context.Context, env *kind.Env, only []int) (Emptied, error) {
 			}
 			return true
 		})
-		summaries, retireErr := pt.lockAndRetire(ctx, Patience, store.Emptied, open)
+		summaries, retireErr := pt.lockAndRetire(ctx, env, Patience, store.Emptied, open)
 		for _, s := range summaries {
 			cleared = append(cleared, located{s, pt})
 		}
@@ -106,7 +107,7 @@ func setOf(sweeps []int) map[int]bool {
 	return set
 }
 
-func (pt *part) lockAndRetire(ctx context.Context, patience time.Duration, fate store.Fate, sweeps []int) (_ []store.Summary, err error) {
+func (pt *part) lockAndRetire(ctx context.Context, env *kind.Env, patience time.Duration, fate store.Fate, sweeps []int) (_ []store.Summary, err error) {
 	if len(sweeps) == 0 {
 		return nil, nil
 	}
@@ -117,30 +118,49 @@ func (pt *part) lockAndRetire(ctx context.Context, patience time.Duration, fate 
 		return nil, err
 	}
 	defer pt.held.Release()
-	return pt.retire(ctx, fate, sweeps...)
+	return pt.retire(ctx, env, fate, sweeps)
 }
 
-// retire compacts sweeps to their summaries.
-func (pt *part) retire(ctx context.Context, fate store.Fate, sweeps ...int) ([]store.Summary, error) {
-	var summaries []store.Summary
+// retire compacts sweeps to their summaries. Those that it returns have the bytes that really lay in the trash.
+func (pt *part) retire(ctx context.Context, env *kind.Env, fate store.Fate, sweeps []int) ([]store.Summary, error) {
+	var (
+		reaped, freed []store.Summary
+		elsewhere     []string
+	)
 	for _, n := range sweeps {
-		if j, err := pt.store.Journal(n); !fsx.Missing(err) {
-			j.Sweep = n
-			summaries = append(summaries, j.Summarize(fate))
+		j, err := pt.store.Journal(n)
+		if j.Sweep = n; fsx.Missing(err) {
+			continue
+		}
+		summary := j.Summarize(fate)
+		if reaped = append(reaped, summary); fate == store.Emptied {
+			_, summary.Bytes = pt.weigh(ctx, env, j)
+		}
+		if freed = append(freed, summary); err == nil && fate != store.Undone {
+			_ = pt.store.Settle(n, store.Settlement{Dropping: true}) // On a full disk, the deletion matters more.
+		}
+		for _, paths := range pt.elsewhere(env, j) {
+			elsewhere = append(elsewhere, paths...)
 		}
 	}
-	if err := pt.discard(ctx, sweeps...); err != nil {
+	if err := pt.discard(ctx, env, sweeps, elsewhere); err != nil {
 		return nil, err
 	}
-	_ = pt.store.Remember(summaries...) // The history is a courtesy, and the disk may be full.
-	return summaries, nil
+	_ = pt.store.Remember(reaped...) // The history is a courtesy, and the disk may be full.
+	return freed, nil
 }
 
-// discard removes all that sweeps left in the store. Files go first, to make
+// discard removes all that sweeps left, in the store and elsewhere. Files go first, to make
 // room on a full disk; the journals go last, so that a kill leaves a trace to go on from.
-func (pt *part) discard(ctx context.Context, sweeps ...int) error {
+func (pt *part) discard(ctx context.Context, env *kind.Env, sweeps []int, elsewhere []string) error {
+	defer env.Progress("")
+	paths := elsewhere
 	for _, n := range sweeps {
-		if err := removeAll(pt.store.TrashDir(n)); err != nil {
+		paths = append(paths, pt.store.TrashDir(n))
+	}
+	for _, path := range paths {
+		env.Progress("Deleting " + path)
+		if err := removeAll(path); err != nil {
 			return err
 		}
 	}

@@ -84,6 +84,7 @@ func (pt *part) latest(env *kind.Env, sweep int) (_ store.Header, found bool, _ 
 			// Passing over it would undo an older sweep than the user means.
 			return h, false, fmt.Errorf("cannot read sweep %d: %w. Its files are in %s; name another sweep, or drop it: janitor trash empty %[1]d",
 				n, err, pt.store.TrashDir(n))
+		case sweep == 0 && h.Final:
 		case pt.sees(env, h) || sweep != 0 && (!pt.far() || len(env.Repos) == 0):
 			return h, true, nil
 		}
@@ -97,7 +98,8 @@ func notRestorable(env *kind.Env, sweep int) error {
 	}
 	why := map[store.Fate]string{
 		store.Undone: "it has been undone", store.Expired: "its trash has expired",
-		store.Emptied: "its trash was emptied", store.NoTrash: "it ran with --no-trash",
+		store.OverBudget: "its trash went early, to keep within trash.max_size",
+		store.Emptied:    "its trash was emptied", store.NoTrash: "it ran with --no-trash",
 	}
 	records, _ := Log(env)
 	for _, r := range records {
@@ -124,6 +126,9 @@ func (pt *part) undo(ctx context.Context, env *kind.Env, sweep int, picked func(
 	} else if err != nil {
 		return nil, err
 	}
+	if journal.Dropping {
+		return nil, fmt.Errorf("the trash of sweep %d was being deleted, and is no longer whole. To finish that: janitor trash empty %[1]d", sweep)
+	}
 	all := pt.itemsOf(env, journal)
 	pt.items = withHouseholds(env.Kinds, all, picked)
 	job := pt.job(env, sweep)
@@ -141,9 +146,10 @@ func (pt *part) undo(ctx context.Context, env *kind.Env, sweep int, picked func(
 	}
 	if err != nil || len(note.Restored) < len(all) {
 		_ = pt.store.Settle(sweep, note)
+		pt.store.ForgetWeights()
 		return pt.items, err
 	}
-	_, err = pt.retire(ctx, store.Undone, sweep)
+	_, err = pt.retire(ctx, env, store.Undone, []int{sweep})
 	return pt.items, err
 }
 
@@ -152,6 +158,11 @@ func (pt *part) restore(ctx context.Context, job *kind.Job) {
 	if err := pt.holdUnleased(job.Env); err != nil {
 		pt.fail(err)
 		return
+	}
+	for _, it := range pt.items {
+		if it.Pending() && it.Remover.Final != "" {
+			it.Spare(it.Remover.Final)
+		}
 	}
 	known := slices.DeleteFunc(slices.Clone(pt.items), func(it *kind.Item) bool { return !it.Pending() })
 	for _, batch := range slices.Backward(batches(known)) {
