@@ -69,6 +69,8 @@ done`,
 			`while true; do backup; sleep 1h; done`,
 			`while [ 1 ]; do reconcile; sleep 5; done`,
 			`while :; do take_one; [ $? = 3 ] && break; sleep 1; done`,
+			`(sleep 60; kill "$pid") &
+while kill -0 "$pid"; do sleep 1; done`,
 			`until [ -f stop ]; do next_task; sleep 1; done`,
 			`while kill -0 "$owner"; do touch "$lease"; sleep 30; done`,
 			`while kill -0 "$pid"; do printf .; sleep 1; done`,
@@ -136,7 +138,8 @@ func detached(loop *shell.Stmt) bool {
 
 // outlastsWork knows the loop that is a "wait": it lasts as long as a process that nobody has told to stop.
 func outlastsWork(loop *shell.Stmt) bool {
-	return slices.ContainsFunc(head(loop.Inside()), func(s *shell.Stmt) bool { return runs(s, 1, probesProcess) }) && !earlier(loop, 8, kills)
+	return slices.ContainsFunc(head(loop.Inside()), func(s *shell.Stmt) bool { return runs(s, 1, probesProcess) }) &&
+		!earlier(loop, 8, func(s *shell.Stmt) bool { return kills(s) && subshell(s) == subshell(loop) })
 }
 
 // patient reports whether a loop waits for something that has no natural deadline, by its long step or by its words.

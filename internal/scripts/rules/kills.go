@@ -127,7 +127,7 @@ func specific(s *shell.Stmt) bool {
 		return false
 	}
 	if last := operands[len(operands)-1].Text; s.Flag("f") || s.Has("--full") {
-		return strings.Contains(last, "$") && (strings.Contains(last, "}/") || nameHas(last, "dir", "path", "root", "socket", "bin", "worktree"))
+		return strings.Contains(last, "$") && (strings.Contains(last, "}/") || nameHas(last, "dir", "workdir", "tmpdir", "path", "root", "socket", "bin", "worktree"))
 	}
 	return !slices.ContainsFunc(spellings(s, operands[len(operands)-1], asWritten), func(name string) bool {
 		return strings.Contains(name, "$") || nameHas(path.Base(name), "node", "npm", "npx", "bun", "deno", "python", "ruby", "java", "go", "cargo",

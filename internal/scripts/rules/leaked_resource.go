@@ -15,7 +15,7 @@ func leakedResource() *Rule {
 		Notes: "A trap that names it is clean-up, and so is a removal on the failing branch. What the script hands on is no leak: a " +
 			"path that it prints, exports or gives to a background job, a worktree that it never removes, and a ref that it " +
 			"neither fetches nor deletes.",
-		Lesser: "it is a single file, is never removed, or is left only by a signal or by a quick command that fails",
+		Lesser: "it is a single file or a directory with no clone, download or build in it, is never removed, or is left only by a signal or by a quick command that fails",
 		Impact: "Each run that fails or is interrupted leaves one behind, and nothing ever collects them.",
 		Fix:    "Remove it in the script's EXIT trap. Add to the trap if there is one, since a second replaces the first.",
 		Fires: []string{
@@ -57,6 +57,9 @@ run "$a" "$b"`,
 			`git update-ref refs/x/y HEAD
 work
 git update-ref -d refs/x/y`,
+			`d=$(mktemp -d)
+note >"$d/a" || exit
+rm -r "$d"`,
 			`d=$(mktemp -d)
 make -C "$d"
 rm -r "$d"`,
@@ -242,7 +245,8 @@ func checkTempPath(p *Pass, a *shell.Assign, isDir bool) {
 	}
 	if len(removals) > 0 {
 		if g := exposure(made, removals); g.mishap > none && !announced(g.at, a.Name) {
-			p.report(siteOf(made), "the temporary path in $%s is left behind %s", a.Name, g).noiseIf(!isDir || g.mishap < fails)
+			p.report(siteOf(made), "the temporary path in $%s is left behind %s", a.Name, g).
+				mildIf(!slices.ContainsFunc(uses, fills)).noiseIf(!isDir || g.mishap < fails)
 		}
 		return
 	}
@@ -253,6 +257,12 @@ func checkTempPath(p *Pass, a *shell.Assign, isDir bool) {
 		return
 	}
 	p.report(siteOf(made), "the temporary path in $%s is never removed", a.Name).mildIf(true).noiseIf(!isDir)
+}
+
+// fills reports whether a command is one that puts a lot into a directory.
+func fills(s *shell.Stmt) bool {
+	return s.Is("git", "tar", "unzip", "curl", "wget", "rsync", "make", "npm", "cargo", "go", "pip", "gh") || s.Name == "cp" && s.Flag("rRa") ||
+		nameHas(s.Name, "fetch", "download", "clone", "build", "extract")
 }
 
 // announced reports whether the script, as it leaves, tells the user where the path is.
