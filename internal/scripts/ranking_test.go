@@ -41,7 +41,7 @@ func TestStanding(t *testing.T) {
 }
 
 func TestOwnCodeComesFirst(t *testing.T) {
-	dir := tree(t, "-- archive/a.sh --\n"+killsByName+masked+"-- vendor/lib/b.sh --\n"+killsByName+"-- z.sh --\nsource .env\n")
+	dir := tree(t, "-- archive/a.sh --\n"+killsByName+masked+"-- vendor/lib/b.sh --\n"+killsByName+"-- z.sh --\ncd x\ngit clean -fdx\n")
 	for range 2 {
 		r := audit(t, Options{Dir: dir})
 		wantRows(t, r, "low z.sh 1", "info archive/a.sh 1")

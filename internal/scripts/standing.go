@@ -26,7 +26,7 @@ func standingOf(name string) standing {
 		case "vendor", "vendored", "node_modules", "bower_components", "third_party", "third-party", "thirdparty", "3rdparty", "venv", "site-packages":
 			return vendored
 		case "testdata", "testing", "spec", "e2e", "fixtures", "benchmarks", "samples", "demo", "demos",
-			"archive", "archives", "archived", "deprecated", "legacy", "obsolete", "old", "backups", "attic":
+			"archive", "archives", "archived", "deprecated", "legacy", "obsolete", "old", "backup", "backups", "attic":
 			found = aside
 		default:
 			if last := strings.TrimSuffix(part[strings.LastIndexAny(part, "-_")+1:], "s"); last == "test" || last == "example" {

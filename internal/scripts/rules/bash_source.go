@@ -11,7 +11,7 @@ import (
 
 func bashSource() *Rule {
 	return &Rule{
-		Name: "bash-source", Area: portability, Severity: report.Low, Effort: report.Trivial,
+		Name: "bash-source", Area: portability, Severity: report.Info, Effort: report.Trivial,
 		Finds: "`BASH_SOURCE` with no fallback, in a file meant to be sourced from zsh too",
 		Notes: "A file is meant for zsh if it says so in a comment, reads `ZSH_VERSION`, or is sourced by a zsh script or " +
 			"by a `SKILL.md`, whose commands run in the user's shell. So is a library under `skills/`, which an agent may source there.",
@@ -86,7 +86,7 @@ func gatherBashSource(f *shell.File) bashSourceFacts {
 func lacksFallback(st *shell.Stmt) bool {
 	for _, w := range slices.AppendSeq(slices.Clone(examined(st)), words(st)) {
 		for part := range w.Parts {
-			if fallback, _ := part.Default(); part.Var == "BASH_SOURCE" && fallback.Text == "" {
+			if _, hasDefault := part.Default(); part.Var == "BASH_SOURCE" && !hasDefault {
 				return true
 			}
 		}

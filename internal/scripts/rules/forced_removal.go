@@ -16,7 +16,7 @@ func forcedRemoval() *Rule {
 		Notes: "`git worktree remove --force`, `rm -r` of a worktree, `git branch -D` and `git update-ref -d refs/heads/...` count. " +
 			"A look at the status or the commits is a check, in the same function, in one that it calls or before its own call. So is " +
 			"saving or merging the work, a question to the user, and an option such as `--force`. What the script has itself just made is its own to remove.",
-		Lesser: "it removes one thing that the script also makes, removes it in a trap, or removes one that has a fixed name, that is named as temporary or that git does not know",
+		Lesser: "it removes one thing that the script also makes or whose pull request it closes, removes it in a trap, or removes one that has a fixed name, that is named as temporary or that git does not know",
 		Impact: "Uncommitted files, or commits that were never pushed, are lost with it.",
 		Fix:    "Leave out the force, so that git refuses when there is work, and report what it refused.",
 		Fires: []string{
@@ -47,6 +47,10 @@ git branch -D "$1"`,
 git checkout -b "$name"`,
 			`git worktree remove --force "$tmp_tree"`,
 			`git branch -D gh-pages`,
+			`gh pr close "$n"
+git branch -D "$b"`,
+			`add() { git worktree add "$1"; }
+drop() { git worktree remove -f "$1"; }`,
 			`[ -e "$worktree/.git" ] || rm -rf "$worktree"`,
 		},
 		Quiet: []string{
@@ -93,7 +97,7 @@ func checkForcedRemoval(p *Pass, s *shell.Script) {
 		}
 		// A fallback for the removal before it is the same fault.
 		again := last.Stmt != nil && last.branch == f.branch && st.Index-last.Index < 8 && strings.HasSuffix(f.target.Text, last.target.Text)
-		if last = f; again || preceded(st, lookBack, f.checks) || traceArgs(st).has(f.checks) || askedFor(st) {
+		if last = f; again || preceded(st, lookBack, f.checks) || traceArgs(st).has(f.checks) || askedFor(st, "force", "confirm", "confirmed", "discard") {
 			continue
 		}
 		sweeps := st.Name == "xargs" || slices.ContainsFunc(withCallers([]*shell.Stmt{st}), overItems)
@@ -103,13 +107,14 @@ func checkForcedRemoval(p *Pass, s *shell.Script) {
 		}
 		noise := !sweeps && (p.traps(s).words[st.Func.Declares()] || f.fixed()) || f.unregistered() ||
 			nameHas(f.target.Text+" "+st.Resolve(f.target), "tmp", "temp", "scratch", "probe", "staging")
+		reason, fix := "removes a worktree by force, with no check for uncommitted work", ""
 		if f.branch {
-			p.report(siteOf(st), "deletes a branch by force, with no check for commits that exist nowhere else").
-				mildIf(!sweeps && makes).noiseIf(noise).
-				Fix = "Use `git branch -d`, or first check that the tip is merged or pushed."
-		} else {
-			p.report(siteOf(st), "removes a worktree by force, with no check for uncommitted work").mildIf(!sweeps && makes).noiseIf(noise)
+			reason = "deletes a branch by force, with no check for commits that exist nowhere else"
+			fix = "Use `git branch -d`, or first check that the tip is merged or pushed."
 		}
+		closesPull := earlier(st, lookBack/4, func(s *shell.Stmt) bool { return s.Name == "gh" && s.Has("pr") && s.Has("close") })
+		fault := p.report(siteOf(st), "%s", reason).lowerIf(!sweeps && makes, report.Medium).mildIf(!sweeps && (closesPull || f.remade())).noiseIf(noise)
+		fault.Fix, fault.Habit = fix, reason
 	}
 }
 
@@ -209,11 +214,16 @@ func (f forced) makes(s *shell.Stmt) bool {
 	return sub == "worktree" && s.Has("add")
 }
 
-// askedFor reports whether the statement runs only when the user has said to use force.
-func askedFor(st *shell.Stmt) bool {
-	return slices.ContainsFunc(conditions(st, nil), func(c *shell.Stmt) bool {
-		return slices.ContainsFunc(c.Reads, func(name string) bool {
-			return nameHas(name, "force", "confirm", "confirmed", "discard") || nameHas(name, "all") && nameHas(name, "stop", "kill")
-		})
+// askedFor reports whether the statement is in a function, or under a setting, whose name has one of the words.
+func askedFor(st *shell.Stmt, words ...string) bool {
+	drastic := func(name string) bool { return nameHas(name, words...) }
+	return drastic(st.Func.Declares()) || slices.ContainsFunc(conditions(st, nil), func(c *shell.Stmt) bool { return slices.ContainsFunc(c.Reads, drastic) })
+}
+
+// remade reports whether the script goes on to make anew what it removes.
+func (f forced) remade() bool {
+	_, last := scopeOf(f.Stmt)
+	return slices.ContainsFunc(shell.Between(f.Script.Calls("git"), f.Index, min(last, f.Index+lookBack)), func(s *shell.Stmt) bool {
+		return s.Func == f.Func && f.makes(s)
 	})
 }

@@ -61,10 +61,11 @@ func checkKill(p *Pass, at Site, st *shell.Stmt) {
 		case picker.Name == "fuser", picker.Name == "lsof" && picker.Flag("i"):
 			p.report(at, "kills whatever uses the port or file, whoever started it").lowerIf(true, report.Medium).Fix = killByID
 		case picker.Name == "ps" && listsAll(picker):
-			p.report(at, "kills what it picks from the list of all processes, whoever started it").Fix = killByID
+			p.report(at, "kills what it picks from the list of all processes, whoever started it").
+				mildIf(filters(picker) > 1 || askedFor(st, "all")).Fix = killByID
 		case picker.Is("pkill", "pgrep", "killall", "pidof") && !narrowed(picker):
 			p.report(at, "kills every process that matches %s, whoever started it", brief(patternOf(picker))).
-				mildIf(specific(picker) || askedFor(st)).Fix = killByID
+				mildIf(specific(picker) || askedFor(st, "all")).Fix = killByID
 		default:
 			continue
 		}
@@ -94,6 +95,16 @@ func listsAll(ps *shell.Stmt) bool {
 	})
 }
 
+// filters counts the greps that a line of a listing must match.
+func filters(ps *shell.Stmt) (n int) {
+	for _, s := range head(ps.Pipeline().Tree()) {
+		if s.Is("grep", "egrep") && !s.Flag("v") {
+			n++
+		}
+	}
+	return n
+}
+
 // narrowed reports whether pkill or its like keeps to one family of processes, or to one program of a name of its own.
 func narrowed(s *shell.Stmt) bool {
 	if slices.ContainsFunc(s.Args, func(w shell.Word) bool {
@@ -120,14 +131,16 @@ func patternOf(s *shell.Stmt) string {
 }
 
 // specific reports whether a name or pattern is unlikely to match anyone else's process: it is the name
-// of a program that agents and people do not share, or it holds the path of this copy of the project.
+// of a program that agents and people do not share, it spells out a whole command, or it holds the path of this copy of the project.
 func specific(s *shell.Stmt) bool {
 	operands := s.Operands()
 	if s.Name == "ps" || len(operands) == 0 {
 		return false
 	}
 	if last := operands[len(operands)-1].Text; s.Flag("f") || s.Has("--full") {
-		return strings.Contains(last, "$") && (strings.Contains(last, "}/") || nameHas(last, "dir", "workdir", "tmpdir", "path", "root", "socket", "bin", "worktree"))
+		pattern := patternOf(s)
+		return strings.Count(pattern, " ") > 1 && strings.Contains(pattern, ".") && !strings.ContainsAny(pattern, "*|") ||
+			strings.Contains(last, "$") && (strings.Contains(last, "}/") || nameHas(last, "dir", "workdir", "tmpdir", "path", "root", "socket", "bin", "worktree"))
 	}
 	return !slices.ContainsFunc(spellings(s, operands[len(operands)-1], asWritten), func(name string) bool {
 		return strings.Contains(name, "$") || nameHas(path.Base(name), "node", "npm", "npx", "bun", "deno", "python", "ruby", "java", "go", "cargo",

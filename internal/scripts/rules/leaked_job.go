@@ -75,6 +75,12 @@ nohup serve &
 echo $! >serve.pid
 announce`,
 			`set -e
+start() { serve & local pid=$!; announce; }
+stop() { local pid=$(saved); kill "$pid"; }
+start
+drive
+stop`,
+			`set -e
 (sleep 60; kill "$job") &
 timer=$!
 drive
@@ -124,7 +130,7 @@ func checkLeakedJob(p *Pass, s *shell.Script) {
 // endsItself knows a timer, a command under timeout, and a loop that lasts only as long as some process.
 func endsItself(job *shell.Stmt) bool {
 	tree := head(job.Tree())
-	if nameHas(job.Source(job.Stmt)[:min(len(job.Source(job.Stmt)), 400)], "timeout", "gtimeout") || slices.ContainsFunc(tree, probesProcess) {
+	if nameHas(job.Source(job.Stmt)[:min(len(job.Source(job.Stmt)), 400)], "timeout", "gtimeout", "watchdog") || slices.ContainsFunc(tree, probesProcess) {
 		return true
 	}
 	return slices.ContainsFunc(tree, func(s *shell.Stmt) bool { return s.Name == "sleep" && s.Loop() == job.Loop() })
@@ -136,7 +142,9 @@ func endsOf(made *shell.Stmt, name string) (found []*shell.Stmt) {
 		from := trace(st, st.Args...)
 		byNumber := name == "!" && st.Func == made.Func && (from.has(func(s *shell.Stmt) bool { return s.Name == "jobs" }) ||
 			slices.ContainsFunc(st.Args, func(w shell.Word) bool { return strings.HasPrefix(w.Text, "%") || w.Text == "${!}" }))
-		if byNumber || name != "!" && slices.ContainsFunc(from.uses, func(u use) bool { return u.name == name }) {
+		if byNumber || slices.ContainsFunc(from.uses, func(u use) bool {
+			return u.name == name && slices.ContainsFunc(u.at.Reaching(name), func(a *shell.Assign) bool { return a.Stmt == made })
+		}) {
 			found = append(found, st)
 		}
 	}

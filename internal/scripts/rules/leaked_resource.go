@@ -246,7 +246,7 @@ func checkTempPath(p *Pass, a *shell.Assign, isDir bool) {
 	if len(removals) > 0 {
 		if g := exposure(made, removals); g.mishap > none && !announced(g.at, a.Name) {
 			p.report(siteOf(made), "the temporary path in $%s is left behind %s", a.Name, g).
-				mildIf(!slices.ContainsFunc(uses, fills)).noiseIf(!isDir || g.mishap < fails)
+				mildIf(g.mishap < fails).noiseIf(!isDir || !slices.ContainsFunc(uses, fills))
 		}
 		return
 	}

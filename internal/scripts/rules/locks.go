@@ -184,7 +184,9 @@ func holds(take, st *shell.Stmt) bool {
 
 // serialized reports whether a second lock lets only one run break this one.
 func (l *lock) serialized(rm *shell.Stmt) bool {
-	return earlier(rm, staleLookBack, func(s *shell.Stmt) bool {
-		return s.Name == "flock" || s.Is("mkdir", "ln", "mv") && !s.Flag("p") && s.Checked() && !slices.Contains(l.takes, s)
-	})
+	second := func(s *shell.Stmt) bool {
+		return s.Name == "flock" || s.Is("mkdir", "ln", "mv") && !s.Flag("p") && s.Checked() && !slices.Contains(l.takes, s) ||
+			nameHas(s.Name, "mutex", "guard", "gate")
+	}
+	return earlier(rm, lookBack/2, second)
 }

@@ -10,7 +10,7 @@ import (
 
 func sourcedEnv() *Rule {
 	return &Rule{
-		Name: "sourced-env", Area: robustness, Severity: report.Low, Effort: report.Small,
+		Name: "sourced-env", Area: robustness, Severity: report.Info, Effort: report.Small,
 		Finds: "`source .env`",
 		Notes: "`.env.local`, `prod.env` and a variable that holds such a name count too.",
 		Impact: "The file runs as code, so a value with a space, a `$` or a command in it breaks the script or takes it " +

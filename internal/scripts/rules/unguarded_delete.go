@@ -18,7 +18,7 @@ func unguardedDelete() *Rule {
 			"written `${name:?}` or is known to hold text. `rm -r \"$dir\"` is safe too, since it fails on an empty name. " +
 			"The kills are `pkill`, `killall`, `fuser -k`, tmux's, and `kill` of what `pgrep`, `pidof`, `ps` or `lsof` listed, unless " +
 			"each process is then identified.",
-		Lesser: "it kills by port or only under an option such as `--force`, the pattern holds the project's own path, the name is that of a program which people do not share, " +
+		Lesser: "it kills by port or only under an option such as `--all`, the pattern is a whole command, is one of several or holds the project's own path, the name is that of a program which people do not share, " +
 			"or the tmux target is a fixed name of several words or may be an id",
 		Impact: "One empty value or one similar name, and the command destroys something that belongs to another run or " +
 			"person.",
@@ -82,7 +82,10 @@ stop $(workers)`,
 			`fuser -k 3000/tcp`,
 			`tmux kill-session -t nightly-report-builder`,
 			`pkill multipathd`,
-			`[ "$force" = 1 ] && pkill -f worker`,
+			`pkill -f "uvicorn --reload ledger.app"`,
+			`kill_all_workers() { pkill -f worker; }`,
+			`ps ax | grep claude | grep night-shift | cut -c1-7 | xargs kill`,
+			`[ "$stop_all" = 1 ] && pkill -f worker`,
 			`for name in nscd autofs; do pkill -9 "$name"; done`,
 			`pkill -f "$root/bin/watch"`,
 			`tmux kill-window -t "$target"`,

@@ -71,6 +71,11 @@ drop`,
 			`until mkdir "$lock"; do
   kill -0 "$(cat "$lock/pid")" || { mv "$lock" "$lock.$$" && rm -rf "$lock.$$"; }
 done`,
+			`until mkdir "$lock"; do
+  take_mutex || continue
+  kill -0 "$(cat "$lock/pid")" || rm -rf "$lock"
+  drop_mutex
+done`,
 			`mkdir -p "$lock_dir"
 build
 rm -rf "$lock_dir"`,
