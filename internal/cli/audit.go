@@ -63,6 +63,10 @@ func (a *app) audit(ctx context.Context, names []string, scripts audit.ScriptOpt
 		if err != nil {
 			return err
 		}
+		if len(leftovers) == 0 {
+			// Alone, it keeps its own order, which has tests and examples last.
+			return a.emit(more, flags)
+		}
 		r.Add(more)
 	}
 	return a.emit(r, flags)

@@ -130,6 +130,7 @@ func assemble(run *rules.Run, files []*audited, known baseline, vendored int) *r
 	t := w.findings(all.Faults, known)
 	r.Findings = t.fold()
 	r.Prioritize()
+	r.Findings = asideLast(r.Findings)
 
 	note := func(rule, reason string) {
 		r.Fine = append(r.Fine, report.Note{Kind: Kind, Rule: rule, Reason: reason})

@@ -43,3 +43,12 @@ func TestCommandOutsideARepository(t *testing.T) {
 	box.Janitor("audit", "scripts", "--baseline", "").Exits(2).Says("--baseline is empty")
 	box.Janitor("-C", "tree", "-C", "tree", "audit", "scripts").Exits(2).Says("at most one -C")
 }
+
+func TestCommandListsOwnCodeFirst(t *testing.T) {
+	repo := testenv.New(t).Repo("app")
+	repo.Write("archive/a.sh", "pkill node\n")
+	repo.Write("run.sh", "source .env\n")
+	if found := repo.Report(0, "audit", "scripts").Findings; len(found) != 2 || found[0].Target != "run.sh" {
+		t.Errorf("got %+v, want run.sh and then the archive", found)
+	}
+}

@@ -19,6 +19,9 @@ const (
 	excerptWidth = 200
 )
 
+// asideLead opens the reason of a finding that is not in the project's working code.
+const asideLead = "in a test, example or archive: "
+
 // writer turns faults into findings. It must get them in source order.
 type writer struct {
 	files     map[string]*audited
@@ -59,7 +62,7 @@ func (w *writer) findings(faults []rules.Fault, known baseline) *tally {
 		case f.Severity == report.Info:
 			t.minor++
 		default:
-			f.Severity, f.Reason = report.Info, "in a test, example or archive: "+f.Reason
+			f.Severity, f.Reason = report.Info, asideLead+f.Reason
 			t.add(f, "aside "+fault.Habit)
 		}
 	}

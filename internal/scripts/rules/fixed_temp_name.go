@@ -16,8 +16,8 @@ func fixedTempName() *Rule {
 		Name: "fixed-temp-name", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
 		Finds: "scratch data under a fixed name in a shared temp directory",
 		Notes: "Scratch data is written and then read back in the same function. A name with a variable in it is left alone, and so " +
-			"is one that runs are meant to share: a lock, a socket, a pid file, a cache, or any file that is read before it is written.",
-		Lesser: "it is a log, or is not read back there",
+			"is one that runs are meant to share: a lock, a socket, a pid file, a cache, a file written under `flock`, or one that is read before it is written.",
+		Lesser: "it is a log, is not read back there, is the same for every run, or is in a skill",
 		Impact: "Two runs at once read each other's data, and another user's file of that name stops the script.",
 		Fix:    "If nothing else looks for it under that name, take the name from `mktemp`, and remove it at the end.",
 		Fires: []string{
@@ -35,6 +35,8 @@ tar xf "$dir/a.tar"`,
 		},
 		Mild: []string{
 			`serve >/tmp/serve.log 2>&1`,
+			"cat >/tmp/list <<EOF\na\nEOF\nuse /tmp/list",
+			"-- SKILL.md --\n~~~sh\nask >/tmp/a\n~~~\n~~~sh\nuse /tmp/a\n~~~",
 			`make 2>/tmp/make.log || tail /tmp/make.log`,
 		},
 		Quiet: []string{
@@ -49,6 +51,9 @@ cat /tmp/count.$$`,
 date >/tmp/seen
 cat /tmp/seen`,
 			`cat /tmp/theirs`,
+			`flock 9
+sort a >/tmp/a
+mv /tmp/a a`,
 			`sort a >"$tmp/out"
 cat "$tmp/out"`,
 		},
@@ -75,11 +80,20 @@ func checkFixedTempName(p *Pass, s *shell.Script) {
 			continue
 		}
 		write := all[first]
+		if earlier(write.Stmt, lookBack/2, func(s *shell.Stmt) bool { return s.Name == "flock" }) {
+			continue
+		}
 		readBack := slices.ContainsFunc(head(all[first+1:]), func(m mention) bool {
 			return reads(m) && !m.IsTest() && m.Func == write.Func && leadsTo(write.Stmt, m.Stmt)
 		})
-		p.report(siteOf(write.Stmt), "every run writes to the same %s", brief(at)).noiseIf(!readBack || nameHas(path.Base(at), "log", "err", "stderr"))
+		p.report(siteOf(write.Stmt), "every run writes to the same %s", brief(at)).
+			mildIf(s.File.Skill || sameEachTime(write.Stmt)).noiseIf(!readBack || nameHas(path.Base(at), "log", "err", "stderr"))
 	}
+}
+
+// sameEachTime knows a heredoc with nothing filled in, which two runs can share.
+func sameEachTime(write *shell.Stmt) bool {
+	return write.Name == "cat" && len(write.Args)+len(write.Reads) == 0 && len(write.Inside()) == 0 && write.Pipeline() == write
 }
 
 func reads(m mention) bool { return !m.writes && !m.Is("rm", "mkdir", "chmod", "touch") }

@@ -131,22 +131,31 @@ func patternOf(s *shell.Stmt) string {
 }
 
 // specific reports whether a name or pattern is unlikely to match anyone else's process: it is the name
-// of a program that agents and people do not share, it spells out a whole command, or it holds the path of this copy of the project.
+// of a program that agents and people do not share, it is a whole command or a particular phrase, or it holds the path of this copy of the project.
 func specific(s *shell.Stmt) bool {
 	operands := s.Operands()
 	if s.Name == "ps" || len(operands) == 0 {
 		return false
 	}
-	if last := operands[len(operands)-1].Text; s.Flag("f") || s.Has("--full") {
-		pattern := patternOf(s)
-		return strings.Count(pattern, " ") > 1 && strings.Contains(pattern, ".") && !strings.ContainsAny(pattern, "*|") ||
-			strings.Contains(last, "$") && (strings.Contains(last, "}/") || nameHas(last, "dir", "workdir", "tmpdir", "path", "root", "socket", "bin", "worktree"))
+	last := operands[len(operands)-1]
+	if !s.Flag("f") && !s.Has("--full") {
+		return !slices.ContainsFunc(spellings(s, last, asWritten), func(name string) bool { return strings.Contains(name, "$") || sharedProgram(name) })
 	}
-	return !slices.ContainsFunc(spellings(s, operands[len(operands)-1], asWritten), func(name string) bool {
-		return strings.Contains(name, "$") || nameHas(path.Base(name), "node", "npm", "npx", "bun", "deno", "python", "ruby", "java", "go", "cargo",
-			"bash", "sh", "zsh", "tmux", "screen", "ssh", "git", "sleep", "tail", "inotifywait", "fswatch", "chrome", "chromium", "firefox",
-			"claude", "codex", "gemini", "opencode", "aider", "cursor", "code")
-	})
+	if strings.Contains(last.Text, "}/") || !last.Literal() && nameHas(last.Text, "dir", "workdir", "tmpdir", "path", "root", "socket", "bin", "worktree") {
+		return true
+	}
+	// The name of a script is also on the command line of an editor, and of every other copy of the project.
+	pattern := patternOf(s)
+	return !strings.ContainsAny(pattern, "*|$") && (strings.Count(pattern, " ") > 1 && strings.Contains(pattern, ".") ||
+		strings.ContainsAny(strings.Trim(pattern, "-_ "), "-_ ") && !strings.Contains(pattern, ".") && !sharedProgram(pattern) &&
+			!nameHas(pattern, "agent", "worker"))
+}
+
+// sharedProgram reports whether a name has that of a program which many agents and people run at once.
+func sharedProgram(name string) bool {
+	return nameHas(path.Base(name), "node", "npm", "npx", "bun", "deno", "python", "ruby", "java", "go", "cargo", "vite", "next", "mcp",
+		"bash", "sh", "zsh", "tmux", "screen", "ssh", "git", "sleep", "tail", "inotifywait", "fswatch", "chrome", "chromium", "firefox",
+		"claude", "codex", "gemini", "opencode", "aider", "cursor", "code")
 }
 
 func asWritten(_ *shell.Stmt, part shell.Part) string { return part.Text }

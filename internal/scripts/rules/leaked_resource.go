@@ -15,7 +15,7 @@ func leakedResource() *Rule {
 		Notes: "A trap that names it is clean-up, and so is a removal on the failing branch. What the script hands on is no leak: a " +
 			"path that it prints, exports or gives to a background job, a worktree that it never removes, and a ref that it " +
 			"neither fetches nor deletes.",
-		Lesser: "it is a single file or a directory with no clone, download or build in it, is never removed, or is left only by a signal or by a quick command that fails",
+		Lesser: "it is a single file or a directory with no clone, download or build in it, is never removed, is removed on most ways out, or is left only by a signal or by a quick command that fails",
 		Impact: "Each run that fails or is interrupted leaves one behind, and nothing ever collects them.",
 		Fix:    "Remove it in the script's EXIT trap. Add to the trap if there is one, since a second replaces the first.",
 		Fires: []string{
@@ -246,7 +246,7 @@ func checkTempPath(p *Pass, a *shell.Assign, isDir bool) {
 	if len(removals) > 0 {
 		if g := exposure(made, removals); g.mishap > none && !announced(g.at, a.Name) {
 			p.report(siteOf(made), "the temporary path in $%s is left behind %s", a.Name, g).
-				mildIf(g.mishap < fails).noiseIf(!isDir || !slices.ContainsFunc(uses, fills))
+				mildIf(g.mishap < fails || len(removals) > 2).noiseIf(!isDir || !slices.ContainsFunc(uses, fills))
 		}
 		return
 	}

@@ -18,8 +18,8 @@ func unguardedDelete() *Rule {
 			"written `${name:?}` or is known to hold text. `rm -r \"$dir\"` is safe too, since it fails on an empty name. " +
 			"The kills are `pkill`, `killall`, `fuser -k`, tmux's, and `kill` of what `pgrep`, `pidof`, `ps` or `lsof` listed, unless " +
 			"each process is then identified.",
-		Lesser: "it kills by port or only under an option such as `--all`, the pattern is a whole command, is one of several or holds the project's own path, the name is that of a program which people do not share, " +
-			"or the tmux target is a fixed name of several words or may be an id",
+		Lesser: "it kills by port or only under an option such as `--all`, the pattern is a whole command or a particular phrase, is one of several or holds the project's own path, the name is that of a program which people do not share, " +
+			"the tmux target is a fixed name of several words or may be an id, or a skill leaves the variable to its reader",
 		Impact: "One empty value or one similar name, and the command destroys something that belongs to another run or " +
 			"person.",
 		Fix: "Write `${name:?}`, so that an empty value stops the script.",
@@ -82,6 +82,8 @@ stop $(workers)`,
 			`fuser -k 3000/tcp`,
 			`tmux kill-session -t nightly-report-builder`,
 			`pkill multipathd`,
+			`pkill -f ledger_sync_daemon`,
+			"-- SKILL.md --\n~~~sh\nrm -rf \"$ROOT/build\"\n~~~",
 			`pkill -f "uvicorn --reload ledger.app"`,
 			`kill_all_workers() { pkill -f worker; }`,
 			`ps ax | grep claude | grep night-shift | cut -c1-7 | xargs kill`,
@@ -168,7 +170,8 @@ func checkUnguardedDelete(p *Pass, s *shell.Script) {
 func checkRemove(p *Pass, rm *shell.Stmt, values *emptiness) {
 	for _, w := range rm.Operands() {
 		if name, becomes := values.widens(rm, w); name != "" {
-			p.report(siteOf(rm), "if $%s is empty, this removes %s", name, brief(becomes))
+			p.report(siteOf(rm), "if $%s is empty, this removes %s", name, brief(becomes)).
+				mildIf(rm.Script.File.Skill && len(rm.Script.Assigns(name)) == 0 && !strings.Contains(becomes, "*"))
 			return
 		}
 		dir, pattern := path.Split(strings.TrimRight(rm.Resolve(w), "/"))

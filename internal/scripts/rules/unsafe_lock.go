@@ -14,7 +14,7 @@ func unsafeLock() *Rule {
 		Notes: "A lock is a path with `lock` or `mutex` in its name, or one that `flock` opens. It is not left behind if a trap removes it, " +
 			"or if the script breaks stale locks. Breaking one is a race unless a rename or a second lock picks one winner. " +
 			"Removing git's `index.lock` counts unless its age or its owner is checked.",
-		Lesser: "the race is only between two runs that start in the same instant, or only quick commands can strand the lock",
+		Lesser: "the race is only between two runs that start in the same instant, only quick commands can strand the lock, or a skill gives the removal as a remedy",
 		Impact: "Every later run waits for a lock that nobody holds, or two runs work on the same state at once.",
 		Fix:    "Use `flock` on a file that is never removed: the kernel lets go when the holder ends.",
 		Fires: []string{
@@ -98,7 +98,7 @@ func checkUnsafeLock(p *Pass, s *shell.Script) {
 		case l.gits():
 			for _, rm := range l.removals {
 				if !preceded(rm, staleLookBack, probesStaleness) {
-					p.report(siteOf(rm), "removes git's lock, which a running git may hold").
+					p.report(siteOf(rm), "removes git's lock, which a running git may hold").mildIf(s.File.Skill).
 						Fix = "Wait and try again. Remove it only if it is old and no git is running."
 				}
 			}
