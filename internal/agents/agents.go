@@ -25,6 +25,8 @@ type Agent struct {
 	Programs []string
 	// Marks are the variables that it gives to what it starts.
 	Marks Marks
+	// Life is its own record of which sessions are running.
+	Life Life
 	// Tmux is its sessions.
 	Tmux Tmux
 

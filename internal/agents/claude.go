@@ -10,7 +10,8 @@ var Claude = &Agent{
 	BranchPrefixes: []string{"worktree-", "claude/"},
 
 	Programs: []string{"claude"},
-	Marks:    Marks{Session: "CLAUDE_CODE_SESSION_ID", PID: "CLAUDE_PID"},
+	Marks:    Marks{Session: "CLAUDE_CODE_SESSION_ID", PID: "CLAUDE_PID", Socket: "CLAUDE_CODE_MESSAGING_SOCKET", Flag: "CLAUDECODE", Shell: "CLAUDE_PID"},
+	Life:     Life{Records: "sessions", LockReason: `^claude (?:session|agent) .+ \(pid (\d+)(?: start (.+))?\)$`},
 	Tmux:     Tmux{Patterns: []string{"claude-swarm-*:*"}, Roles: true, Exit: "/exit"},
 
 	TempDir: "claude-{uid}",

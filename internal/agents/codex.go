@@ -8,6 +8,8 @@ var codex = &Agent{
 	BranchPrefixes: []string{"codex/"},
 
 	Programs: []string{"codex"},
+	Marks:    Marks{Session: "CODEX_THREAD_ID", Shell: "CODEX_THREAD_ID"},
+	Life:     Life{Locks: "thread-writer-locks", WorktreeFile: "codex-thread.json"},
 	Tmux:     Tmux{Exit: "/quit"},
 
 	Preset: Preset{Name: "codex", Refs: []string{

@@ -6,4 +6,6 @@ var copilot = &Agent{
 	Worktrees: []Place{{In: BesideTop, Dir: ".worktrees", Shape: oneOrTwoNames, Shared: true}},
 	// Only its cloud agent names branches.
 	BranchPrefixes: []string{"copilot/"},
+
+	Marks: Marks{Session: "COPILOT_AGENT_SESSION_ID", Flag: "COPILOT_CLI", Shell: "COPILOT_CLI"},
 }

@@ -8,5 +8,6 @@ var gemini = &Agent{
 	BranchPrefixes: []string{"worktree-"},
 
 	Programs: []string{"gemini"},
+	Marks:    Marks{Session: "GEMINI_SESSION_ID", Flag: "GEMINI_CLI", Shell: "GEMINI_CLI_IN_SHELL"},
 	Tmux:     Tmux{Exit: "/quit"},
 }

@@ -14,6 +14,7 @@ type Snapshot struct {
 	table fact[*Table]
 	uses  fact[[]Use]
 	open  fact[map[string]int]
+	own   fact[[]Own]
 }
 
 // Look begins a look, and reads no process yet. It fails where processes cannot be listed at all.

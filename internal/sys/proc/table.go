@@ -23,6 +23,8 @@ type Process struct {
 	Asleep bool
 	// Background says that another job has its terminal.
 	Background bool
+	// Terminal says that it has a controlling terminal.
+	Terminal bool
 	// Resident is its memory in bytes.
 	Resident int64
 }

@@ -20,15 +20,9 @@ func readProcesses(ctx context.Context) ([]Process, error) {
 	}
 	var rows []Process
 	for i := range infos {
-		p, e := &infos[i].Proc, &infos[i].Eproc
-		if p.P_stat == zombie || p.P_pid == 0 {
-			continue
+		if p := rowOf(&infos[i]); p.PID != 0 {
+			rows = append(rows, p)
 		}
-		session, _ := unix.Getsid(int(p.P_pid)) // It may just have ended.
-		rows = append(rows, Process{
-			PID: int(p.P_pid), Parent: int(e.Ppid), Session: session, Name: unix.ByteSliceToString(p.P_comm[:]),
-			Start: uint64(p.P_starttime.Nano()), Background: e.Tpgid > 0 && e.Tpgid != e.Pgid,
-		})
 	}
 	// sysctl has neither memory nor a usable state, and libproc would take cgo.
 	out, err := exec.CommandContext(ctx, "/bin/ps", "-ax", "-o", "pid=", "-o", "rss=", "-o", "state=").Output()
@@ -39,16 +33,44 @@ func readProcesses(ctx context.Context) ([]Process, error) {
 	return rows, nil
 }
 
-// readArgs reads a count, the program's path, padding, and then the arguments.
+// rowOf returns the zero value for a process that has ended.
+func rowOf(info *unix.KinfoProc) Process {
+	p, e := &info.Proc, &info.Eproc
+	if p.P_stat == zombie || p.P_pid == 0 {
+		return Process{}
+	}
+	session, _ := unix.Getsid(int(p.P_pid)) // It may just have ended.
+	return Process{
+		PID: int(p.P_pid), Parent: int(e.Ppid), Session: session, Name: unix.ByteSliceToString(p.P_comm[:]),
+		Start: uint64(p.P_starttime.Nano()), Background: e.Tpgid > 0 && e.Tpgid != e.Pgid, Terminal: e.Tdev != -1,
+	}
+}
+
+// readProcess returns the zero value for a process that has ended.
+func readProcess(pid int) (Process, error) {
+	infos, err := unix.SysctlKinfoProcSlice("kern.proc.pid", pid)
+	if err != nil || len(infos) == 0 {
+		return Process{}, err
+	}
+	return rowOf(&infos[0]), nil
+}
+
 func readArgs(pid int) ([]string, error) {
+	args, _, err := readWords(pid)
+	return args, err
+}
+
+// readWords reads a count, the program's path, padding, the arguments and then the environment.
+func readWords(pid int) (args, env []string, _ error) {
 	data, err := unix.SysctlRaw("kern.procargs2", pid)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if len(data) < 4 {
-		return nil, ErrGone
+		return nil, nil, ErrGone
 	}
 	_, rest, _ := strings.Cut(string(data[4:]), "\x00")
 	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
-	return words[:min(len(words), int(binary.NativeEndian.Uint32(data)))], nil
+	n := min(len(words), int(binary.NativeEndian.Uint32(data)))
+	return words[:n], words[n:], nil
 }

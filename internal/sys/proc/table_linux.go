@@ -20,6 +20,7 @@ const (
 	statParent        = 1
 	statGroup         = 2
 	statSession       = 3
+	statTerminal      = 4
 	statTerminalGroup = 5
 	statResident      = 21
 )
@@ -79,6 +80,7 @@ func readProcess(pid int) (Process, error) {
 		PID: pid, Parent: number(statParent), Session: number(statSession), Name: name, Start: start,
 		Asleep:     f[statState] == "S",
 		Background: number(statTerminalGroup) > 0 && f[statTerminalGroup] != f[statGroup],
+		Terminal:   number(statTerminal) != 0,
 		Resident:   int64(number(statResident)) * int64(os.Getpagesize()),
 	}, err
 }

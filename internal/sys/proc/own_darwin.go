@@ -1,0 +1,46 @@
+package proc
+
+import (
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/janitor/janitor/internal/base/parallel"
+)
+
+func began(start uint64) time.Time { return time.Unix(0, int64(start)) }
+
+func readOwn(f filter) ([]Own, error) {
+	infos, err := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Geteuid())
+	if err != nil {
+		return nil, err
+	}
+	all := make([]Own, len(infos))
+	parallel.Batches(len(infos), func(i int) {
+		// The system hides the environment of some of its own programs, which are then homeless.
+		if _, env, err := readWords(int(infos[i].Proc.P_pid)); err == nil {
+			if o, ok := f.sift([]byte(strings.Join(env, "\x00"))); ok {
+				o.Process = rowOf(&infos[i])
+				all[i] = o
+			}
+		}
+	})
+	return all, nil
+}
+
+// StartedAt reports whether the process can be the one of which a tool wrote
+// down this start, which on macOS is as `ps -o lstart` prints it, in some time zone.
+func (p Process) StartedAt(start string) bool {
+	const zoneStep, farthestZone = 15 * time.Minute, 14 * time.Hour
+	then, err := time.Parse(time.ANSIC, strings.TrimSpace(start))
+	off := p.Began().Truncate(time.Second).Sub(then).Abs()
+	return err != nil || off <= farthestZone && off%zoneStep == 0
+}
+
+// Domain names the system: macOS has no pid namespaces.
+func Domain() (string, error) { return "darwin", nil }
+
+// InnerPID is the process's pid: macOS has no pid namespaces.
+func (p Process) InnerPID() (int, bool) { return p.PID, false }
