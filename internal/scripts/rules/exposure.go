@@ -112,10 +112,11 @@ func canFail(call *shell.Stmt) bool {
 
 // guards reports whether a statement belongs to the test, right after the making, of whether it worked.
 func guards(st, made *shell.Stmt) bool {
-	return made.Next != nil && made.Next.Contains(st) && len(made.Next.Inside()) > 0 && made.Next.Inside()[0].IsTest() &&
-		slices.ContainsFunc(made.Next.Inside()[0].Reads, func(name string) bool {
-			return name == "?" || len(made.Sets) > 0 && name == made.Sets[0].Name
+	return made.Next != nil && made.Next.Contains(st) && slices.ContainsFunc(conditions(st, made.Next), func(c *shell.Stmt) bool {
+		return c.IsTest() && slices.ContainsFunc(c.Reads, func(name string) bool {
+			return name == "?" || slices.ContainsFunc(head(made.Tree()), func(s *shell.Stmt) bool { return len(s.Sets) > 0 && s.Sets[0].Name == name })
 		})
+	})
 }
 
 func quick(s *shell.Stmt) bool {

@@ -133,6 +133,9 @@ make >"$log"
 echo "The log is in $log"`,
 			`prompt=$(mktemp)
 tmux new-session -d "agent <$prompt"`,
+			`d=$(mktemp -d) || d=
+if [ -z "$d" ] || [ ! -d "$d" ]; then exit 1; fi
+rm -r "$d"`,
 			`export SCRATCH=$(mktemp -d)
 make`,
 			`make_temp() { result=$(mktemp -d); }`,

@@ -11,17 +11,17 @@ func tmuxPrefixTarget() *Rule {
 		Finds: "a tmux command that types into, restarts or changes a target which tmux may match by prefix",
 		Notes: "A target is exact if it has `=`, is an id, was printed by tmux, holds a time or a process id, or has just been " +
 			"looked up by its whole name. Commands that only read are left alone, and kills are `unguarded-delete`'s.",
-		Lesser: "the name is a fixed word, was just made or may be an id, or the command only changes layout or settings",
+		Lesser: "the name is a fixed word, was just made or may be an id, the target is a window of one `$session`, or the command only changes layout or settings",
 		Impact: "Once worker-1 is gone, what was meant for it goes to worker-10.",
 		Fix:    exactTarget,
 		Fires: []string{
 			`tmux send-keys -t "agent-$n" "$task" Enter`,
 			`tmux send -tjob-2 C-c`,
-			`tmux -L x paste-buffer -dt "$session:0.1"`,
+			`tmux -L x paste-buffer -dt "job-$n:0.1"`,
 			`tmux respawn-pane -k -t "=main:job-$n"`,
 			`tell() { tmux send-keys -t "$1" "$2" Enter; }
 tell "agent-$n" hello`,
-			`to="$session:0"
+			`to="job-$n:0"
 $TMUX_BIN send-keys -t "$to" q`,
 			`for s in job-1 job-2; do mux send-keys -t "$s" q; done`,
 			`tmux has-session -t "$name" || tmux new-session -d -s "$name"
@@ -31,6 +31,7 @@ tmux send-keys -t "$name" go Enter`,
 		},
 		Mild: []string{
 			`tmux send-keys -t main q`,
+			`tmux send-keys -t "$session:0" q`,
 			`tmux send-keys -t "$target" q`,
 			`tmux rename-session -t "$name" done`,
 			`tmux join-pane -s "job-$n" -t =main:`,
@@ -67,7 +68,7 @@ func checkTmuxPrefixTarget(p *Pass, s *shell.Script) {
 			}
 			if target, loose := looseTarget(st, call); loose > exact {
 				p.report(siteOf(st), "tmux takes the target %s as a prefix, so %s can reach another", brief(target), call.command).
-					noiseIf(!types || loose < oneOfMany)
+					mildIf(loose < oneOfMany).noiseIf(!types || loose == unclear)
 				break
 			}
 		}
@@ -88,7 +89,7 @@ func checkTmuxKill(p *Pass, st *shell.Stmt) {
 		}
 		if target, loose := looseTarget(st, call); loose > exact {
 			p.report(siteOf(st), "tmux takes the target %s as a prefix, so it can kill another session", brief(target)).
-				mildIf(loose == longName).noiseIf(loose == unclear).Fix = exactTarget
+				mildIf(loose == steady).noiseIf(loose == unclear).Fix = exactTarget
 			return
 		}
 	}

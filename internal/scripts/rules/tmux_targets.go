@@ -19,8 +19,8 @@ const (
 	exact looseness = iota
 	// unclear is a value that may well be an id, or a name that was just made.
 	unclear
-	// longName is fixed, and particular enough that another will hardly extend it.
-	longName
+	// steady is a fixed name of several words, which another will hardly extend, or the session that holds the script's windows.
+	steady
 	// fixedName is a word, which only a name that someone else chose can extend.
 	fixedName
 	// oneOfMany ends in a number or a variable, so its own siblings extend it.
@@ -90,16 +90,19 @@ func judgeTarget(text string, call tmuxCall) looseness {
 	if window, _, _ = strings.Cut(window, "."); strings.Trim(window, "0123456789") == "" || strings.HasPrefix(window, "$") && !nameHas(window, "name", "agent", "role") {
 		window = ""
 	}
-	inSession := judgeName(window)
-	if inSession == fixedName || inSession == longName {
+	whole, inSession := judgeName(session), judgeName(window)
+	if strings.HasPrefix(session, "${") && strings.IndexByte(session, '}') == len(session)-1 {
+		whole = min(whole, steady)
+	}
+	if inSession == fixedName || inSession == steady {
 		// The script names the windows of its own session.
 		inSession = unclear
 	}
 	if strings.Contains(text, ownMark) {
 		// The script has just read this window from the session's own listing.
-		return min(unclear, max(judgeName(session), inSession))
+		return min(unclear, max(whole, inSession))
 	}
-	return max(judgeName(session), inSession)
+	return max(whole, inSession)
 }
 
 func judgeName(name string) looseness {
@@ -112,7 +115,7 @@ func judgeName(name string) looseness {
 	case strings.ContainsAny(name[len(name)-1:], "})*"), numbered(name):
 		return oneOfMany
 	case strings.ContainsAny(name, "-_"):
-		return longName
+		return steady
 	}
 	return fixedName
 }
