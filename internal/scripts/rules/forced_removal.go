@@ -25,6 +25,7 @@ func forcedRemoval() *Rule {
 done`,
 			`git -C "$repo" worktree remove "$1" -f`,
 			`git branch --list 'task/*' | xargs git branch -D`,
+			`run git branch -D "$1"`,
 			`git branch --delete --force "$1"`,
 			`git worktree remove -f "$dir" || rm -rf "$dir"`,
 			`git branch -d "$b" || git branch -df "$b"`,

@@ -158,6 +158,12 @@ func (s *Stmt) Checked() bool {
 	return false
 }
 
+// passesOn knows a script's own wrapper for dry runs, as in "run git ...".
+func (s *Stmt) passesOn() bool {
+	return s.Is("run", "_run", "run_cmd", "execute", "exec_cmd", "dry_run", "maybe") && len(s.Args) > 1 &&
+		slices.Contains([]string{"git", "tmux", "rm", "kill", "pkill", "killall"}, s.Args[0].Text)
+}
+
 // setCall finds the command in the words of a call.
 func (s *Stmt) setCall(words []*syntax.Word) {
 	args := make([]Word, len(words))
@@ -166,7 +172,7 @@ func (s *Stmt) setCall(words []*syntax.Word) {
 	}
 	for len(args) > 0 {
 		s.Name, s.Args = strings.TrimPrefix(path.Base(args[0].Text), `\`), args[1:]
-		if !s.Is("sudo", "doas", "env", "command", "builtin", "exec", "nohup", "setsid", "nice", "timeout") ||
+		if !s.Is("sudo", "doas", "env", "command", "builtin", "exec", "nohup", "setsid", "nice", "timeout") && !s.passesOn() ||
 			s.Name == "command" && len(s.Args) > 0 && strings.EqualFold(s.Args[0].Text, "-v") {
 			return
 		}
