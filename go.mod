@@ -3,6 +3,7 @@ module github.com/janitor/janitor
 go 1.26.0
 
 require (
+	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/fsnotify/fsnotify v1.10.1
 	github.com/go-git/go-git/v5 v5.19.4
 	github.com/mattn/go-runewidth v0.0.16

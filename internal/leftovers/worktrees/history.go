@@ -10,6 +10,7 @@ import (
 
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/sys/git"
+	"github.com/janitor/janitor/internal/sys/git/merged"
 )
 
 // state says where else a worktree's commits are.
@@ -18,8 +19,9 @@ type state string
 const (
 	stateMerged   state = "merged"
 	stateSquashed state = "squash-merged"
+	stateRebased  state = "rebase-merged"
 	statePushed   state = "pushed"
-	// stateLocal is on a branch or a tag, which no sweep deletes.
+	// stateLocal is on a branch or a tag, which outlasts the worktree.
 	stateLocal   state = "not pushed"
 	stateNowhere state = "on no branch"
 	stateUnborn  state = "no commit"
@@ -42,14 +44,15 @@ func (h head) label() string { return cmp.Or(strings.TrimPrefix(h.branch, branch
 // history is the heads of a repository's worktrees, read with a fixed number of git processes.
 type history struct {
 	repo *git.Repo
-	// trunks is the tips of the branches that work is merged into.
-	trunks []string
 	// heads is by the name of the entry.
 	heads map[string]head
 }
 
 func readHistory(ctx context.Context, repo *git.Repo, linked []git.Linked) *history {
 	h := &history{repo: repo, heads: map[string]head{}}
+	if len(linked) == 0 {
+		return h
+	}
 	heads := make([]head, len(linked))
 	parallel.Each(len(linked), func(i int) {
 		ref, err := repo.HeadOf(ctx, linked[i].GitDir)
@@ -68,111 +71,100 @@ func readHistory(ctx context.Context, repo *git.Repo, linked []git.Linked) *hist
 	return h
 }
 
-// ask runs git on the repository without letting a partial clone fetch.
-func (h *history) ask(ctx context.Context, input []string, args ...string) (string, error) {
-	cmd := h.repo.Command(ctx, args...)
-	cmd.Env, cmd.Stdin = append(cmd.Env, "GIT_NO_LAZY_FETCH=1"), strings.NewReader(strings.Join(input, "\n")+"\n")
-	out, err := git.Run(cmd)
-	return string(out), err
-}
-
-// resolve finds the trunks, and the commit of each head.
+// resolve finds the commit of each head.
 func (h *history) resolve(ctx context.Context, linked []git.Linked, heads []head) error {
-	names := []string{
-		"refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master", "refs/remotes/upstream/HEAD",
-		"refs/heads/main", "refs/heads/master",
+	names := make([]string, len(linked))
+	for i, l := range linked {
+		names[i] = "worktrees/" + strings.ReplaceAll(l.Name(), "\n", "?") + "/HEAD"
 	}
-	usual := len(names)
-	if own, _ := h.repo.HeadOf(ctx, h.repo.CommonDir); strings.HasPrefix(own, branchPrefix) {
-		names = append(names, own) // It counts only if the trunk has no usual name.
-	}
-	trunks := len(names)
-	for _, l := range linked {
-		names = append(names, "worktrees/"+l.Name()+"/HEAD")
-	}
-	for i, name := range names {
-		names[i] = strings.ReplaceAll(name, "\n", "?")
-	}
-	out, err := h.ask(ctx, names, "cat-file", "--buffer", "--batch-check=%(objecttype) %(objectname)")
-	lines := strings.Split(strings.TrimSuffix(out, "\n"), "\n")
+	out, err := h.repo.Ask(ctx, names, "cat-file", "--buffer", "--batch-check=%(objecttype) %(objectname)")
+	lines := slices.Collect(strings.Lines(out))
 	if err != nil || len(lines) != len(names) {
 		return cmp.Or(err, fmt.Errorf("git cat-file gave %d answers to %d questions", len(lines), len(names)))
 	}
 	for i, line := range lines {
-		commit, found := strings.CutPrefix(line, "commit ")
-		if i < trunks {
-			if found && !slices.Contains(h.trunks, commit) && (i < usual || len(h.trunks) == 0) {
-				h.trunks = append(h.trunks, commit)
-			}
-			continue
-		}
-		switch hd := &heads[i-trunks]; {
+		switch commit, found := strings.CutPrefix(strings.TrimSpace(line), "commit "); {
 		case found:
-			hd.commit = commit
-		case hd.branch != "":
-			hd.state = stateUnborn
-		case hd.err == nil:
-			hd.err = errors.New("its HEAD names no commit")
+			heads[i].commit = commit
+		case heads[i].branch != "":
+			heads[i].state = stateUnborn
+		case heads[i].err == nil:
+			heads[i].err = errors.New("its HEAD names no commit")
 		}
 	}
 	return nil
 }
 
-// classify gives each head the first state that fits, asking about all heads at once.
-func (h *history) classify(ctx context.Context, heads []head) error {
-	open := func(hd head) bool { return hd.state == stateUnknown && hd.commit != "" }
-	for _, step := range []struct {
-		state state
-		refs  []string
-	}{{stateMerged, nil}, {statePushed, []string{"--remotes"}}, {stateLocal, []string{"--branches", "--tags"}}} {
-		var tips []string
-		for i, hd := range heads {
-			if open(hd) && step.state == stateLocal && hd.branch != "" {
-				heads[i].state = stateLocal
-			} else if open(hd) {
-				tips = append(tips, hd.commit)
-			}
-		}
-		if len(tips) == 0 || len(step.refs)+len(h.trunks) == 0 {
-			continue
-		}
-		out, err := h.ask(ctx, tips, slices.Concat([]string{"rev-list", "--stdin", "--not"}, step.refs, h.trunks, []string{"--"})...)
-		if err != nil {
-			return err
-		}
-		outside := map[string]bool{}
-		for commit := range strings.FieldsSeq(out) {
-			outside[commit] = true
-		}
-		for i, hd := range heads {
-			if open(hd) && !outside[hd.commit] {
-				heads[i].state = step.state
-			}
+// open reports whether the head has a commit, and no state yet.
+func (h head) open() bool { return h.state == stateUnknown && h.commit != "" }
+
+func openCommits(heads []head) (commits []string) {
+	for _, hd := range heads {
+		if hd.open() {
+			commits = append(commits, hd.commit)
 		}
 	}
+	return commits
+}
+
+// classify gives each head the first state that fits, asking about all heads at once.
+func (h *history) classify(ctx context.Context, heads []head) error {
+	trunks, err := merged.FindTrunks(ctx, h.repo)
+	if err != nil {
+		return err
+	}
+	proofs := merged.Prove(ctx, h.repo, trunks.Tips, openCommits(heads))
+	states := map[merged.How]state{merged.Ancestor: stateMerged, merged.Squashed: stateSquashed, merged.SameFiles: stateSquashed, merged.Rebased: stateRebased}
 	for i, hd := range heads {
-		if open(hd) {
-			heads[i].state = stateNowhere
+		heads[i].state = cmp.Or(states[proofs[hd.commit].How], hd.state)
+	}
+	if err := h.reached(ctx, heads, statePushed, "--remotes"); err != nil {
+		return err
+	}
+	for i, hd := range heads {
+		if hd.open() && hd.branch != "" {
+			heads[i].state = stateLocal
+		}
+	}
+	if err := h.reached(ctx, heads, stateLocal, "--branches", "--tags"); err != nil {
+		return err
+	}
+	for i, hd := range heads {
+		if hd.open() { // Only here does the verdict rest on the proof.
+			heads[i].state, heads[i].err = stateNowhere, cmp.Or(hd.err, proofs[hd.commit].Err)
+		}
+	}
+	return nil
+}
+
+// reached gives the state to the open heads whose commits these refs have.
+func (h *history) reached(ctx context.Context, heads []head, to state, refs ...string) error {
+	tips := openCommits(heads)
+	if len(tips) == 0 {
+		return nil
+	}
+	out, err := h.repo.Ask(ctx, tips, slices.Concat([]string{"rev-list", "--stdin", "--not"}, refs, []string{"--"})...)
+	if err != nil {
+		return err
+	}
+	outside := map[string]bool{}
+	for commit := range strings.FieldsSeq(out) {
+		outside[commit] = true
+	}
+	for i, hd := range heads {
+		if hd.open() && !outside[hd.commit] {
+			heads[i].state = to
 		}
 	}
 	return nil
 }
 
 // findUnshared holds the worktree if nothing else has its commits or their changes.
-func (h *history) findUnshared(ctx context.Context, w *worktree) {
+func (*history) findUnshared(_ context.Context, w *worktree) {
 	if w.head.state == stateUnborn {
 		w.hold("its branch does not exist", byHand)
 	}
-	if w.head.state != stateNowhere {
-		return
+	if w.head.state == stateNowhere {
+		w.hold("it has commits that are not merged, pushed or on a branch", "put them on a branch: git branch NAME "+w.head.commit)
 	}
-	for _, trunk := range h.trunks {
-		if squashed, err := h.squashed(ctx, w.head.commit, trunk); w.failed(err) {
-			return
-		} else if squashed {
-			w.head.state = stateSquashed
-			return
-		}
-	}
-	w.hold("it has commits that are not merged, pushed or on a branch", "put them on a branch: git branch NAME "+w.head.commit)
 }

@@ -2,7 +2,6 @@ package worktrees
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -60,21 +59,6 @@ func FuzzIndexListing(f *testing.F) {
 			if !strings.HasSuffix(records[i], e.path) || !e.unwatched && records[i][0] != 'H' {
 				t.Errorf("%q was read as %+v", records[i], e)
 			}
-		}
-	})
-}
-
-func FuzzSumPatches(f *testing.F) {
-	f.Add("diff --git a/a b/a\nindex 1..2\n@@ -1 +1 @@\n-a\n+b")
-	f.Fuzz(func(t *testing.T, patch string) {
-		id := strings.Repeat("f", 40)
-		if slices.ContainsFunc(strings.Split(patch, "\n"), func(line string) bool { return len(line) == 40 || len(line) == 64 }) {
-			t.Skip("the line may start another commit")
-		}
-		plain, _ := sumPatches(strings.NewReader(id + "\n" + patch + "\n"))
-		spaced, _ := sumPatches(strings.NewReader(id + "\n" + patch + "\n+ \n"))
-		if plain[id] == spaced[id] {
-			t.Error("an added line does not change the sum")
 		}
 	})
 }

@@ -234,7 +234,7 @@ func TestBranchStates(t *testing.T) {
 	reverted.Git("rm", "-q", "reverted")
 	reverted.Git("commit", "-qm", "revert")
 	states := map[*testenv.Repo]string{
-		onBranch: "not pushed", squashed: "squash-merged", movedOn: "squash-merged", pushed: "pushed", tagged: "not pushed",
+		onBranch: "squash-merged", squashed: "squash-merged", movedOn: "squash-merged", pushed: "pushed", tagged: "not pushed",
 		beyond: "on no branch", spaces: "on no branch", reverted: "on no branch",
 	}
 	p.idle(month, slices.Collect(maps.Keys(states))...)
