@@ -123,6 +123,8 @@ func killBatch(ctx context.Context, job *kind.Job, server tmuxctl.Server, items 
 				items[i].Spare(remove.Changed)
 			} else if err := fsx.WriteFile(job.TrashPath(items[i]), texts[i], 0o600); err != nil {
 				items[i].Fail(kind.TrashError(err))
+			} else {
+				items[i].Outcome.Trashed = int64(len(texts[i]))
 			}
 		})
 	}
