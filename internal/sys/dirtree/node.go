@@ -1,4 +1,4 @@
-// Package dirtree measures and empties directory trees. It works from open
+// Package dirtree measures, copies and deletes directory trees. It works from open
 // directories, follows no symlink and enters no mount, not even a bind mount of
 // the same disk. It imports nothing else from this module.
 package dirtree
@@ -6,7 +6,6 @@ package dirtree
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -21,8 +20,8 @@ type Node struct {
 
 	mount, dev, ino uint64
 	size, disk      int64
-	uid, mode       uint32
-	shared          bool // It has other hard links.
+	uid, gid, mode  uint32
+	links           uint32
 }
 
 // Lstat describes path itself, never what a symlink there points to.
@@ -33,6 +32,35 @@ func Lstat(path string) (Node, error) {
 
 // IsDir reports whether this is a directory.
 func (n Node) IsDir() bool { return n.mode&unix.S_IFMT == unix.S_IFDIR }
+
+// IsRegular reports whether this is a plain file.
+func (n Node) IsRegular() bool { return n.mode&unix.S_IFMT == unix.S_IFREG }
+
+// IsSymlink reports whether this is a symbolic link.
+func (n Node) IsSymlink() bool { return n.mode&unix.S_IFMT == unix.S_IFLNK }
+
+// Linked reports whether a file has other names too.
+func (n Node) Linked() bool { return !n.IsDir() && n.links > 1 }
+
+// Writable reports whether the mode lets a directory's owner change its entries.
+func (n Node) Writable() bool { return n.mode&unix.S_IRWXU == unix.S_IRWXU }
+
+// Len is the length of a file's content.
+func (n Node) Len() int64 { return n.size }
+
+// Disk is the bytes of disk that it takes.
+func (n Node) Disk() int64 { return n.disk }
+
+// Attrs is what a file has besides its name and content.
+type Attrs struct {
+	Perm  uint32 `json:"perm"`
+	Group uint32 `json:"group"`
+	// Modified is in Unix nanoseconds.
+	Modified int64 `json:"modified"`
+}
+
+// Attrs returns what [Dir.SetAttrs] takes.
+func (n Node) Attrs() Attrs { return Attrs{n.mode &^ unix.S_IFMT, n.gid, n.Modified.UnixNano()} }
 
 // SameMount reports whether no mount lies between the node and dir. Only
 // directories are told apart by device: an overlay gives its files those of its layers.
@@ -55,61 +83,3 @@ func retry(call func() error) error {
 		}
 	}
 }
-
-// directory is an open directory. It describes what was opened, which a name
-// that was looked at a moment before may no longer be.
-type directory struct {
-	*os.File
-	Node
-	fd int
-}
-
-func openDir(parent int, name, path string) (*directory, error) {
-	var fd int
-	err := retry(func() (err error) {
-		fd, err = unix.Openat(parent, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-		return err
-	})
-	if err != nil {
-		return nil, named("open", path, err)
-	}
-	d := &directory{File: os.NewFile(uintptr(fd), path), fd: fd}
-	if d.Node, err = statAt(fd, "."); err != nil {
-		return nil, errors.Join(named("lstat", path, err), d.Close())
-	}
-	return d, nil
-}
-
-// each calls visit for every entry that is still there when its turn comes.
-func (d *directory) each(visit func(name string, n Node) error) error {
-	names, err := d.Readdirnames(-1)
-	for i := 0; i < len(names) && err == nil; i++ {
-		var n Node
-		if n, err = statAt(d.fd, names[i]); err == nil {
-			err = visit(names[i], n)
-		} else {
-			err = named("lstat", d.path(names[i]), err)
-		}
-		if errors.Is(err, fs.ErrNotExist) {
-			err = nil
-		}
-	}
-	return err
-}
-
-func (d *directory) path(name string) string { return d.Name() + "/" + name }
-
-// enter calls visit with a subdirectory open.
-func (d *directory) enter(name string, visit func(*directory) error) error {
-	sub, err := openDir(d.fd, name, d.path(name))
-	if err != nil {
-		return err
-	}
-	defer sub.Close()
-	if !sub.SameMount(d.Node) {
-		return named("enter", sub.Name(), errMount)
-	}
-	return visit(sub)
-}
-
-var errMount = errors.New("something is mounted there")

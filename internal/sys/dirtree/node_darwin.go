@@ -1,6 +1,7 @@
 package dirtree
 
 import (
+	"errors"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -14,10 +15,15 @@ func statAt(dir int, name string) (Node, error) {
 	}
 	n := Node{
 		Modified: time.Unix(st.Mtim.Unix()), Changed: time.Unix(st.Ctim.Unix()), mount: uint64(st.Dev), dev: uint64(st.Dev), ino: st.Ino,
-		size: st.Size, disk: st.Blocks * 512, uid: st.Uid, mode: uint32(st.Mode), shared: st.Nlink > 1,
+		size: st.Size, disk: st.Blocks * 512, uid: st.Uid, gid: st.Gid, mode: uint32(st.Mode), links: uint32(st.Nlink),
 	}
 	if st.Btim.Sec > 0 {
 		n.Born = time.Unix(st.Btim.Unix())
 	}
 	return n, nil
 }
+
+// InMemory reports whether the file system of path is lost at a reboot. On macOS, no usual one is.
+func InMemory(string) bool { return false }
+
+func makeSpecial(int, string, Node) error { return errors.ErrUnsupported }

@@ -20,7 +20,7 @@ func statAt(dir int, name string) (Node, error) {
 	at := func(t unix.StatxTimestamp) time.Time { return time.Unix(t.Sec, int64(t.Nsec)) }
 	n := Node{
 		Modified: at(st.Mtime), Changed: at(st.Ctime), mount: st.Mnt_id, dev: unix.Mkdev(st.Dev_major, st.Dev_minor), ino: st.Ino,
-		size: int64(st.Size), disk: int64(st.Blocks) * 512, uid: st.Uid, mode: uint32(st.Mode), shared: st.Nlink > 1,
+		size: int64(st.Size), disk: int64(st.Blocks) * 512, uid: st.Uid, gid: st.Gid, mode: uint32(st.Mode), links: st.Nlink,
 	}
 	if st.Mask&unix.STATX_BTIME != 0 && st.Btime.Sec != 0 {
 		n.Born = at(st.Btime)
@@ -47,3 +47,11 @@ func mountFromProc(dir int, name string) (uint64, error) {
 	}
 	return id, nil
 }
+
+// InMemory reports whether the file system of path is lost at a reboot.
+func InMemory(path string) bool {
+	var st unix.Statfs_t
+	return unix.Statfs(path, &st) == nil && (uint32(st.Type) == unix.TMPFS_MAGIC || uint32(st.Type) == unix.RAMFS_MAGIC)
+}
+
+func makeSpecial(dir int, name string, n Node) error { return unix.Mknodat(dir, name, n.mode, 0) }

@@ -4,36 +4,49 @@ import (
 	"cmp"
 	"context"
 	"hash/maphash"
+	"math"
 	"os"
+	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // Survey is what a tree holds.
 type Survey struct {
-	// Size is the bytes of disk in use, with hard links counted once.
+	// Size is the bytes of disk in use. Each name of a file with hard links has
+	// an equal share of it, so that the sizes of any trees add up.
 	Size int64
 	// Newest is the latest change to anything, and NewestFile to anything but a directory.
 	Newest, NewestFile time.Time
 	// Print differs if anything below the top was added, removed, renamed or
 	// written. It means something only within one process.
 	Print uint64
-	// Mount, Repo and Alien are each one path, if there is any, of: a mount
-	// point, a ".git" other than the top's, and something of another user's.
-	Mount, Repo, Alien string
+	// Mount, Repo, Bare and Alien are each one path, if there is any, of: a mount point,
+	// a checkout other than the tree's own, a bare repository, and something of another user's.
+	Mount, Repo, Bare, Alien string
+	// Parts has the directories that [Options.Part] picked, by their path below the top.
+	Parts map[string]Survey
+
+	shares float64
 }
 
 // Inode names a file whatever path leads to it.
 type Inode struct{ Dev, Ino uint64 }
 
-// Options are the callbacks of [Measure]. Each may be nil.
+// Options steer [Measure]. Each may be left out. The functions are called concurrently, but for Dir.
 type Options struct {
 	// Dir is told of each directory.
 	Dir func(Inode)
 	// Progress is told the size so far, every few thousand entries.
 	Progress func(size int64)
+	// Part picks, by name, the directories that get a survey of their own too.
+	Part func(name string) bool
+	// Own is where below the top the tree's own checkout is, if not at the top.
+	Own string
+	// Skip is entries of the top to leave out.
+	Skip []string
 }
 
 const progressEvery = 4096
@@ -41,73 +54,145 @@ const progressEvery = 4096
 var seed = sync.OnceValue(maphash.MakeSeed)
 
 type surveyor struct {
-	Survey
 	Options
-	uid     uint32
-	entries int
-	linked  map[uint64]bool
+	root          string
+	uid           uint32
+	entries, size atomic.Int64
+	mu            sync.Mutex // It guards parts and the calls of Dir.
+	parts         map[string]Survey
 }
 
 // Measure surveys the tree at root. With an error, the survey is of a part.
 func Measure(ctx context.Context, root string, opts Options) (Survey, error) {
-	top, err := openDir(unix.AT_FDCWD, root, root)
+	top, err := Open(root)
 	if err != nil {
 		return Survey{}, err
 	}
 	defer top.Close()
-	s := surveyor{Survey: Survey{Size: top.disk, Newest: top.Modified}, Options: opts, uid: uint32(os.Geteuid()), linked: map[uint64]bool{}}
-	if top.uid != s.uid {
-		s.Alien = root
-	}
-	err = s.walk(ctx, top, true)
-	return s.Survey, err
+	s := surveyor{Options: opts, root: root, uid: uint32(os.Geteuid()), parts: map[string]Survey{}}
+	survey, err := s.walk(ctx, top)
+	survey.Parts = s.parts
+	return survey.rounded(), err
 }
 
-func (s *surveyor) walk(ctx context.Context, d *directory, isTop bool) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+func (s *surveyor) below(d *Dir) string { return strings.TrimPrefix(d.path[len(s.root):], "/") }
+
+func (s *surveyor) walk(ctx context.Context, d *Dir) (Survey, error) {
+	names, listErr := d.Names()
+	if d.path == s.root {
+		names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(s.Skip, name) })
 	}
-	if s.Dir != nil {
-		s.Dir(Inode{d.dev, d.ino})
-	}
-	return d.each(func(name string, n Node) error {
-		if !n.SameMount(d.Node) {
-			s.Mount = cmp.Or(s.Mount, d.path(name))
-			return nil
+	sum := s.start(d, names)
+	var mu sync.Mutex
+	err := d.Each(ctx, names, func(name string, n Node) error {
+		if n.IsDir() && n.SameMount(d.Node) {
+			sub, err := s.descend(ctx, d, name)
+			mu.Lock()
+			defer mu.Unlock()
+			sum.merge(sub)
+			sum.Print += printOf(name, n)
+			return err
 		}
-		if name == ".git" && !isTop && s.Repo == "" {
-			s.Repo = d.Name()
-		}
-		if n.uid != s.uid && s.Alien == "" {
-			s.Alien = d.path(name)
-		}
-		s.add(name, n)
-		if !n.IsDir() {
-			return nil
-		}
-		return d.enter(name, func(sub *directory) error { return s.walk(ctx, sub, false) })
+		mu.Lock()
+		defer mu.Unlock()
+		s.addFile(&sum, d, name, n)
+		return nil
 	})
+	return sum, cmp.Or(listErr, err)
 }
 
-func (s *surveyor) add(name string, n Node) {
+func (s *surveyor) descend(ctx context.Context, d *Dir, name string) (sum Survey, _ error) {
+	err := d.Enter(name, func(sub *Dir) (err error) {
+		if sum, err = s.walk(ctx, sub); err == nil && s.Part != nil && s.Part(name) {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.parts[s.below(sub)] = sum.rounded()
+		}
+		return err
+	})
+	return sum, err
+}
+
+// start is the survey of a directory without its entries.
+func (s *surveyor) start(d *Dir, names []string) Survey {
+	if s.Dir != nil {
+		s.mu.Lock()
+		s.Dir(Inode{d.dev, d.ino})
+		s.mu.Unlock()
+	}
+	sum := Survey{Size: d.disk, Newest: d.Modified}
+	if d.uid != s.uid {
+		sum.Alien = d.path
+	}
+	for _, name := range names {
+		switch name {
+		case ".git", ".hg", ".jj", ".svn":
+			if s.below(d) != s.Own {
+				sum.Repo = d.path
+			}
+		case "HEAD":
+			if slices.Contains(names, "objects") && slices.Contains(names, "refs") {
+				sum.Bare = d.path
+			}
+		}
+	}
+	return sum
+}
+
+func printOf(name string, n Node) uint64 {
 	type mark struct {
 		name           string
+		ino            uint64
 		size, modified int64
 		mode           uint32
 	}
-	s.Print += maphash.Comparable(seed(), mark{name, n.size, n.Modified.UnixNano(), n.mode})
-	if n.Modified.After(s.Newest) {
-		s.Newest = n.Modified
+	return maphash.Comparable(seed(), mark{name, n.ino, n.size, n.Modified.UnixNano(), n.mode})
+}
+
+func (s *surveyor) addFile(sum *Survey, d *Dir, name string, n Node) {
+	if !n.SameMount(d.Node) {
+		sum.Mount = least(sum.Mount, d.Path(name))
+		return
 	}
-	if !n.IsDir() && n.Modified.After(s.NewestFile) {
-		s.NewestFile = n.Modified
+	if n.uid != s.uid {
+		sum.Alien = least(sum.Alien, d.Path(name))
 	}
-	if n.IsDir() || !n.shared {
-		s.Size += n.disk
-	} else if !s.linked[n.ino] {
-		s.Size, s.linked[n.ino] = s.Size+n.disk, true
+	sum.Print += printOf(name, n)
+	sum.Newest, sum.NewestFile = later(sum.Newest, n.Modified), later(sum.NewestFile, n.Modified)
+	if n.Linked() {
+		sum.shares += float64(n.disk) / float64(n.links)
+	} else {
+		sum.Size += n.disk
 	}
-	if s.entries++; s.entries%progressEvery == 0 && s.Progress != nil {
-		s.Progress(s.Size)
+	if s.Progress != nil {
+		if size := s.size.Add(n.disk); s.entries.Add(1)%progressEvery == 0 {
+			s.Progress(size)
+		}
 	}
+}
+
+func (s *Survey) merge(sub Survey) {
+	s.Size, s.shares, s.Print = s.Size+sub.Size, s.shares+sub.shares, s.Print+sub.Print
+	s.Newest, s.NewestFile = later(s.Newest, sub.Newest), later(s.NewestFile, sub.NewestFile)
+	s.Mount, s.Repo, s.Bare, s.Alien = least(s.Mount, sub.Mount), least(s.Repo, sub.Repo), least(s.Bare, sub.Bare), least(s.Alien, sub.Alien)
+}
+
+func (s Survey) rounded() Survey {
+	s.Size, s.shares = s.Size+int64(math.Round(s.shares)), 0
+	return s
+}
+
+// least picks the same one of two paths in whatever order the walk met them.
+func least(a, b string) string {
+	if a == "" || b != "" && b < a {
+		return b
+	}
+	return a
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }

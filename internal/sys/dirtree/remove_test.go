@@ -1,0 +1,68 @@
+package dirtree
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/janitor/janitor/internal/testenv"
+)
+
+// awkward makes a tree with all that trips a walk by path.
+func awkward(s *testenv.Sandbox) string {
+	s.Must(os.Link(s.Write("top/cache/big", strings.Repeat("x", 1<<20)), s.Path("top/twin")))
+	s.Must(os.Link(s.Write("outside/shared", strings.Repeat("x", 4<<20)), s.Path("top/shared")))
+	s.Must(os.Symlink(s.Path("outside"), s.Path("top/link")))
+	s.Must(syscall.Mkfifo(s.Path("top/fifo"), 0o640))
+	s.WriteDeep("top", "past the longest path")
+	s.Must(os.Chmod(s.Path("top/cache"), 0o555))
+	return s.Path("top")
+}
+
+func TestRemove(t *testing.T) {
+	t.Parallel()
+	s := testenv.New(t)
+	top := awkward(s)
+	if freed, err := Remove(t.Context(), top); err != nil || freed < 1<<20 || freed > 2<<20 {
+		t.Errorf("freed %d: %v", freed, err)
+	}
+	s.Must(os.Symlink(s.Path("outside"), top))
+	for _, path := range []string{top + "/", top, top + "/never/there"} {
+		_, err := Remove(t.Context(), path)
+		s.Must(err)
+	}
+	s.Gone(top)
+	s.Stays("outside/shared")
+}
+
+func TestRemoveLeavesAMount(t *testing.T) {
+	t.Parallel()
+	s := testenv.New(t)
+	precious, other := s.Write(s.Mount("top/a/disk", "1m")+"/precious", ""), s.Write("top/b/other", "")
+	for _, path := range []string{"top", "top/a/disk"} {
+		if _, err := Remove(t.Context(), s.Path(path)); !errors.Is(err, errMount) {
+			t.Errorf("removing %s: got %v", path, err)
+		}
+	}
+	s.Stays(precious)
+	s.Gone(other)
+}
+
+func TestCopy(t *testing.T) {
+	t.Parallel()
+	s := testenv.New(t)
+	s.Must(Copy(t.Context(), awkward(s), s.Path("copy")))
+	s.SameTree(s.Snapshot("top"), s.Snapshot("copy"))
+}
+
+func TestSizesAddUp(t *testing.T) {
+	t.Parallel()
+	s := testenv.New(t)
+	awkward(s)
+	all, err := Measure(t.Context(), s.Root, Options{Part: func(name string) bool { return name == "top" || name == "outside" }})
+	if sum := all.Parts["top"].Size + all.Parts["outside"].Size; err != nil || sum < 5<<20 || sum > 6<<20 || sum > all.Size {
+		t.Errorf("5 MiB count as %d of %d: %v", sum, all.Size, err)
+	}
+}
