@@ -35,7 +35,7 @@ type sarifResult struct {
 	RuleIndex    int               `json:"ruleIndex"`
 	Level        string            `json:"level"`
 	Message      sarifText         `json:"message"`
-	Locations    []sarifLocation   `json:"locations,omitempty"`
+	Locations    []sarifLocation   `json:"locations"`
 	Related      []sarifLocation   `json:"relatedLocations,omitempty"`
 	Fingerprints map[string]string `json:"fingerprints"`
 	Partial      map[string]string `json:"partialFingerprints"`
@@ -56,7 +56,7 @@ type sarifProperties struct {
 
 type sarifLocation struct {
 	ID       int            `json:"id,omitempty"`
-	Physical *sarifPhysical `json:"physicalLocation,omitempty"`
+	Physical *sarifPhysical `json:"physicalLocation"`
 	Logical  []sarifLogical `json:"logicalLocations,omitempty"`
 }
 
@@ -154,15 +154,8 @@ func (r *Report) newSARIFResult(f *Finding, ruleIndex int) sarifResult {
 	prints := map[string]string{"janitor/v1": f.ID}
 	result := sarifResult{
 		RuleID: f.Rule, RuleIndex: ruleIndex, Level: sarifLevel(f.Severity), Message: sarifMessage(text),
-		Fingerprints: prints, Partial: prints,
+		Locations: []sarifLocation{r.sarifPlace(f)}, Fingerprints: prints, Partial: prints,
 		Properties: sarifProperties{f.Kind, r.area(f), f.Severity, f.Effort, f.Verdict, f.Action, f.Repo, f.Size, f.Age},
-	}
-	switch {
-	case f.Target == "":
-	case f.Source != nil || r.About[f.Kind].InRepo || path.IsAbs(f.Target) && !r.About[f.Kind].Memory:
-		result.Locations = []sarifLocation{{Physical: sarifFile(f.Target, f.Line)}}
-	default:
-		result.Locations = []sarifLocation{{Logical: []sarifLogical{{f.Target, "resource"}}}}
 	}
 	if f.Source != nil {
 		for i, p := range f.Source.Places {
@@ -172,6 +165,19 @@ func (r *Report) newSARIFResult(f *Finding, ruleIndex int) sarifResult {
 		}
 	}
 	return result
+}
+
+// sarifPlace always has a physical location: GitHub refuses a whole file for one
+// result without it. What is no file gets a path that names no file.
+func (r *Report) sarifPlace(f *Finding) sarifLocation {
+	standIn := ".janitor/" + f.Kind
+	switch about := r.About[f.Kind]; {
+	case f.Target == "":
+		return sarifLocation{Physical: sarifFile(standIn, 0)}
+	case f.Source != nil || about.InRepo || path.IsAbs(f.Target) && !about.Memory:
+		return sarifLocation{Physical: sarifFile(f.Target, f.Line)}
+	}
+	return sarifLocation{Physical: sarifFile(standIn+path.Clean("/"+f.Target), 0), Logical: []sarifLogical{{f.Target, "resource"}}}
 }
 
 func sarifFile(name string, line int) *sarifPhysical {

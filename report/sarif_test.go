@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"net/url"
+	"path"
 	"strings"
 	"testing"
 )
@@ -31,6 +32,18 @@ func TestSARIFOfNothing(t *testing.T) {
 	}
 }
 
+func TestEverySARIFResultHasAPhysicalLocation(t *testing.T) {
+	r := &Report{About: map[string]About{"tmux": {Memory: true}}, Findings: []Finding{
+		{Kind: "refs", Target: "refs/cr/pr7-Ab12Cd"}, {Kind: "tmux", Target: "/run/sock:../../../a b"}, {Kind: "tmux", Target: "default:a"}, {Kind: "schedule"},
+	}}
+	want := []string{".janitor/refs/refs/cr/pr7-Ab12Cd", ".janitor/tmux/a%20b", ".janitor/tmux/default%3Aa", ".janitor/schedule"}
+	for i, got := range sarifOf(t, r).Runs[0].Results {
+		if len(got.Locations) != 1 || got.Locations[0].Physical == nil || got.Locations[0].Physical.Artifact.URI != want[i] {
+			t.Errorf("got %+v, want %s", got.Locations, want[i])
+		}
+	}
+}
+
 func FuzzSARIFKeepsNames(f *testing.F) {
 	for _, text := range []string{"", " a#b?c%41", "\n\"\\", "é\xff", "[a](b){0}"} {
 		f.Add(text)
@@ -43,12 +56,12 @@ func FuzzSARIFKeepsNames(f *testing.F) {
 			if run.Tool.Driver.Rules[got.RuleIndex].ID != want.Rule || got.Partial["janitor/v1"] != want.ID || got.Message.Text == "" {
 				t.Errorf("got %+v for %+v", got, want)
 			}
-			file := got.Locations[0].Physical
-			if (file == nil) != (want.Kind == "refs" || want.Kind == "tmux") {
+			file, logical := got.Locations[0].Physical, want.Kind == "refs" || want.Kind == "tmux"
+			if file == nil || (got.Locations[0].Logical != nil) != logical {
 				t.Fatalf("%s has the location %+v", want.Kind, got.Locations[0])
 			}
-			if file == nil {
-				continue
+			if logical {
+				want.Target = ".janitor/" + want.Kind + path.Clean("/"+want.Target)
 			}
 			if u, err := url.Parse(file.Artifact.URI); err != nil || u.Path != want.Target || strings.ContainsAny(file.Artifact.URI, " []") {
 				t.Errorf("%q became %q (%v)", want.Target, file.Artifact.URI, err)
