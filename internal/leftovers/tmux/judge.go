@@ -94,8 +94,8 @@ func judgeUnused(e *evidence, idle time.Duration) (_ report.Verdict, reason stri
 	case past && e.registryErr != nil:
 		// The registry that cannot be read may say that it was terminated, or that it runs.
 		return report.Unknown, e.registryErr.Error(), false
-	case past && e.status == terminated:
-		return report.Dead, "registered as terminated, and quiet for " + quiet + limit, true
+	case past && over(e.status):
+		return report.Dead, "registered as " + e.status + ", and quiet for " + quiet + limit, true
 	case e.work == prompts:
 		return report.Live, "only idle shells, but active " + quiet + " ago" + limit, false
 	}
@@ -114,7 +114,7 @@ const (
 func drift(e *evidence) (name, words string) {
 	switch {
 	case !e.managed():
-	case e.listed && (e.status == terminated || e.status == "stopped" || e.status == "archived"):
+	case e.listed && (over(e.status) || e.status == archived):
 		return driftAlive, "registered as " + e.status + ", but still there"
 	case e.goneWorkspace != "":
 		return driftWorkspace, "its workspace " + e.goneWorkspace + " is gone"

@@ -13,7 +13,7 @@ func TestJudge(t *testing.T) {
 	const idle, long = time.Hour, 2 * time.Hour
 	trouble := errors.New("trouble")
 	run := func(v report.Verdict) *lease.Judgement { return &lease.Judgement{Verdict: v, Reason: "its run"} }
-	over := listing{listed: true, status: terminated}
+	finished := listing{listed: true, status: terminated}
 	for name, c := range map[string]struct {
 		evidence
 		want report.Verdict
@@ -30,12 +30,12 @@ func TestJudge(t *testing.T) {
 		"processes unreadable":     {evidence{named: true, quiet: long, workErr: trouble}, report.Unknown},
 		"run dead":                 {evidence{work: busy, run: run(report.Dead)}, report.Dead},
 		"run dead, janitor inside": {evidence{work: busy, run: run(report.Dead), hasJanitor: true}, report.Live},
-		"run live":                 {evidence{work: ended, quiet: long, run: run(report.Live), listing: over}, report.Live},
+		"run live":                 {evidence{work: ended, quiet: long, run: run(report.Live), listing: finished}, report.Live},
 		"run kept":                 {evidence{work: ended, run: run(report.Held)}, report.Held},
 		"run unknown":              {evidence{work: ended, run: run(report.Unknown)}, report.Unknown},
 		"adoptions unreadable":     {evidence{named: true, work: ended, runErr: trouble}, report.Unknown},
-		"terminated, quiet":        {evidence{work: busy, quiet: long, listing: over}, report.Dead},
-		"terminated, printing":     {evidence{work: busy, listing: over}, report.Live},
+		"terminated, quiet":        {evidence{work: busy, quiet: long, listing: finished}, report.Dead},
+		"terminated, printing":     {evidence{work: busy, listing: finished}, report.Live},
 		"terminated, untrusted":    {evidence{named: true, work: busy, quiet: long, listing: listing{listed: true, status: terminated, distrust: "no"}}, report.Held},
 		"terminated, in doubt":     {evidence{work: busy, quiet: long, listing: listing{listed: true, status: terminated, registryErr: trouble}}, report.Unknown},
 		"trust unknown":            {evidence{work: ended, listing: listing{listed: true, trustErr: trouble}}, report.Unknown},

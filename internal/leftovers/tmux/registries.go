@@ -3,10 +3,12 @@ package tmux
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/leftovers/tmux/registry"
 	"github.com/janitor/janitor/internal/sys/fsx"
@@ -14,18 +16,23 @@ import (
 	"github.com/janitor/janitor/report"
 )
 
-// The statuses that mean something here. Any other keeps a session as "running" does.
+// The statuses of multi-agent-mux. Any other keeps a session as "running" does.
 const (
 	running    = "running"
+	stopped    = "stopped"
 	terminated = "terminated"
+	archived   = "archived"
 )
+
+// over reports whether a status says that the session was ended, and so should not be there.
+func over(status string) bool { return status == stopped || status == terminated }
 
 // listing is what the registries say of one session.
 type listing struct {
 	// listed says that a registry of the user's or of a selected repository has it,
 	// and known that another repository's has.
 	listed, known bool
-	// status is "terminated" only if every row about it says so.
+	// status is [over] only if every row about it says so.
 	file, status  string
 	goneWorkspace string
 	// distrust or trustErr is why it cannot be killed on a registry's word.
@@ -103,7 +110,7 @@ func readRegistries(ctx context.Context, env *kind.Env, answers []tmuxctl.Answer
 func (r *registries) about(c claim, server string) bool {
 	have := r.servers[key(c.Name)]
 	switch {
-	case c.Status != terminated:
+	case !over(c.Status):
 		return c.Server == server || !slices.Contains(have, c.Server)
 	case c.Server == "":
 		return server == "default" || len(have) == 1 && len(r.silent) == 0
@@ -123,7 +130,7 @@ func (r *registries) of(s *tmuxctl.Session, named bool) listing {
 		if !r.about(c, s.Server.Name()) {
 			continue
 		}
-		if l.file == "" || l.status == terminated || c.Status == running {
+		if l.file == "" || over(l.status) || c.Status == running {
 			l.file, l.status = c.from.File, c.Status
 		}
 		if c.from.witness {
@@ -131,15 +138,15 @@ func (r *registries) of(s *tmuxctl.Session, named bool) listing {
 			continue
 		}
 		l.listed, l.goneWorkspace = true, cmp.Or(l.goneWorkspace, c.goneWorkspace())
-		// A session that a pattern names needs the registry's word only to be terminated.
-		if !trusted && (!named || c.Status == terminated) {
+		// A session that a pattern names needs the registry's word only to be over.
+		if !trusted && (!named || over(c.Status)) {
 			l.distrust, l.trustErr = c.from.distrust(s, named)
 			trusted = l.distrust == "" && l.trustErr == nil
 		}
 	}
 	if !l.listed {
 		l.status = ""
-	} else if l.status == terminated {
+	} else if over(l.status) {
 		l.registryErr = cmp.Or(l.registryErr, r.othersErr)
 	}
 	return l
@@ -171,7 +178,7 @@ func (r *registries) errs() (errs []error) {
 	return errs
 }
 
-// items is the registries that cannot be read, and the running rows that have no session.
+// items is the registries that cannot be read or understood, and the running rows that have no session.
 func (r *registries) items() (items []kind.Item) {
 	seen := map[string]bool{}
 	for _, src := range r.sources {
@@ -183,6 +190,7 @@ func (r *registries) items() (items []kind.Item) {
 			it.Judged(report.Unknown, src.err.Error())
 			items = append(items, it)
 		}
+		items = append(items, strangeStatuses(src)...)
 		for _, row := range src.Rows {
 			target := cmp.Or(row.Server, "default") + ":" + row.Name
 			if row.Status == running && len(r.servers[key(row.Name)]) == 0 && !seen[target] {
@@ -191,6 +199,23 @@ func (r *registries) items() (items []kind.Item) {
 		}
 	}
 	return items
+}
+
+// strangeStatuses tells of the rows whose sessions would otherwise be kept in silence, for ever.
+func strangeStatuses(src *source) []kind.Item {
+	rows := slices.DeleteFunc(slices.Clone(src.Rows), func(row registry.Row) bool {
+		return row.Status == running || row.Status == archived || over(row.Status)
+	})
+	if len(rows) == 0 {
+		return nil
+	}
+	return []kind.Item{{Finding: report.Finding{
+		Rule: "registry-status", Target: src.File, Severity: report.Low, Effort: report.Small,
+		Reason: fmt.Sprintf("janitor does not know the status of %s, and takes it for running: %.80q has %.40q",
+			human.Count(len(rows), "row"), rows[0].Name, rows[0].Status),
+		Fix:     "write running, stopped or terminated, or if the status is in another field, set tmux.fields.status",
+		Details: map[string]string{"status": rows[0].Status},
+	}}}
 }
 
 func (r *registries) missing(c claim, target string) kind.Item {

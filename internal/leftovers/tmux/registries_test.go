@@ -57,13 +57,25 @@ func TestTerminatedAndQuietIsKilled(t *testing.T) {
 	r.Write(registryFile, rows(
 		row{"over", "terminated", "agents"}, row{"shell", "running", ""}, row{"stopped", "stopped", ""},
 		row{"again", "terminated", ""}, row{"again", "running", ""}, row{"twin", "terminated", ""},
+		row{"resumed", "running", ""}, row{"resumed", "stopped", ""}, row{"odd", "stopped", ""}, row{"odd", "paused", ""}, row{"kept", "archived", ""},
 	))
-	dead := []tmuxtest.Session{srv.Busy("over"), srv.New("shell", tmuxtest.Shell)}
-	stay := []tmuxtest.Session{other.Busy("over"), srv.Busy("stopped"), srv.Busy("again"), srv.Busy("twin"), other.Busy("twin")}
+	dead := []tmuxtest.Session{srv.Busy("over"), srv.New("shell", tmuxtest.Shell), srv.Busy("stopped")}
+	stay := []tmuxtest.Session{other.Busy("over"), srv.Busy("again"), srv.Busy("twin"), other.Busy("twin"), srv.Busy("resumed"), srv.Busy("odd"), srv.Busy("kept")}
 	srv.Quiet()
 	r.Janitor("reap", "tmux").Exits(0)
 	tmuxtest.Gone(dead...)
 	tmuxtest.Stay(stay...)
+}
+
+func TestUnknownStatusIsAFinding(t *testing.T) {
+	r := patient(t).Repo("repo")
+	known := rows(row{"a", "Stopped", ""}, row{"b", "terminated", ""}, row{"c", "archived", ""})
+	r.Write(registryFile, known)
+	r.Janitor("audit", "tmux").Exits(0).Prints("All clean")
+	file := r.Write(registryFile, known+"- {name: d, status: paused}\n- {name: e}\n")
+	if f := r.Report(0, "audit", "tmux").Of(file); f.Rule != "registry-status" || !strings.Contains(f.Reason, `2 rows, and takes it for running: "d" has "paused"`) {
+		t.Errorf("got %+v", f)
+	}
 }
 
 func TestCorruptRegistry(t *testing.T) {

@@ -58,7 +58,7 @@ func (v *survey) item(s *tmuxctl.Session) kind.Item {
 	case report.Live:
 		if e.run != nil {
 			it.SetDue(e.run.Due)
-		} else if due := s.Active.Add(settings.Idle.Duration); !e.attached && (e.work == prompts || e.status == terminated) && due.After(v.env.Now) {
+		} else if due := s.Active.Add(settings.Idle.Duration); !e.attached && (e.work == prompts || over(e.status)) && due.After(v.env.Now) {
 			it.SetDue(due)
 		}
 	}
