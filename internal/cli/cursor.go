@@ -4,12 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/janitor/janitor/cursor"
 	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/leftovers/cursors"
+	"github.com/janitor/janitor/internal/sweep"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 func (a *app) cursorCommand() *cobra.Command {
@@ -22,17 +26,17 @@ message types, in $EGG_WAIT_CURSOR_DIR or else /tmp.`,
 		Example: `  janitor cursor wait --for REVIEW --loop -- bus wait --for REVIEW --json
   janitor cursor get --for REVIEW --role coder`,
 	},
-		keyedCommand("path", "Print the path of a cursor", nil, a.cursorPath),
-		keyedCommand("get", "Print a cursor, or nothing if there is no usable one", nil, a.cursorGet),
-		keyedCommand("set", "Store a cursor; an empty or null VALUE changes nothing", []string{"VALUE"}, a.cursorSet),
-		keyedCommand("clear", "Remove a cursor, so that the next poll starts from the tip", nil,
+		a.keyedCommand("path", "Print the path of a cursor", nil, a.cursorPath),
+		a.keyedCommand("get", "Print a cursor, or nothing if there is no usable one", nil, a.cursorGet),
+		a.keyedCommand("set", "Store a cursor; an empty or null VALUE changes nothing", []string{"VALUE"}, a.cursorSet),
+		a.keyedCommand("clear", "Remove a cursor, so that the next poll starts from the tip", nil,
 			func(key cursor.Key, _ []string) error { return key.Clear() }),
 		a.cursorWaitCommand(),
 	)
 }
 
 // keyedCommand is a command that does one thing to the cursor that its flags name.
-func keyedCommand(name, short string, params []string, do func(cursor.Key, []string) error) *cobra.Command {
+func (a *app) keyedCommand(name, short string, params []string, do func(cursor.Key, []string) error) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     strings.Join(slices.Concat([]string{name}, params, []string{"--for TYPE..."}), " "),
 		Short:   short,
@@ -45,7 +49,7 @@ func keyedCommand(name, short string, params []string, do func(cursor.Key, []str
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	readKey := cursorFlags(cmd)
+	readKey := a.cursorFlags(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		key, err := readKey()
 		if err != nil {
@@ -103,15 +107,15 @@ func cursorFault(err error) error {
 }
 
 // cursorFlags adds the flags that name a cursor, and returns a function that reads them.
-func cursorFlags(cmd *cobra.Command) func() (cursor.Key, error) {
+func (a *app) cursorFlags(cmd *cobra.Command) func() (cursor.Key, error) {
 	var given cursor.Key
-	scheme := "1"
+	var scheme string
 	flags := cmd.Flags()
 	flags.StringArrayVar(&given.Types, "for", nil, "a message `TYPE` that is waited for (may be repeated)")
 	flags.StringVar(&given.From, "from", "", "the only sender, a `ROLE`, that is waited for")
 	flags.StringVar(&given.Pipeline, "pipeline", "", "the pipeline's `ID` (default $EGG_PIPELINE_ID, or no-pipeline)")
 	flags.StringVar(&given.Role, "role", "", "the `ROLE` that waits (default $EGG_AGENT_ROLE)")
-	choiceFlag(cmd, &scheme, "scheme", "the `SCHEME` that names the file", "1", "2")
+	choiceFlag(cmd, &scheme, "scheme", "the `SCHEME` that names the file (default: the setting cursors.scheme)", "1", "2")
 	flags.StringArrayVar(&given.Producers, "from-producer", nil, "scheme 2: the allowed senders, a comma list of `ROLES` (default $EGG_WAIT_PRODUCER_ALLOWLIST)")
 	flags.StringVar(&given.Slice, "slice", "", "scheme 2: the slice's `ID` (default $EGG_SLICE_ID)")
 	_ = cmd.MarkFlagRequired("for")
@@ -122,10 +126,12 @@ func cursorFlags(cmd *cobra.Command) func() (cursor.Key, error) {
 		if slices.Contains(key.Types, "") {
 			return key, fault.Usage("--for is empty: give it a message type")
 		}
-		if scheme == "2" {
-			key.Scheme = 2
-		} else if flags.Changed("slice") || flags.Changed("from-producer") {
-			return key, fault.Usage("--slice and --from-producer count only in scheme 2: add --scheme 2")
+		var err error
+		if key.Scheme, err = a.cursorScheme(scheme); err != nil {
+			return key, err
+		}
+		if key.Scheme != 2 && (flags.Changed("slice") || flags.Changed("from-producer")) {
+			return key, fault.Usage("--slice and --from-producer count only in scheme 2: add --scheme 2, or set cursors.scheme = 2")
 		}
 		if flags.Changed("from-producer") {
 			key.Producers = given.Producers
@@ -141,6 +147,36 @@ func cursorFlags(cmd *cobra.Command) func() (cursor.Key, error) {
 				return key, fault.Usage("--%s is empty: give it a value, or leave it out", f.name)
 			}
 		}
+		a.warnOfOtherScheme(key)
 		return key, nil
+	}
+}
+
+// cursorScheme is the flag's value, or else the setting's.
+func (a *app) cursorScheme(flag string) (int, error) {
+	if flag != "" {
+		return strconv.Atoi(flag)
+	}
+	settings, err := sweep.LoadConfig(a.configFile)
+	if err != nil {
+		return 0, err
+	}
+	return cursors.Section.In(settings).Scheme, nil
+}
+
+// warnOfOtherScheme notices that another program keeps this cursor under the other name.
+func (a *app) warnOfOtherScheme(key cursor.Key) {
+	existing := func(k cursor.Key) string {
+		path, _ := k.Path() // The command says what is wrong with the key.
+		if _, err := fsx.Lstat(path); err != nil {
+			return ""
+		}
+		return path
+	}
+	other := key
+	other.Scheme = key.Scheme%2 + 1
+	if path := existing(other); path != "" && existing(key) == "" {
+		a.warn(fmt.Sprintf("there is no cursor of scheme %d, but %s is one of scheme %d. To share it with whatever wrote it, set cursors.scheme = %[3]d",
+			key.Scheme, path, other.Scheme))
 	}
 }

@@ -32,7 +32,7 @@ Without a usable role, COMMAND runs with no cursor.`,
 			return nil
 		},
 	}
-	readKey := cursorFlags(cmd)
+	readKey := a.cursorFlags(cmd)
 	loop := cmd.Flags().Bool("loop", false, "poll again after a timeout and, with back-off, after a transient error")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		key, err := readKey()

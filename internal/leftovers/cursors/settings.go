@@ -1,6 +1,7 @@
 package cursors
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/janitor/janitor/internal/base/human"
@@ -8,7 +9,7 @@ import (
 )
 
 // Section is the settings of wait cursors.
-var Section = &config.Section[Settings]{Key: "cursors", Default: defaults}
+var Section = &config.Section[Settings]{Key: "cursors", Default: defaults, Check: check}
 
 // Settings is the values of [Section].
 type Settings struct {
@@ -16,8 +17,17 @@ type Settings struct {
 	TTL config.Duration `toml:"ttl" repo:"stricter"`
 	// Drift is how far a cursor may fall behind its role's newest before that is reported.
 	Drift config.Duration `toml:"drift"`
+	// Scheme is how the cursor commands name a file.
+	Scheme int `toml:"scheme"`
 }
 
 func defaults() Settings {
-	return Settings{TTL: config.Duration{Duration: 7 * human.Day}, Drift: config.Duration{Duration: 30 * time.Minute}}
+	return Settings{TTL: config.Duration{Duration: 7 * human.Day}, Drift: config.Duration{Duration: 30 * time.Minute}, Scheme: 1}
+}
+
+func check(s *Settings) []config.Problem {
+	if s.Scheme != 1 && s.Scheme != 2 {
+		return []config.Problem{{Key: "cursors.scheme", Err: fmt.Errorf("there is no scheme %d: use 1, or 2 for egg", s.Scheme)}}
+	}
+	return nil
 }
