@@ -82,6 +82,8 @@ rm -rf "$lock_dir"`,
 			`generate >package-lock.json
 build
 rm package-lock.json`,
+			`if command -v flock; then exec 9>"$lock"; flock 9; else mkdir "$lock"; fi
+if command -v flock; then exec 9>&-; else rm -r "$lock"; fi`,
 			`pgrep -x git || rm -f .git/index.lock`,
 		},
 		script: checkUnsafeLock,
@@ -110,6 +112,10 @@ func checkUnlinked(p *Pass, l *lock) {
 	// With -n alone nobody waits on the old file, so only a removal by the loser does much harm.
 	waits := slices.ContainsFunc(l.flocks, func(s *shell.Stmt) bool { return !s.Flag("n") && !s.Flag("u") && !s.Has("--nonblock") })
 	for _, rm := range l.removals {
+		if rm.Name == "rmdir" || slices.ContainsFunc(conditions(rm, nil), func(c *shell.Stmt) bool { return c.Has("flock") }) {
+			// This is the fallback for a machine that has no flock.
+			continue
+		}
 		loser := slices.ContainsFunc(conditions(rm, nil), func(c *shell.Stmt) bool { return c.Name == "flock" })
 		p.report(siteOf(rm), "unlinks %s, so the next run locks a new file while the old one is still held", brief(l.written)).
 			noiseIf(!waits && !loser).Fix = "Leave the file in place. The lock ends with its holder, and the file alone means nothing."
