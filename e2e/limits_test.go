@@ -53,7 +53,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		{"a dense baseline", "b", `{"findings":[` + repeat("{},", 1_000_000) + "{}]}", "cat b | janitor audit scripts --baseline /dev/stdin", 2, "2000000 values"},
 		{"deep settings", "settings.json", nested(9000, ""), install, 2, "100 levels"},
 		{"dense settings", "settings.json", nested(1, repeat("1,", 50_000)+"1"), install, 2, "50000 values"},
-		{"settings that swell", "settings.json", "{\n" + repeat(" ", 1<<20) + nested(99, repeat("1,", 40_000)+"1")[1:], install, 2, "16777216 bytes"},
+		{"settings that swell", "settings.json", `{"a":"` + repeat("a", 16<<20-100) + `"}`, install, 2, "16777216 bytes"},
 		{"a deep contract", contract, nested(9000, ""), "janitor scope check", 2, "100 levels"},
 		{
 			"a contract of wildcards", contract, `{"current_phase":"implement","phases":[{"tasks":[{"files_affected":[` +

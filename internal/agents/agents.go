@@ -29,6 +29,8 @@ type Agent struct {
 	Life Life
 	// Tmux is its sessions.
 	Tmux Tmux
+	// Hook is how it runs the hook.
+	Hook Hook
 
 	// TempDir is its directory in /tmp, where {uid} stands for the user's id.
 	TempDir string

@@ -12,7 +12,12 @@ var Claude = &Agent{
 	Programs: []string{"claude"},
 	Marks:    Marks{Session: "CLAUDE_CODE_SESSION_ID", PID: "CLAUDE_PID", Socket: "CLAUDE_CODE_MESSAGING_SOCKET", Flag: "CLAUDECODE", Shell: "CLAUDE_PID"},
 	Life:     Life{Records: "sessions", LockReason: `^claude (?:session|agent) .+ \(pid (\d+)(?: start (.+))?\)$`},
-	Tmux:     Tmux{Patterns: []string{"claude-swarm-*:*"}, Roles: true, Exit: "/exit"},
+	Tmux:     Tmux{Patterns: []string{"claude-swarm-*:*", "?*_worktree-?*"}, Roles: true, Exit: "/exit"},
+
+	Hook: Hook{
+		File: "settings.json", Off: Setting{"/disableAllHooks", "true"},
+		Events: []HookEvent{{"SessionStart", "", 5}, {"PreToolUse", "*", 5}, {"SessionEnd", "", 5}},
+	},
 
 	TempDir: "claude-{uid}",
 	Preset: Preset{Name: "claude-code", Files: []string{

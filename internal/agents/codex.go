@@ -12,6 +12,14 @@ var codex = &Agent{
 	Life:     Life{Locks: "thread-writer-locks", WorktreeFile: "codex-thread.json"},
 	Tmux:     Tmux{Exit: "/quit"},
 
+	ProjectDir: ".codex",
+	Hook: Hook{
+		File: "hooks.json",
+		// It warns at each start about a SessionEnd hook that may take more than 3 seconds.
+		Events: []HookEvent{{"SessionStart", "", 5}, {"PreToolUse", "*", 5}, {"SessionEnd", "", 3}},
+		Notice: "Codex runs it only once you have trusted it: start codex, and review it under /hooks.",
+	},
+
 	Preset: Preset{Name: "codex", Refs: []string{
 		"refs/codex/turn-diffs/captures/{epoch_ms}/{uuid}/base",
 		"refs/codex/turn-diffs/checkpoints/{hex}/{hex}/{epoch_ms}/{uuid}",

@@ -2,7 +2,7 @@ package agents
 
 var gemini = &Agent{
 	Name: "gemini",
-	Dir:  Dir{Default: ".gemini"},
+	Dir:  Dir{Default: ".gemini", Variable: "GEMINI_CLI_HOME", Below: ".gemini"},
 
 	Worktrees:      []Place{{In: InTop, Dir: ".gemini/worktrees", Shape: anyName}},
 	BranchPrefixes: []string{"worktree-"},
@@ -10,4 +10,11 @@ var gemini = &Agent{
 	Programs: []string{"gemini"},
 	Marks:    Marks{Session: "GEMINI_SESSION_ID", Flag: "GEMINI_CLI", Shell: "GEMINI_CLI_IN_SHELL"},
 	Tmux:     Tmux{Exit: "/quit"},
+
+	ProjectDir: ".gemini",
+	Hook: Hook{
+		File: "settings.json", Comments: true, Off: Setting{"/hooksConfig/enabled", "false"},
+		Events:     []HookEvent{{"SessionStart", "", 5000}, {"BeforeTool", "*", 5000}, {"SessionEnd", "", 5000}},
+		OwnSession: true, AnswersJSON: true,
+	},
 }

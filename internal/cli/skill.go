@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"context"
 	"io"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/agents/hook"
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/sys/fsx"
@@ -28,14 +30,14 @@ func (a *app) skillCommand() *cobra.Command {
 				return err
 			}
 			if skills == "" {
-				dir, err := a.agentDir(cmd.Context(), project)
+				dir, err := a.claudeDir(cmd.Context(), project)
 				if err != nil {
 					return err
 				}
 				skills = filepath.Join(dir, "skills")
 			}
 			file := filepath.Join(skills, hook.SkillName, "SKILL.md")
-			have, err := fsx.ReadFile(file, maxAgentFile)
+			have, err := fsx.ReadFile(file, hook.MaxSettings)
 			if !force && !fsx.Missing(err) && string(fsx.CleanText(have)) != hook.Skill {
 				return fault.Usage("%s was edited, or comes from another version: compare it with --print, and replace it with --force", file)
 			}
@@ -53,4 +55,13 @@ func (a *app) skillCommand() *cobra.Command {
 	flags.BoolVar(&force, "force", false, "replace a skill that differs")
 	install.MarkFlagsMutuallyExclusive("project", "skills-dir")
 	return group(&cobra.Command{Use: "skill", Short: "Install the agent skill", Example: "  janitor skill install"}, install)
+}
+
+// claudeDir is Claude Code's directory for the user, or for the project.
+func (a *app) claudeDir(ctx context.Context, project bool) (string, error) {
+	if !project {
+		return agents.Claude.Dir.Path()
+	}
+	top, err := a.projectTop(ctx)
+	return filepath.Join(top, agents.Claude.ProjectDir), err
 }

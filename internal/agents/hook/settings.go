@@ -8,123 +8,138 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/tailscale/hujson"
+
+	"github.com/janitor/janitor/internal/agents"
 )
 
-// hookTimeout is in seconds.
-const hookTimeout = 5
-
-// MaxSettings bounds a settings file, before and after a change.
-const MaxSettings = 16 << 20
-
-const (
-	maxValues = 50_000
-	// maxIndent is the widest step of indentation that is kept: each line repeats it for each level.
-	maxIndent = 8
-)
-
-type handler struct {
-	Type    string `json:"type"`
-	Command string `json:"command"`
-	Timeout int    `json:"timeout"`
+// settings is an agent's file in the shape {"hooks": {EVENT: [{"hooks": [{"command": LINE}]}]}}.
+type settings struct {
+	*document
+	format agents.Hook
 }
 
-type matcherGroup struct {
-	Matcher string    `json:"matcher,omitempty"`
-	Hooks   []handler `json:"hooks"`
+func parseSettings(format agents.Hook, file []byte) (settings, error) {
+	doc, err := parseDocument(file, format.Comments)
+	if err != nil {
+		return settings{}, err
+	}
+	s := settings{doc, format}
+	if !absentOr('{', &doc.Value) {
+		return s, errors.New("a JSON object is needed")
+	}
+	if !absentOr('{', s.hooks()) {
+		return s, errors.New(`"hooks" is not an object`)
+	}
+	for _, event := range format.Events {
+		groups := field(s.hooks(), event.Name)
+		odd := func(group hujson.Value) bool { return !absentOr('{', &group) || !absentOr('[', field(&group, "hooks")) }
+		if !absentOr('[', groups) || slices.ContainsFunc(elements(groups), odd) {
+			return s, fmt.Errorf(`%q is not a list of objects, each with a list of "hooks"`, event.Name)
+		}
+	}
+	return s, nil
 }
 
-// WithHook returns Claude Code settings that run command for janitor's events,
-// or with an empty command settings that run no janitor hook. All else keeps
-// its value and its place; if nothing has to change, neither does a byte.
-func WithHook(settings []byte, command string) ([]byte, error) {
-	text := fsx.CleanText(settings)
-	if err := fsx.CheckJSON(text, maxValues); err != nil {
+func (s settings) hooks() *hujson.Value { return field(&s.Value, "hooks") }
+
+// withEntries returns settings that run command for janitor's events, or with
+// an empty command settings that run no janitor hook. All else keeps its text
+// and its place; if nothing has to change, neither does a byte.
+func withEntries(format agents.Hook, file []byte, command string) ([]byte, error) {
+	s, err := parseSettings(format, file)
+	if err != nil {
 		return nil, err
 	}
-	var top, hooks object
-	if len(bytes.TrimSpace(text)) > 0 {
-		if err := json.Unmarshal(text, &top); err != nil {
-			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-				return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(text[:max(syntax.Offset-1, 0)], []byte("\n")), err)
-			}
-			return nil, err
-		}
-	}
-	if err := decodeField(top, "hooks", &hooks); err != nil {
-		return nil, err
-	}
-	changed := false
-	for _, event := range []string{SessionStart, preToolUse, sessionEnd} {
-		var groups []object
-		if err := decodeField(hooks, event, &groups); err != nil {
-			return nil, err
-		}
-		groups, did, err := withHandler(groups, event, command)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", event, err)
-		}
-		if did {
-			hooks, changed = withField(hooks, event, groups, len(groups) > 0), true
-		}
-	}
-	if !changed {
-		return settings, nil
-	}
-	return layOut(encode(withField(top, "hooks", hooks, len(hooks) > 0)), indentOf(text), bytes.Contains(settings, []byte("\r\n")))
-}
-
-// layOut refuses to make a file that could not be read again.
-func layOut(compact []byte, indent string, crlf bool) ([]byte, error) {
-	var out bytes.Buffer
-	if err := json.Indent(&out, compact, "", indent); err != nil {
-		return nil, err
-	}
-	text := append(out.Bytes(), '\n')
-	if crlf {
-		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
-	}
-	if len(text) > MaxSettings {
-		return nil, fsx.TooLarge(MaxSettings, "bytes")
-	}
-	return text, fsx.CheckJSON(compact, maxValues)
-}
-
-// withHandler keeps a janitor hook that is there, as the user may have tuned it,
-// unless it names another binary by its path.
-func withHandler(groups []object, event, command string) (_ []object, changed bool, _ error) {
-	present := false
-	var kept []object
-	for _, group := range groups {
-		var handlers []object
-		if err := decodeField(group, "hooks", &handlers); err != nil {
-			return nil, false, err
-		}
-		others := slices.DeleteFunc(slices.Clone(handlers), func(h object) bool {
-			var line string
-			if decodeField(h, "command", &line) != nil || line != command && !isJanitorHook(line) || line == "" {
-				return false
-			}
-			stays := command != "" && (line == command || !strings.Contains(line, "/"))
-			present = present || stays
-			return !stays
+	before := s.Pack()
+	var emptied []*hujson.Value
+	for _, event := range format.Events {
+		// A janitor hook that is there stays, as the user may have tuned it, unless it names another binary by its path.
+		empty := s.dropHandlers(event, func(line string) bool {
+			return isJanitorHook(line) && (command == "" || line != command && strings.Contains(line, "/"))
 		})
-		if len(others) == len(handlers) {
-			kept = append(kept, group)
-		} else if changed = true; len(others) > 0 {
-			kept = append(kept, withField(group, "hooks", others, true))
+		if command == "" && empty {
+			emptied = append(emptied, field(s.hooks(), event.Name))
+		} else if command != "" && s.handler(event, command) == "" {
+			if err := s.add(event, command); err != nil {
+				return nil, err
+			}
 		}
 	}
-	if present || command == "" {
-		return kept, changed, nil
+	if hooks := s.hooks(); dropEntries(hooks, func(v *hujson.Value) bool { return slices.Contains(emptied, v) }) {
+		dropEntries(&s.Value, func(v *hujson.Value) bool { return v == hooks })
 	}
-	ours := matcherGroup{Hooks: []handler{{"command", command, hookTimeout}}}
-	if event == preToolUse {
-		ours.Matcher = "*"
+	if bytes.Equal(before, s.Pack()) {
+		return file, nil
 	}
-	var group object
-	err := json.Unmarshal(encode(ours), &group)
-	return append(kept, group), true, err
+	return s.text(format.Comments)
+}
+
+// dropHandlers reports whether it has left the event with nothing.
+func (s settings) dropHandlers(event agents.HookEvent, drop func(line string) bool) bool {
+	return dropEntries(field(s.hooks(), event.Name), func(group *hujson.Value) bool {
+		return dropEntries(field(group, "hooks"), func(handler *hujson.Value) bool { return drop(lineOf(handler)) })
+	})
+}
+
+// handler returns the line that runs janitor for an event, or "". command counts, whatever its program is named.
+func (s settings) handler(event agents.HookEvent, command string) string {
+	for _, group := range elements(field(s.hooks(), event.Name)) {
+		for _, handler := range elements(field(&group, "hooks")) {
+			if line := lineOf(&handler); line == command || isJanitorHook(line) {
+				return line
+			}
+		}
+	}
+	return ""
+}
+
+func lineOf(handler *hujson.Value) string {
+	if command := field(handler, "command"); command != nil && command.Value.Kind() == '"' {
+		return command.Value.(hujson.Literal).String()
+	}
+	return ""
+}
+
+func (s settings) add(event agents.HookEvent, command string) error {
+	type handler struct {
+		Type    string          `json:"type"`
+		Command json.RawMessage `json:"command"`
+		Timeout int             `json:"timeout"`
+	}
+	group, err := json.Marshal(struct {
+		Matcher string    `json:"matcher,omitempty"`
+		Hooks   []handler `json:"hooks"`
+	}{event.Matcher, []handler{{"command", json.RawMessage(hujson.String(command)), event.Timeout}}})
+	if err != nil {
+		return err
+	}
+	return s.appendElement(s.ensureField(s.ensureField(&s.Value, 0, "hooks"), 1, event.Name), 2, group)
+}
+
+// entryLines returns the line that runs janitor for each event, or an error if any of them would not run.
+func entryLines(format agents.Hook, file []byte, command string) (lines []string, _ error) {
+	s, err := parseSettings(format, file)
+	if err != nil {
+		return nil, err
+	}
+	var missing []string
+	for _, event := range format.Events {
+		if line := s.handler(event, command); line != "" {
+			lines = append(lines, line)
+		} else {
+			missing = append(missing, event.Name)
+		}
+	}
+	if len(lines) == 0 {
+		return nil, ErrNotInstalled
+	} else if len(missing) > 0 {
+		return nil, fmt.Errorf("it is not set for %s: %w", strings.Join(missing, " and "), ErrStale)
+	}
+	if off := s.Find(format.Off.Pointer); format.Off.Pointer != "" && off != nil && (hujson.Value{Value: off.Value}).String() == format.Off.Value {
+		return nil, fmt.Errorf("%s is %s, which turns all hooks off", strings.ReplaceAll(format.Off.Pointer[1:], "/", "."), format.Off.Value)
+	}
+	return lines, nil
 }
 
 // isJanitorHook reports whether a command line is janitor's hook and nothing more.
@@ -134,13 +149,4 @@ func isJanitorHook(line string) bool {
 		return ok && strings.HasSuffix(program, "/janitor'")
 	}
 	return ok && !strings.ContainsAny(program, " ;&|") && (program == "janitor" || strings.HasSuffix(program, "/janitor"))
-}
-
-func indentOf(text []byte) string {
-	for line := range bytes.Lines(text) {
-		if rest := bytes.TrimLeft(line, " \t"); len(rest) < len(line) && bytes.HasPrefix(rest, []byte(`"`)) {
-			return string(line[:min(len(line)-len(rest), maxIndent)])
-		}
-	}
-	return "  "
 }

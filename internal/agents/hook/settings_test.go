@@ -2,36 +2,82 @@ package hook
 
 import (
 	"bytes"
-	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/janitor/janitor/internal/agents"
 )
 
-func TestAMovedBinaryReplacesItsOldHook(t *testing.T) {
-	before, err := WithHook(nil, "'/old place/janitor' hook")
+var commented = agents.Hook{Events: agents.Claude.Hook.Events, Comments: true}
+
+func edit(t *testing.T, file, command string) string {
+	t.Helper()
+	after, err := withEntries(commented, []byte(file), command)
 	if err != nil {
-		t.Fatal(err)
+		t.Fatalf("%v:\n%s", err, file)
 	}
-	after, err := WithHook(before, "/new/janitor hook")
-	if err != nil || bytes.Contains(after, []byte("old place")) || bytes.Count(after, []byte("/new/janitor hook")) != 3 {
-		t.Errorf("%v:\n%s", err, after)
+	return string(after)
+}
+
+func TestAMovedBinaryReplacesItsOldHook(t *testing.T) {
+	after := edit(t, edit(t, "", "'/old place/janitor' hook"), "/new/janitor hook")
+	if want := edit(t, "", "/new/janitor hook"); after != want || strings.Count(after, "/new/janitor hook") != 3 {
+		t.Errorf("got:\n%s\nwant:\n%s", after, want)
 	}
 }
 
-func FuzzWithHook(f *testing.F) {
-	for _, seed := range []string{
-		"", "{}", "null", `{"hooks":null}`, `{"a":1,"a":2,"hooks":{"SessionEnd":[{"hooks":[{"command":"janitor hook"},{"command":7}]}]}}`, "{\r\n\t\"a\": [\r\n",
+func TestRemoveGivesBackEveryByte(t *testing.T) {
+	for _, file := range []string{
+		"{}\n",
+		"{\n  \"a\": [1, 2],  \"b\": {\"c\": \"\\u00e9\"}\n}\n",
+		"// top\n{\n  \"a\": 1 // about \"a\n} // end\n",
+		"{\r\n\t/* nothing yet */\r\n}\r\n",
+		"{\n  \"hooks\": {\n    // \"SessionStart\": []\n  }\n}\n",
+		"{\n  \"hooks\": {\n    \"SessionEnd\": [\n      {\"hooks\": [{\"command\": \"x\"}]} // mine\n    ]\n  },\n  \"z\": 1\n}\n",
 	} {
-		f.Add([]byte(seed))
+		with := edit(t, file, PortableHook)
+		if _, err := entryLines(commented, []byte(with), PortableHook); err != nil {
+			t.Errorf("%v:\n%s", err, with)
+		}
+		if without := edit(t, with, ""); without != file {
+			t.Errorf("%q came back as %q", file, without)
+		}
 	}
-	f.Fuzz(func(t *testing.T, settings []byte) {
-		once, err := WithHook(settings, PortableHook)
-		if err != nil {
+}
+
+func TestRemoveKeepsItsNeighboursAndTheirComments(t *testing.T) {
+	const file = `{"hooks": {"SessionEnd": [{"hooks": [{"command": "a"} , // about a
+{"command": "janitor hook"}]}]}}
+`
+	if got, want := edit(t, file, ""), `{"hooks": {"SessionEnd": [{"hooks": [{"command": "a"}  // about a
+]}]}}
+`; got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func FuzzWithEntries(f *testing.F) {
+	for _, seed := range []string{
+		"", "{}", "null", `{"hooks":null}`, "{\r\n\t\"a\": [\r\n", "{/**/\"a\":[1,],//\n}//",
+		`{"a":1,"a":2,"hooks":{"SessionEnd":[{"hooks":[{"command":"janitor hook"},{"command":7}]}]}}`,
+	} {
+		f.Add([]byte(seed), false)
+		f.Add([]byte(seed), true)
+	}
+	f.Fuzz(func(t *testing.T, file []byte, comments bool) {
+		format := agents.Hook{Events: commented.Events, Comments: comments}
+		if _, err := parseSettings(format, file); err != nil {
 			return
 		}
-		twice, err := WithHook(once, PortableHook)
-		if err != nil || !bytes.Equal(once, twice) || !bytes.Equal(once, settings) && !json.Valid(once) || !strings.Contains(string(once), "hook") {
-			t.Errorf("%q became %q and then %q: %v", settings, once, twice, err)
+		once, err := withEntries(format, file, PortableHook)
+		if _, checkErr := entryLines(format, once, PortableHook); err != nil || checkErr != nil {
+			t.Fatalf("%q became %q: %v, %v", file, once, err, checkErr)
+		}
+		if twice, err := withEntries(format, once, PortableHook); err != nil || !bytes.Equal(once, twice) {
+			t.Errorf("%q became %q and then %q: %v", file, once, twice, err)
+		}
+		if without, err := withEntries(format, once, ""); err != nil {
+			t.Errorf("%q became %q and then %q: %v", file, once, without, err)
 		}
 	})
 }

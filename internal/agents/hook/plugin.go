@@ -1,0 +1,64 @@
+package hook
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/janitor/janitor/internal/agents"
+	"github.com/janitor/janitor/internal/sys/fsx"
+)
+
+// A plugin's first line has the checksum of the rest, which tells one that
+// the user has edited from one that another version wrote.
+const (
+	pluginHeader  = "// Written by `janitor hook install`, which leaves it alone once it is edited. Checksum "
+	pluginCommand = "const command = "
+)
+
+func signed(body string) string {
+	return fmt.Sprintf("%s%08x\n%s\n", pluginHeader, crc32.ChecksumIEEE([]byte(body)), body)
+}
+
+// pluginBody returns what follows the header. ours says that there is one.
+func pluginBody(file []byte) (body string, ours, edited bool) {
+	text := strings.TrimSpace(string(fsx.CleanText(file)))
+	_, body, _ = strings.Cut(text, "\n")
+	return body, strings.Contains(text, pluginHeader), signed(body) != text+"\n"
+}
+
+// withPlugin returns the plugin that runs command, or with an empty command nothing.
+func withPlugin(format agents.Hook, file []byte, command string) ([]byte, error) {
+	want := pluginCommand + string(hujson.String(command)) + ";\n\n" + strings.TrimSpace(format.Plugin)
+	switch body, ours, edited := pluginBody(file); {
+	case len(file) > 0 && !ours && command != "":
+		return nil, errors.New("janitor did not write this file, which would have to go")
+	case len(file) > 0 && !ours:
+		return file, nil
+	case ours && edited && command == "":
+		return nil, errors.New("it has been edited, so only you should delete it")
+	case command == "":
+		return nil, nil
+	case ours && (edited || body == want):
+		return file, nil
+	}
+	return []byte(signed(want)), nil
+}
+
+// pluginLines returns the line that the plugin runs.
+func pluginLines(file []byte) ([]string, error) {
+	body, ours, _ := pluginBody(file)
+	if !ours {
+		return nil, ErrNotInstalled
+	}
+	var line string
+	_, rest, _ := strings.Cut(body, pluginCommand)
+	if json.NewDecoder(strings.NewReader(rest)).Decode(&line) != nil {
+		return nil, errors.New("it has been edited, and its command cannot be read")
+	}
+	return []string{line}, nil
+}
