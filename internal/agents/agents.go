@@ -23,6 +23,8 @@ type Agent struct {
 
 	// Programs are the names of its processes.
 	Programs []string
+	// Versioned says that its program may be named for its version, as in 2.1.37.
+	Versioned bool
 	// Marks are the variables that it gives to what it starts.
 	Marks Marks
 	// Life is its own record of which sessions are running.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/config/shape"
+	"github.com/janitor/janitor/internal/sys/proc"
 )
 
 func TestEveryAgentIsWellFormed(t *testing.T) {
@@ -70,7 +71,7 @@ func TestExitCommands(t *testing.T) {
 	for name, want := range map[string]string{
 		"claude": "/exit", "hermes": "/exit", "cline": "/exit", "agy": "Exit", "codex": "/quit", "gemini": "/quit", "vim": "", "": "",
 	} {
-		got := []string{agents.ExitOfProgram(name), agents.ExitOfSession("a-creator-" + name), agents.ExitOfSession("a-b-reviewer-" + name)}
+		got := []string{agents.ExitOfProcess(proc.Process{Name: name}), agents.ExitOfSession("a-creator-" + name), agents.ExitOfSession("a-b-reviewer-" + name)}
 		if !slices.Equal(got, []string{want, want, want}) {
 			t.Errorf("%q: got %q, want %q", name, got, want)
 		}

@@ -44,6 +44,9 @@ func (m Marks) pid(env map[string]string) int {
 
 // Session is the id of the agent session that this process works for, if any.
 func Session() string {
+	if id := ProcessSession(); id != "" {
+		return id
+	}
 	for _, a := range All() {
 		if id := os.Getenv(a.Marks.Session); id != "" {
 			return id

@@ -13,6 +13,9 @@ var opencode = &Agent{
 	Worktrees:      []Place{{In: InOwnDir, Dir: "worktree", Shape: `([0-9a-f]{40}|[0-9a-f]{64})/` + anyName}},
 	BranchPrefixes: []string{"opencode/"},
 
+	Programs: []string{"opencode"},
+	Tmux:     Tmux{Exit: "/exit"},
+
 	ProjectDir: ".opencode",
 	Hook: Hook{
 		File: "plugins/janitor.js", Plugin: opencodePlugin,

@@ -3,6 +3,8 @@ package agents
 import (
 	"slices"
 	"strings"
+
+	"github.com/janitor/janitor/internal/sys/proc"
 )
 
 // Tmux is how an agent shows in tmux.
@@ -30,22 +32,20 @@ func TmuxPatterns() []string {
 	})
 }
 
-// ExitOfProgram is the exit command of the agent whose process has this name, or "".
-func ExitOfProgram(name string) string {
-	return exitOf(func(a *Agent) bool { return slices.Contains(a.Programs, name) })
+// ExitOfProcess is the exit command of the agent that a process is, or "".
+func ExitOfProcess(p proc.Process) string {
+	if a := Running(p); a != nil {
+		return a.Tmux.Exit
+	}
+	return ""
 }
 
 // ExitOfSession is the exit command of the agent that has a role in the session's name, or "".
 func ExitOfSession(name string) string {
-	return exitOf(func(a *Agent) bool {
-		return slices.ContainsFunc(a.roleSuffixes(), func(suffix string) bool { return strings.HasSuffix(name, suffix) })
-	})
-}
-
-func exitOf(is func(*Agent) bool) string {
-	all := All()
-	if i := slices.IndexFunc(all, is); i >= 0 {
-		return all[i].Tmux.Exit
+	for _, a := range All() {
+		if slices.ContainsFunc(a.roleSuffixes(), func(suffix string) bool { return strings.HasSuffix(name, suffix) }) {
+			return a.Tmux.Exit
+		}
 	}
 	return ""
 }

@@ -22,8 +22,8 @@ import (
 func (a *app) hookCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "hook",
-		Short: "Answer a Claude Code hook event",
-		Long: `Read a Claude Code hook event on standard input. Tool use is a heartbeat for the
+		Short: "Answer an agent's hook event",
+		Long: `Read an agent's hook event on standard input. Tool use is a heartbeat for the
 session's runs, its end releases them, and its start says in a line what needs
 attention. The exit status is always 0, and nothing is ever granted or denied.`,
 		Example: "  janitor hook install",
@@ -54,7 +54,7 @@ func (a *app) hook(ctx context.Context) {
 	}
 	if event.Name == hook.SessionStart {
 		if line := a.attention(ctx, event.Dir); line != "" {
-			a.say("janitor: %s. See: janitor audit", line)
+			a.say("%s", hook.Answer("janitor: "+line+". See: janitor audit"))
 		}
 	}
 }

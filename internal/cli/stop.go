@@ -29,7 +29,7 @@ what is left. SESSION is an exact name, or SERVER:SESSION. This cannot be undone
 	cmd.Flags().StringVar(&exitCommand, "exit-command", "", "type `TEXT` in place of the agent's exit command; '' types nothing")
 	format := listFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		exits := tmuxctl.Exits{OfProgram: agents.ExitOfProgram, OfSession: agents.ExitOfSession}
+		exits := tmuxctl.Exits{OfProcess: agents.ExitOfProcess, OfSession: agents.ExitOfSession}
 		switch {
 		case cmd.Flags().Changed("server") && server == "":
 			return fault.Usage("--server is empty: give it a name, such as default")

@@ -1,26 +1,32 @@
 package hook
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/tailscale/hujson"
 
 	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/internal/sys/proc"
+	"github.com/janitor/janitor/internal/sys/tmuxctl"
 )
 
-// The events that janitor installs its hook for.
+// The events that are more than a heartbeat.
 const (
 	SessionStart = "SessionStart"
-	preToolUse   = "PreToolUse"
 	sessionEnd   = "SessionEnd"
 )
 
-// Event is what janitor needs of a Claude Code hook event.
+// Event is what janitor needs of an agent's hook event.
 type Event struct {
 	Name    string `json:"hook_event_name"`
 	Session string `json:"session_id"`
@@ -36,9 +42,20 @@ func ReadEvent(r io.Reader) (Event, error) {
 	if err := json.NewDecoder(fsx.Bounded(r, maxEvent)).Decode(&e); err != nil {
 		return Event{}, fmt.Errorf("standard input is not a hook event in JSON: %w", err)
 	}
-	e.Session = clip(e.Session)
+	e.Session = cmp.Or(agents.ProcessSession(), clip(e.Session))
 	return e, nil
 }
+
+// Answer is a line for the agent's context at a session's start, in the form that the agent takes.
+func Answer(line string) string {
+	if a, _ := sender(); a != nil && a.Hook.AnswersJSON {
+		return fmt.Sprintf(`{"hookSpecificOutput":{"hookEventName":%q,"additionalContext":%s}}`, SessionStart, hujson.String(line))
+	}
+	return line
+}
+
+// sender is the agent that runs the hook. The environment cannot tell, since one agent may have started another.
+func sender() (*agents.Agent, proc.Process) { return agents.Above(tmuxctl.IsShell) }
 
 // Tend does for the session's runs what the event calls for: the session's end
 // releases them, and any other event is a heartbeat. It starts no process.
@@ -70,9 +87,16 @@ func (e Event) Tend() error {
 	return err
 }
 
-// self is the agent's process, if its version says which that is.
+// self is the process that the session lives and dies with, if that can be told.
 func self() *proc.Identity {
 	pid, ok := agents.PID()
+	if a, p := sender(); a != nil {
+		args, err := p.Args()
+		pid, ok = p.PID, err == nil && (a.Hook.Daemon == "" || !slices.Contains(args, a.Hook.Daemon))
+		if named, err := strconv.Atoi(os.Getenv(a.Marks.PID)); err == nil {
+			pid, ok = named, true
+		}
+	}
 	if !ok {
 		return nil
 	}

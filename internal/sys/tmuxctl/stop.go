@@ -41,8 +41,9 @@ type Stopped struct {
 type Exits struct {
 	// Given, unless it is nil, goes to every program; "" types nothing.
 	Given *string
-	// OfProgram and OfSession know the command by a name, or return "".
-	OfProgram, OfSession func(name string) string
+	// OfProcess and OfSession know the command by a name, or return "".
+	OfProcess func(proc.Process) string
+	OfSession func(name string) string
 }
 
 // Stop ends the session and every process of its panes, as gently as it can.
@@ -133,11 +134,11 @@ func (s *Session) exitLines(programs map[string][]proc.Process, exits Exits) map
 	lines := map[string]string{}
 	for pane, family := range programs {
 		var line string
-		switch i := slices.IndexFunc(family, func(p proc.Process) bool { return exits.OfProgram(p.Name) != "" }); {
+		switch i := slices.IndexFunc(family, func(p proc.Process) bool { return exits.OfProcess(p) != "" }); {
 		case exits.Given != nil:
 			line = *exits.Given
 		case i >= 0:
-			line = exits.OfProgram(family[i].Name)
+			line = exits.OfProcess(family[i])
 		case len(programs) == 1: // An agent often goes by the name of its interpreter.
 			line = exits.OfSession(s.Name)
 		}
