@@ -7,9 +7,12 @@ RELEASED = 164e9bf
 # BENCH picks benchmarks by name.
 BENCH ?= .
 FUZZTIME ?= 10s
+# The agents that make clients tests against. docs/agents.md names these versions.
+CLIENTS = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
+CLIENTS_DIR ?= $(CURDIR)/bin/clients
 
 .DELETE_ON_ERROR:
-.PHONY: build demo test race lint soak mutants fuzz bench apidiff samples dist
+.PHONY: build demo test race lint soak mutants fuzz clients bench apidiff samples dist
 
 module = github.com/janitor/janitor
 released = $(CURDIR)/bin/$(RELEASED)
@@ -43,6 +46,10 @@ fuzz:
 	while read -r dir target; do \
 		echo "$$dir $$target"; CGO_ENABLED=0 go test "./$$dir" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME); \
 	done
+
+clients:
+	npm install --prefix '$(CLIENTS_DIR)' --save-exact --no-audit --no-fund $(CLIENTS)
+	CLIENTS_BIN='$(CLIENTS_DIR)/node_modules/.bin' CGO_ENABLED=0 go test ./clients -count 1 -timeout 45m -v
 
 bench: build bin/$(RELEASED)/janitor
 	RELEASED_JANITOR='$(released)/janitor' CGO_ENABLED=0 go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 3h
