@@ -30,6 +30,7 @@ var layers = [][]string{
 	{"internal/sys/tmuxctl/tmuxtest"},
 	{"internal/run/adopt"},
 	{"internal/run/alive", "internal/kind/remove", "internal/schedule/job"},
+	{"internal/kind/inuse"},
 	{"internal/kind", "cursor"},
 	{"internal/run/lease", "internal/store", "internal/config", "internal/testenv"},
 	{"internal/agents"},

@@ -21,6 +21,15 @@ type Use struct {
 	DirInode fsx.Info
 	// Files is the program and the open files, if they were asked for.
 	Files []string
+	// Given is those of them that it did not open itself: the program and the standard streams.
+	Given []string
+	// Mapped is the files in its memory, which need not be open.
+	Mapped []string
+	// Parent is the pid of its parent.
+	Parent int
+
+	// view is set if it has mounts of its own.
+	view *view
 	// Hidden says that the system shows no more than the name. A plain user
 	// never sees into another's processes, nor into a few of their own, such as
 	// ssh-agent. That does not pass with time, so it is not an error.
@@ -82,6 +91,15 @@ func pathWithin(path, dir string) bool {
 }
 
 func (u Use) String() string { return "process " + strconv.Itoa(u.PID) + " (" + u.Name + ")" }
+
+// Args returns the arguments that the process shows, which may hold secrets.
+// There are none if it has ended, or hides them.
+func (u Use) Args() []string {
+	if args, err := readArgs(u.PID); err == nil {
+		return args
+	}
+	return nil
+}
 
 // Words returns the arguments and the environment that the process started
 // with, as one list. It is empty if the process has ended.

@@ -20,7 +20,7 @@ const lsofPatience = time.Minute
 func readUses(ctx context.Context, detail Detail) ([]Use, error) {
 	ctx, cancel := context.WithTimeout(ctx, lsofPatience)
 	defer cancel()
-	args := []string{"-n", "-P", "-l", "-w", "+c", "0", "-F", "pcfn0"}
+	args := []string{"-n", "-P", "-l", "-w", "+c", "0", "-F", "pRcfn0"}
 	if detail == DirsOnly {
 		args = append(args, "-d", "cwd")
 	}

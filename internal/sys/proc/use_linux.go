@@ -1,6 +1,8 @@
 package proc
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -8,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -26,9 +29,10 @@ func readUses(ctx context.Context, detail Detail) ([]Use, error) {
 	}
 	mounts, _ := os.Readlink("/proc/self/ns/mnt") // Without namespaces, every process shares our mounts.
 	errs := make([]error, len(uses))
+	var views sync.Map
 	parallel.Batches(len(uses), func(i int) {
 		u := &uses[i]
-		switch err := u.read(detail, mounts); {
+		switch err := u.read(detail, mounts, &views); {
 		case err == nil:
 		case fsx.Missing(err) || errors.Is(err, unix.ESRCH) || isEnding(u.PID):
 			u.PID = 0
@@ -44,13 +48,14 @@ func readUses(ctx context.Context, detail Detail) ([]Use, error) {
 	return slices.DeleteFunc(uses, func(u Use) bool { return u.PID == 0 }), nil
 }
 
-func (u *Use) read(detail Detail, ourMounts string) error {
+func (u *Use) read(detail Detail, ourMounts string, views *sync.Map) error {
 	dir := "/proc/" + strconv.Itoa(u.PID)
-	name, err := os.ReadFile(dir + "/comm")
+	name, fields, err := statFields(u.PID)
 	if err != nil {
 		return err
 	}
-	u.Name = strings.TrimSuffix(string(name), "\n")
+	u.Name = name
+	u.Parent, _ = strconv.Atoi(fields[statParent])
 	if u.Dir, err = os.Readlink(dir + "/cwd"); fsx.Missing(err) {
 		// The first thread may have ended while others run on.
 		threads, _ := fsx.Names(dir + "/task")
@@ -64,17 +69,43 @@ func (u *Use) read(detail Detail, ourMounts string) error {
 	if err != nil && !errors.Is(err, unix.ENAMETOOLONG) {
 		return err
 	}
-	if mounts, _ := os.Readlink(dir + "/ns/mnt"); mounts != ourMounts || u.Dir == "" {
+	mounts, _ := os.Readlink(dir + "/ns/mnt")
+	if mounts != ourMounts || u.Dir == "" {
 		u.DirInode, _ = fsx.Stat(dir + "/cwd")
+	}
+	if mounts != ourMounts {
+		u.view = newView(dir+"/root", mounts, views)
 	}
 	if detail == DirsOnly {
 		return nil
 	}
+	return cmp.Or(u.readFiles(dir), u.readMapped(dir))
+}
+
+func (u *Use) readFiles(dir string) error {
 	links, err := fsx.Names(dir + "/fd")
 	for _, link := range append(links, "../exe") {
 		// A descriptor may close meanwhile, and a pipe or a socket has no path.
 		if path, err := os.Readlink(dir + "/fd/" + link); err == nil && strings.HasPrefix(path, "/") {
 			u.Files = append(u.Files, path)
+			if link == "0" || link == "1" || link == "2" || link == "../exe" {
+				u.Given = append(u.Given, path)
+			}
+		}
+	}
+	return err
+}
+
+func (u *Use) readMapped(dir string) error {
+	maps, err := os.ReadFile(dir + "/maps")
+	for line := range bytes.Lines(maps) {
+		// No field before the path has a slash, and the parts of one file follow one another.
+		at := bytes.IndexByte(line, '/')
+		if at < 0 {
+			continue
+		}
+		if path := bytes.TrimSuffix(line[at:], []byte("\n")); len(u.Mapped) == 0 || u.Mapped[len(u.Mapped)-1] != string(path) {
+			u.Mapped = append(u.Mapped, strings.ReplaceAll(string(path), `\012`, "\n"))
 		}
 	}
 	return err

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// parseLsof reads the output of `lsof -F pcfn0`: fields that end in NUL, each
+// parseLsof reads the output of `lsof -F pRcfn0`: fields that end in NUL, each
 // with a letter in front that says what it is. It is built on every system so
 // that every system tests it.
 func parseLsof(out string) []Use {
@@ -27,6 +27,8 @@ func parseLsof(out string) []Use {
 		switch u := &uses[len(uses)-1]; {
 		case letter == 'c':
 			u.Name = unescapeLsof(value)
+		case letter == 'R':
+			u.Parent, _ = strconv.Atoi(value)
 		case letter == 'f':
 			descriptor = value
 		case letter != 'n' || !strings.HasPrefix(value, "/"):
@@ -34,6 +36,10 @@ func parseLsof(out string) []Use {
 			u.Dir = unescapeLsof(value)
 		default:
 			u.Files = append(u.Files, unescapeLsof(value))
+			// lsof calls the program and whatever else is mapped "txt".
+			if descriptor == "0" || descriptor == "1" || descriptor == "2" || descriptor == "txt" {
+				u.Given = append(u.Given, unescapeLsof(value))
+			}
 		}
 	}
 	return uses

@@ -46,12 +46,12 @@ func TestUsesFindsDirAndOpenFile(t *testing.T) {
 	}
 }
 
-const lsofSample = "p12\x00cgit\x00\nfcwd\x00n/Users/a/d\\xc3\\xa9j\\xc3\\xa0 vu\x00\nftxt\x00n/usr/bin/git\x00\nf3\x00n->0x1f\x00\n" +
+const lsofSample = "p12\x00R1\x00cgit\x00\nfcwd\x00n/Users/a/d\\xc3\\xa9j\\xc3\\xa0 vu\x00\nftxt\x00n/usr/bin/git\x00\nf3\x00n->0x1f\x00\n" +
 	"p13\x00cGoogle Chrome\x00\nfcwd\x00n/\x00\nf4\x00n/tmp/a\\nb\x00\n"
 
 func TestParseLsof(t *testing.T) {
 	want := []Use{
-		{PID: 12, Name: "git", Dir: "/Users/a/déjà vu", Files: []string{"/usr/bin/git"}},
+		{PID: 12, Parent: 1, Name: "git", Dir: "/Users/a/déjà vu", Files: []string{"/usr/bin/git"}, Given: []string{"/usr/bin/git"}},
 		{PID: 13, Name: "Google Chrome", Dir: "/", Files: []string{"/tmp/a\nb"}},
 	}
 	if got := parseLsof(lsofSample); !reflect.DeepEqual(got, want) {
