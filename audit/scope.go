@@ -8,13 +8,14 @@ import (
 )
 
 // ScopeOptions say which changes to check, and against what. The zero value is
-// the repository around the current directory, with its only contract.
+// the repository around the current directory, with the contract of
+// $EGG_PIPELINE_ID, or else its only one.
 type ScopeOptions struct {
 	// Dir stands in for the current directory.
 	Dir string
 	// Contract names the contract's file.
 	Contract string
-	// Phase is the id of a phase of the plan. The default is the one in progress.
+	// Phase is the id of a phase of the plan. The default is $EGG_SLICE_ID, or else the one in progress.
 	Phase string
 	// Role is the agent's. The default is $EGG_AGENT_ROLE, or else "coder".
 	Role string

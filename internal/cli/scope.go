@@ -21,12 +21,12 @@ func (a *app) scopeCommand() *cobra.Command {
 		Use:   "scope",
 		Short: "Keep an agent's changes inside its planned files",
 		Long: `Keep an agent's changes inside the files that its task's contract plans. The
-contract is the one in .egg-state/contracts/; without one, use --allow.`,
+contract is in .egg-state/contracts/; without one, use --allow.`,
 		Example: "  janitor scope show\n  janitor scope check --allow 'src/auth/*'\n  janitor scope install",
 	}
 	flags := cmd.PersistentFlags()
-	flags.StringVar(&f.opts.Contract, "contract", "", "the contract's `FILE` (default: the only one)")
-	flags.StringVar(&f.opts.Phase, "phase", "", "the `ID` of the plan's phase (default: the one in progress)")
+	flags.StringVar(&f.opts.Contract, "contract", "", "the contract's `FILE` (default: that of $EGG_PIPELINE_ID, else the only one)")
+	flags.StringVar(&f.opts.Phase, "phase", "", "the `ID` of the plan's phase or slice (default: $EGG_SLICE_ID, else the one in progress)")
 	flags.StringVar(&f.opts.Role, "role", "", "the agent's `ROLE` (default: $EGG_AGENT_ROLE, else coder)")
 	flags.StringArrayVar(&f.opts.Allow, "allow", nil, "allow the files that match `PATTERN` (may be repeated)")
 	return group(cmd, f.show(), f.check(), f.commit(), f.request(), f.approve(), f.deny(), f.install(), f.guard())

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/scope/contract"
 	"github.com/janitor/janitor/internal/scope/ledger"
 	"github.com/janitor/janitor/internal/scope/pattern"
 	"github.com/janitor/janitor/internal/scope/tree"
@@ -23,6 +24,8 @@ type Project struct {
 	dir   string
 	opts  Options
 	allow []pattern.Pattern
+	// passedOver says that contracts were found, and none was of the pipeline at hand.
+	passedOver bool
 }
 
 // Open finds the repository that holds dir, or with "" the current directory.
@@ -85,6 +88,15 @@ func (p *Project) onDisk(name string) string {
 	return filepath.Join(p.Repo.Dir(), name)
 }
 
+// variable is one of those by which egg tells an agent its task. A server goes
+// by none: a push through a path brings the pusher's environment with it.
+func (p *Project) variable(name string) string {
+	if p.Repo.WorkTree == "" {
+		return ""
+	}
+	return strings.TrimSpace(os.Getenv(name))
+}
+
 func (p *Project) ledger() ledger.Ledger { return ledger.Of(p.Repo.CommonDir) }
 
 func (p *Project) needWorkTree() error {
@@ -124,6 +136,9 @@ func (p *Project) Scope(ctx context.Context) (*Scope, error) {
 func (p *Project) require(doc *document) (*Scope, error) {
 	if doc == nil && p.opts.Contract != "" {
 		return nil, fault.Usage("there is no contract %s: give --contract one that exists", p.opts.Contract)
+	}
+	if doc == nil && p.passedOver {
+		return nil, fault.Usage("no contract in %s is of the pipeline %q: mend EGG_PIPELINE_ID, or name one with --contract", contract.Dir, p.pipeline())
 	}
 	return p.build(doc)
 }

@@ -49,13 +49,18 @@ type Scope struct {
 
 	sources map[string][]string
 	set     pattern.Set
+	// anchor is the agent's own file of notes, if it has one.
+	anchor string
 }
 
 // build makes the scope of a contract, which is nil if there is none.
 func (p *Project) build(doc *document) (*Scope, error) {
 	s := &Scope{Role: p.opts.role(), sources: map[string][]string{}, Unrestricted: "there is no contract in " + contract.Dir}
+	if id := p.variable("AGENT_ANCHOR_ID"); id != "" {
+		s.anchor = contract.Anchors + id + ".json"
+	}
 	if doc != nil {
-		if err := s.plan(doc, p.opts.Phase); err != nil {
+		if err := s.plan(doc, cmp.Or(p.opts.Phase, p.variable("EGG_SLICE_ID"))); err != nil {
 			return nil, fault.Usage("%s: %w. Until that is mended the scope is unknown, and nothing passes", doc.place, err)
 		}
 	}
@@ -83,8 +88,8 @@ func (s *Scope) plan(doc *document, phase string) error {
 	if err != nil {
 		return err
 	}
-	if s.Contract = doc.name; c.Stage != contract.Implement {
-		s.Unrestricted = fmt.Sprintf("%s is in phase %s, and only %s is restricted", doc.name, c.Stage, contract.Implement)
+	if s.Contract = doc.name; phase == "" && !c.Implementing() {
+		s.Unrestricted = fmt.Sprintf("%s is in phase %s, with no slice in progress (name one with --phase)", doc.name, c.Stage)
 		return nil
 	}
 	var entries []contract.Entry
@@ -116,12 +121,17 @@ func (s *Scope) Patterns() []Allowed {
 // ignored, as some file systems do.
 func (s *Scope) Protects(path string) bool {
 	top, _, _ := strings.Cut(path, "/")
-	return strings.EqualFold(top, contract.StateDir) || strings.EqualFold(path, s.Contract)
+	return strings.EqualFold(top, contract.StateDir) && !s.owns(path) || strings.EqualFold(path, s.Contract)
+}
+
+// owns reports whether the path is one of those in egg's state that a coder may always write.
+func (s *Scope) owns(path string) bool {
+	return strings.HasPrefix(path, contract.Outputs) || path == s.anchor
 }
 
 // Allows reports whether the path may be changed.
 func (s *Scope) Allows(path string) bool {
-	return s.Unrestricted != "" || !s.Protects(path) && s.set.Covers(path)
+	return s.Unrestricted != "" || !s.Protects(path) && (s.owns(path) || s.set.Covers(path))
 }
 
 func (s *Scope) key(path string) ledger.Key {

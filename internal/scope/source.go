@@ -31,7 +31,7 @@ func isContract(name string) bool {
 func only(names []string) (string, error) {
 	if len(names) > 1 {
 		slices.Sort(names)
-		return "", fault.Usage("there are %d contracts, such as %s and %s: name one with --contract (for a hook, in janitor scope install)",
+		return "", fault.Usage("there are %d contracts, such as %s and %s: name one with --contract (for a hook, in janitor scope install), or in a clone with EGG_PIPELINE_ID",
 			len(names), names[0], names[1])
 	}
 	return append(names, "")[0], nil
@@ -51,7 +51,11 @@ func (p *Project) readDisk() (*document, error) {
 		for i := range names {
 			names[i] = contract.Dir + names[i]
 		}
-		if name, err = only(slices.DeleteFunc(names, func(n string) bool { return !isContract(n) })); name == "" {
+		names = p.ofPipeline(slices.DeleteFunc(names, func(n string) bool { return !isContract(n) }), func(name string) []byte {
+			data, _ := fsx.ReadFile(p.onDisk(name), contract.MaxSize)
+			return data
+		})
+		if name, err = only(names); name == "" {
 			return nil, err
 		}
 	}
@@ -92,6 +96,9 @@ func (p *Project) versionsAt(ctx context.Context, commit string) (versions, erro
 			size, _ := strconv.Atoi(f[3])
 			found[name] = blob{f[2], size}
 		}
+	}
+	if err == nil && p.pipeline() != "" {
+		return p.versionsOfPipeline(ctx, commit, found)
 	}
 	return found, err
 }

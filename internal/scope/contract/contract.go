@@ -19,6 +19,9 @@ const (
 	// StateDir holds the orchestrator's state, and Dir the contracts.
 	StateDir = ".egg-state"
 	Dir      = StateDir + "/contracts/"
+	// Outputs is where any role hands its results on, and Anchors where each agent has one file of notes.
+	Outputs = StateDir + "/agent-outputs/"
+	Anchors = StateDir + "/agent-anchors/"
 
 	// MaxSize bounds the file, which also holds an audit log.
 	MaxSize = 8 << 20
@@ -27,9 +30,21 @@ const (
 	maxValues  = 500_000
 	// maxWildcards bounds those of all phases together: each takes far more memory than its one byte.
 	maxWildcards = 100_000
+)
 
-	// Implement is the only stage of a pipeline that is restricted.
-	Implement = "implement"
+// The stages of a pipeline, in their order.
+const (
+	refine    = "refine"
+	plan      = "plan"
+	apply     = "apply"
+	implement = "implement"
+	pr        = "pr"
+)
+
+// The statuses of a phase that mean something here.
+const (
+	pending    = "pending"
+	inProgress = "in_progress"
 )
 
 // Contract is a contract whose every entry is valid.
@@ -76,16 +91,17 @@ func Parse(data []byte) (*Contract, error) {
 	if err := json.Unmarshal(data, &doc); err != nil {
 		return nil, locate(data, err)
 	}
-	if stages := []string{"refine", "plan", Implement, "pr"}; !slices.Contains(stages, doc.CurrentPhase) {
-		return nil, fmt.Errorf("current_phase is %q, and must be one of %s", doc.CurrentPhase, strings.Join(stages, ", "))
+	c, key := &Contract{word(doc.CurrentPhase), doc.Phases}, "phases"
+	if stages := []string{refine, plan, apply, implement, pr}; !slices.Contains(stages, c.Stage) {
+		return nil, fmt.Errorf("current_phase is %.80q, and must be one of %s", doc.CurrentPhase, strings.Join(stages, ", "))
 	}
-	c, key := &Contract{doc.CurrentPhase, doc.Phases}, "phases"
 	if doc.Slices != nil {
 		c.phases, key = doc.Slices, "slices"
 	}
 	wildcards := 0
 	for i := range c.phases {
 		ph := &c.phases[i]
+		ph.Status = word(ph.Status)
 		for j, task := range ph.Tasks {
 			for k, written := range task.Files {
 				if wildcards += pattern.Wildcards(written); wildcards > maxWildcards {
@@ -100,6 +116,18 @@ func Parse(data []byte) (*Contract, error) {
 		}
 	}
 	return c, nil
+}
+
+func word(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+
+// Implementing reports whether the plan is being carried out. egg often fails to
+// move current_phase on, so the phases have the first word.
+func (c *Contract) Implementing() bool {
+	return c.Stage == implement || slices.ContainsFunc(c.phases, func(ph phase) bool {
+		begun := ph.Status != "" && ph.Status != pending
+		// Files are planned only after refine, so a contract that has any is past it.
+		return ph.Status == inProgress || begun && c.Stage != pr || len(ph.entries) > 0 && c.Stage == refine
+	})
 }
 
 func locate(data []byte, err error) error {
@@ -136,17 +164,17 @@ func (c *Contract) Plan(ids string) (chosen string, entries []Entry, _ error) {
 
 func (c *Contract) choose(ids string) (chosen []phase, _ error) {
 	if ids == "" {
-		if chosen = slices.DeleteFunc(slices.Clone(c.phases), func(ph phase) bool { return ph.Status != "in_progress" }); len(chosen) == 0 {
+		if chosen = slices.DeleteFunc(slices.Clone(c.phases), func(ph phase) bool { return ph.Status != inProgress }); len(chosen) == 0 {
 			return c.phases, nil
 		}
 		return chosen, nil
 	}
 	// Contracts have been migrated from one name to the other.
-	unified := func(id string) string { return strings.Replace(id, "slice-", "phase-", 1) }
+	unified := func(id string) string { return strings.Replace(word(id), "slice-", "phase-", 1) }
 	for id := range strings.SplitSeq(ids, ",") {
 		i := slices.IndexFunc(c.phases, func(ph phase) bool { return unified(ph.ID) == unified(id) })
 		if i < 0 {
-			return nil, fmt.Errorf("there is no phase %q: give --phase one of %q", id, idsOf(c.phases))
+			return nil, fmt.Errorf("there is no phase %.80q: give --phase or EGG_SLICE_ID one of %q", id, idsOf(c.phases))
 		}
 		chosen = append(chosen, c.phases[i])
 	}

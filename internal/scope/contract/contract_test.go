@@ -14,7 +14,7 @@ func phaseOf(id, status string, files ...string) string {
 	return fmt.Sprintf(`{"id": %q, "status": %q, "tasks": [{"id": "t", "files_affected": ["%s"]}]}`, id, status, strings.Join(files, `","`))
 }
 
-func plan(text, ids string) string {
+func planOf(text, ids string) string {
 	c, err := Parse([]byte(text))
 	if err != nil {
 		return err.Error()
@@ -51,9 +51,27 @@ func TestPlan(t *testing.T) {
 		{"[]", "", "array where an object belongs"},
 		{"", "", "line 1, column 1"},
 	} {
-		if got := plan(c.text, c.ids); !strings.Contains(got, c.want) {
+		if got := planOf(c.text, c.ids); !strings.Contains(got, c.want) {
 			t.Errorf("%.200s with %q gives %.200q, want %q", c.text, c.ids, got, c.want)
 		}
+	}
+}
+
+func TestImplementing(t *testing.T) {
+	for _, c := range []struct {
+		stage, status string
+		want          bool
+	}{
+		{"Implement", "pending", true}, {"refine", "pending", true}, {"plan", "pending", false}, {"apply", "", false},
+		{"plan", "complete", true}, {" apply", "In_Progress", true}, {"pr", "complete", false}, {"pr", "in_progress", true},
+	} {
+		got, err := Parse(fmt.Appendf(nil, `{"current_phase": %q, "slices": [%s]}`, c.stage, phaseOf("slice-1", c.status, "a")))
+		if err != nil || got.Implementing() != c.want {
+			t.Errorf("%+v: got %+v, %v", c, got, err)
+		}
+	}
+	if got, err := Parse([]byte(`{"current_phase": "refine", "slices": [{"id": "slice-1"}]}`)); err != nil || got.Implementing() {
+		t.Errorf("with no files: got %+v, %v", got, err)
 	}
 }
 
@@ -61,6 +79,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(withPhases(`"phases": [` + phaseOf("phase-1", "in_progress", "a/b", "[c]*") + `]`))
 	f.Add("\xff\xfe{\x00")
 	f.Fuzz(func(t *testing.T, text string) {
+		_ = PipelineOf([]byte(text))
 		if c, err := Parse([]byte(text)); err == nil {
 			_, entries, _ := c.Plan("")
 			for _, e := range entries {
