@@ -34,7 +34,7 @@ never expires: "janitor audit" shows it until "janitor undo" restores it or
 				return err
 			}
 			done, err := project.Commit(cmd.Context(), message, trashOf(cmd.Context(), env, repo), f.warn)
-			if err == nil {
+			if err == nil || done.Commit != "" {
 				f.showCommitted(done)
 			}
 			return err

@@ -35,8 +35,8 @@ func TestUnrestrictedSaysSo(t *testing.T) {
 	w.strays([]string{"lib/a"}, "--allow", "src")
 	w.strays(nil, "--allow", "lib")
 	for text, why := range map[string]string{
-		`{"current_phase": "implement", "phases": []}`:                      "lists no files",
-		strings.Replace(sample(t, "contract.json"), "implement", "plan", 1): "in phase plan",
+		`{"current_phase": "implement", "phases": []}`: "lists no files",
+		strings.Replace(wide, "implement", "plan", 1):  "in phase plan",
 	} {
 		w.Write(contractFile, text)
 		w.Janitor("scope", "check").Exits(0).Says("unrestricted", why)

@@ -2,19 +2,16 @@ package scope
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/scope/aside"
+	"github.com/janitor/janitor/internal/scope/ledger"
 	"github.com/janitor/janitor/internal/scope/tree"
-	"github.com/janitor/janitor/internal/sys/fsx"
-	"github.com/janitor/janitor/internal/sys/git"
 )
 
 // Trash is the sweep's part in a commit.
@@ -35,139 +32,187 @@ type Committed struct {
 	Sweep int
 }
 
-// Commit commits what is in scope, and sets the rest aside. That goes first, so
-// that commit hooks see what is committed and cannot stage the rest. If the
-// commit then fails, it is brought back.
-func (p *Project) Commit(ctx context.Context, message string, trash Trash, warn func(string)) (done Committed, _ error) {
-	s, changes, err := p.toCommit(ctx, warn)
-	if err != nil {
-		return done, err
-	}
-	var (
-		items []*kind.Item
-		// stage is the paths in scope that are to be staged, with their present entries.
-		stage = map[string]tree.Entry{}
-	)
-	for _, c := range changes {
-		switch {
-		case c.Nested || !s.Allows(c.Path) && !c.Staged && c.Index.Submodule():
-			warn(c.Path + " is a repository of its own, and stays as it is")
-		case !s.Allows(c.Path):
-			it, err := aside.Item(p.Repo.WorkTree, c)
-			if err != nil {
-				return done, err
-			}
-			items, done.Aside = append(items, it), append(done.Aside, c.Path)
-		case c.Unstaged || c.Untracked:
-			stage[c.Path] = c.Index
-		}
-	}
-	if len(items) > 0 {
-		if done.Sweep, err = trash.SetAside(items); err != nil {
-			return done, err
-		}
-	}
-	if i := slices.IndexFunc(items, func(it *kind.Item) bool { return !it.Is(kind.Removed) }); i >= 0 {
-		err = fmt.Errorf("cannot set %s aside: %s", done.Aside[i], items[i].Outcome.Reason)
-	} else if done.Commit, done.Files, err = p.commit(ctx, s, message, stage); err != nil {
-		err = errors.Join(err, p.Repo.SetIndex(context.WithoutCancel(ctx), stage))
-	}
-	if err != nil {
-		return Committed{}, rollBack(err, done, trash)
-	}
-	return done, nil
+// committer is one run of [Project.Commit].
+type committer struct {
+	*sorting
+	repo tree.Repo
+	desk *ledger.Desk
+	warn func(string)
+	done Committed
 }
 
-func rollBack(cause error, done Committed, trash Trash) error {
-	if done.Sweep != 0 {
-		if err := trash.Undo(done.Sweep); err != nil {
-			return fmt.Errorf("%w\nNothing was committed, and some work is still in the trash (%w). Restore it: janitor undo %d", cause, err, done.Sweep)
+// Commit commits what is in scope, and sets the rest aside. That goes first, so that
+// commit hooks see what is committed. If the commit then fails, it is brought back.
+// An error that comes with a commit is about what followed it.
+func (p *Project) Commit(ctx context.Context, message string, trash Trash, warn func(string)) (Committed, error) {
+	if err := p.needWorkTree(); err != nil {
+		return Committed{}, err
+	}
+	s, err := p.Scope(ctx)
+	if err != nil {
+		return Committed{}, err
+	}
+	c := &committer{repo: p.Repo, warn: warn}
+	if c.desk, err = ledger.OpenDesk(ctx, p.Repo.GitDir); err != nil {
+		return Committed{}, err
+	}
+	defer c.desk.Close()
+	if c.sorting, err = p.sort(ctx, c.desk, s, warn); err != nil {
+		return Committed{}, err
+	}
+	if err = c.setAside(ctx, trash); err == nil {
+		err = c.commit(ctx, message)
+	}
+	if err != nil && c.done.Commit == "" {
+		return Committed{}, c.rollBack(err, trash)
+	}
+	if c.done.Commit != "" || c.done.Sweep != 0 {
+		c.repo.Refresh(ctx, c.desk.Scratch("next"))
+	}
+	if err == nil && c.done.Commit != "" {
+		err = c.afterCommit(ctx)
+	}
+	return c.done, err
+}
+
+func (c *committer) setAside(ctx context.Context, trash Trash) error {
+	strays := c.strays()
+	if len(strays) == 0 {
+		return nil
+	}
+	plan, err := aside.Prepare(ctx, c.repo, c.desk.Scratch("aside"), strays)
+	if err != nil {
+		return err
+	}
+	if c.done.Sweep, err = trash.SetAside(plan.Items); err != nil {
+		return err
+	}
+	for _, stray := range strays {
+		c.done.Aside = append(c.done.Aside, stray.Path)
+	}
+	if err := plan.Failure(); err != nil {
+		return err
+	}
+	c.Changes, err = c.repo.Status(ctx) // A .gitignore that was put back may hide more, or less.
+	return err
+}
+
+func (c *committer) rollBack(cause error, trash Trash) error {
+	c.desk.Tidy() // On a full disk, undo needs that room.
+	if c.done.Sweep != 0 {
+		if err := trash.Undo(c.done.Sweep); err != nil {
+			return fmt.Errorf("%w\nNothing was committed, and some work is still in the trash (%w). Restore it: janitor undo %d", cause, err, c.done.Sweep)
 		}
 	}
 	return fmt.Errorf("%w\nNothing was committed, and every file is in its place. Mend that, and commit again", cause)
 }
 
-// toCommit returns the changes to sort, and the scope to sort them by: HEAD's, if the contract is among them.
-func (p *Project) toCommit(ctx context.Context, warn func(string)) (*Scope, []tree.Change, error) {
-	if err := p.needWorkTree(); err != nil {
-		return nil, nil, err
-	}
-	s, err := p.Scope(ctx)
+// commit builds the commit in an index of its own. Nothing of the user's changes until HEAD moves.
+func (c *committer) commit(ctx context.Context, message string) error {
+	draft, err := c.repo.Draft(c.desk.Scratch("commit"))
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	changes, err := p.Repo.Status(ctx)
-	if err != nil {
-		return nil, nil, err
+	if err := draft.Add(ctx, c.unstaged()); err != nil {
+		return err
 	}
-	if err := p.ready(changes); err != nil {
-		return nil, nil, err
+	_, files, _, err := c.seal(ctx, draft)
+	if err != nil || len(c.Head.Differences(files)) == 0 {
+		return err
 	}
-	if slices.ContainsFunc(changes, func(c tree.Change) bool { return s.Protects(c.Path) }) {
-		head, err := p.Repo.CommitOf(ctx, "HEAD")
-		if err != nil {
-			return nil, nil, err
-		}
-		switch doc, err := p.readCommit(ctx, head); {
-		case err != nil:
-			return nil, nil, err
-		case doc != nil:
-			s = p.prefer(s, doc, warn)
-		case s.Unrestricted == "":
-			changes = slices.DeleteFunc(changes, s.isUncommittedPlan)
-		}
+	if err := draft.RunHook(ctx, "pre-commit"); err != nil {
+		return err
 	}
-	if s.Unrestricted != "" {
-		warn("unrestricted: " + s.Unrestricted)
+	oid, files, dropped, err := c.seal(ctx, draft)
+	if len(dropped) > 0 {
+		c.warn(fmt.Sprintf("left out of the commit: %s that the pre-commit hook staged, such as %s", human.Count(len(dropped), "file"), slices.Min(dropped)))
 	}
-	return s, slices.DeleteFunc(changes, p.isHook), nil
+	if err != nil || len(c.Head.Differences(files)) == 0 {
+		return err
+	}
+	// The tree is fixed by now, whatever the hooks of the message stage.
+	if message, err = draft.Message(ctx, message); err != nil {
+		return err
+	}
+	if oid, err = c.repo.WriteCommit(ctx, oid, c.Commit, message); err != nil {
+		return err
+	}
+	return c.advance(ctx, oid, files, message)
 }
 
-// ready refuses a work tree whose changes are partly someone else's, or whose index is in use.
-func (p *Project) ready(changes []tree.Change) error {
-	exists := func(name string) bool {
-		_, err := fsx.Lstat(p.Repo.GitDir + "/" + name)
-		return err == nil
+// unstaged returns the paths to stage, and warns of the files that are no longer ignored.
+func (c *committer) unstaged() (paths []string) {
+	var exposed []string
+	for _, change := range c.Changes {
+		if c.takes(change.Path) && (change.Unstaged || change.Untracked) {
+			paths = append(paths, change.Path)
+		} else if c.ignored.Cover(change.Path) && (change.Untracked || change.Head == "") {
+			exposed = append(exposed, change.Path)
+		}
 	}
-	if slices.ContainsFunc([]string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"}, exists) ||
-		slices.ContainsFunc(changes, func(c tree.Change) bool { return c.Conflicted }) {
-		return errors.New("a merge, rebase or conflict is unfinished, so nothing was changed: see git status, and finish or abort it")
+	if len(exposed) > 0 {
+		c.warn(fmt.Sprintf("%s that git ignored and no longer does, such as %s: scope commit leaves such files out, but git add would not. Ignore them in .git/info/exclude",
+			human.Count(len(exposed), "file"), slices.Min(exposed)))
 	}
-	if exists("index.lock") {
-		return fmt.Errorf("%s/index.lock exists, so nothing was changed: wait for that git to end, or remove the file if none runs", p.Repo.GitDir)
+	return paths
+}
+
+// seal takes out of the draft what the commit may not hold, and stores the rest.
+// It returns that tree, its files as read back and checked, and the paths that were taken out.
+func (c *committer) seal(ctx context.Context, draft *tree.Draft) (oid string, files tree.Index, dropped []string, err error) {
+	if files, err = draft.Index(ctx); err != nil {
+		return "", nil, nil, err
+	}
+	edits := c.corrections(files)
+	if len(edits) > 0 {
+		if _, err := draft.Set(ctx, edits); err != nil {
+			return "", nil, nil, fmt.Errorf("the changes in scope cannot be committed without one that is not: %w", err)
+		}
+	}
+	if oid, err = draft.WriteTree(ctx); err == nil {
+		files, err = c.repo.Files(ctx, oid)
+	}
+	if wrong := slices.Sorted(maps.Keys(c.corrections(files))); err == nil && len(wrong) > 0 {
+		err = fmt.Errorf("%s is out of scope, and something keeps staging it: see whether a hook has left a process behind", wrong[0])
+	}
+	return oid, files, slices.Collect(maps.Keys(edits)), err
+}
+
+// advance moves HEAD, and has the real index follow for what was committed.
+func (c *committer) advance(ctx context.Context, commit string, files tree.Index, message string) error {
+	edits := tree.Index{}
+	for _, name := range c.Index.Differences(files) {
+		if c.takes(name) {
+			edits[name] = files[name]
+		}
+	}
+	index, err := c.repo.Edit(ctx, c.desk.Scratch("next"), edits)
+	if err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if err := c.repo.Advance(ctx, c.Commit, commit, message); err != nil {
+		return err
+	}
+	c.done.Commit, c.done.Files = commit, len(c.Head.Differences(files))
+	if err := index.Apply(ctx); err != nil {
+		return fmt.Errorf("the commit is made, but the index is behind it: %w. Then run git reset", err)
 	}
 	return nil
 }
 
-// commit stages the paths, and commits the index if it differs from HEAD.
-func (p *Project) commit(ctx context.Context, s *Scope, message string, stage map[string]tree.Entry) (commit string, files int, _ error) {
-	var paths strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(stage)) {
-		paths.WriteString(name + "\x00")
+// afterCommit runs the last hook. A commit that it makes is not ours to take back, but is not passed over.
+func (c *committer) afterCommit(ctx context.Context) error {
+	if err := c.repo.RunHook(ctx, "post-commit"); err != nil {
+		c.warn(err.Error())
 	}
-	if _, err := p.Repo.Run(ctx, paths.String(), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
-		return "", 0, err
+	head, err := c.repo.CommitOf(ctx, "HEAD")
+	if err != nil || head == c.done.Commit {
+		return err
 	}
-	changes, err := p.Repo.Status(ctx)
-	if err != nil {
-		return "", 0, err
+	files, err := c.repo.Files(ctx, head)
+	if wrong := slices.Sorted(maps.Keys(c.corrections(files))); err == nil && len(wrong) > 0 {
+		return fault.Negative("a post-commit hook has committed %s, which is out of scope or was ignored. To take that back: git reset %.12s", wrong[0], c.done.Commit)
 	}
-	for _, c := range changes {
-		if c.Staged {
-			if files++; !s.Allows(c.Path) && !s.isUncommittedPlan(c) {
-				return "", 0, fault.Negative("%s is out of scope, and the change in scope cannot be staged without it: janitor %s", c.Path, s.requestArgs(c.Path))
-			}
-		}
-	}
-	if files == 0 {
-		return "", 0, nil
-	}
-	// Hooks inherit the environment, so this has the user's locale and no literal paths.
-	cmd := p.Repo.Command(git.Within(ctx, git.Long), "commit", "--quiet", "--file=-")
-	cmd.Stdin, cmd.Env = strings.NewReader(message), append(cmd.Env, "LC_ALL="+os.Getenv("LC_ALL"))
-	if _, err := git.Run(cmd); err != nil {
-		return "", 0, err
-	}
-	commit, err = p.Repo.CommitOf(context.WithoutCancel(ctx), "HEAD")
-	return commit, files, err
+	return err
 }

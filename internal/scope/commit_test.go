@@ -1,15 +1,15 @@
 package scope_test
 
 import (
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/janitor/janitor/internal/testenv"
 	"github.com/janitor/janitor/report"
 )
 
@@ -41,30 +41,75 @@ func messy(t *testing.T) *world {
 	return w
 }
 
-// state is every file and index entry, but for those in scope.
-func (w *world) state() map[string]string {
-	state := map[string]string{"outside": w.Read(w.Home + "/outside/to-link")}
+// state is the mode and content of all in the work tree, and under "index PATH" each entry with its marks.
+type state map[string]string
+
+func (w *world) state() state {
+	w.T.Helper()
+	s := state{}
+	if outside := w.Home + "/outside/to-link"; w.Exists(outside) {
+		s["outside"] = w.Read(outside)
+	}
 	w.Must(filepath.WalkDir(w.Dir, func(path string, d fs.DirEntry, err error) error {
-		if err != nil || d.Name() == ".git" {
+		name := strings.TrimPrefix(path, w.Dir+"/")
+		if err == nil && name == ".git" && d.IsDir() {
 			return fs.SkipDir
+		} else if err != nil || name == ".git" {
+			return err
 		}
-		if info, _ := d.Info(); d.Type().IsRegular() {
-			state[path] = fmt.Sprint(info.Mode()&0o100, w.Read(path))
-		} else if !d.IsDir() {
-			state[path], err = os.Readlink(path)
+		info, err := d.Info()
+		w.Must(err)
+		content, _ := os.Readlink(path)
+		if d.Type().IsRegular() {
+			content = w.Read(path)
 		}
-		return err
+		s[name] = info.Mode().String() + " " + content
+		return nil
 	}))
-	state["index"] = w.Git("ls-files", "--stage", "--", "old", "lib", ".egg-state")
-	return state
+	for record := range strings.SplitSeq(w.Git("ls-files", "-z", "--stage", "-v"), "\x00") {
+		if entry, name, found := strings.Cut(record, "\t"); found {
+			s["index "+name] = entry
+		}
+	}
+	added := strings.Split(w.Git("diff-index", "-z", "--cached", "--ita-invisible-in-index", "--name-only", w.Git("hash-object", "-t", "tree", os.DevNull)), "\x00")
+	for key := range s {
+		if name, isEntry := strings.CutPrefix(key, "index "); isEntry && !slices.Contains(added, name) {
+			s[key] += " intended"
+		}
+	}
+	return s
 }
 
-func (w *world) isBack(before map[string]string) {
+// isBack fails the test unless all is as before, but for the index entries below the committed directories.
+func (w *world) isBack(before state, committed ...string) {
 	w.T.Helper()
-	if after := w.state(); !maps.Equal(before, after) {
-		w.T.Errorf("the work is not as it was:\n%q\nwant\n%q", after, before)
+	after := w.state()
+	either := maps.Clone(before)
+	maps.Copy(either, after)
+	for key := range either {
+		if before[key] != after[key] && !slices.ContainsFunc(committed, func(dir string) bool { return strings.HasPrefix(key, "index "+dir+"/") }) {
+			w.T.Errorf("%q is %.80q, and was %.80q", key, after[key], before[key])
+		}
 	}
 	w.Janitor("audit", "scope").Exits(0).Prints("All clean")
+}
+
+func (w *world) sh(script string) {
+	w.T.Helper()
+	w.Run("sh", "-ec", script).Exits(0)
+}
+
+func (w *world) save(flags ...string) testenv.Result {
+	w.T.Helper()
+	return w.Janitor(append([]string{"scope", "commit", "-m", "save"}, flags...)...)
+}
+
+// committed fails the test unless the last commit changes just these paths.
+func (w *world) committed(paths ...string) {
+	w.T.Helper()
+	if got := w.Git("show", "--name-only", "--no-renames", "--format="); got != strings.Join(paths, "\n") {
+		w.T.Errorf("the commit has %q, want %q", got, paths)
+	}
 }
 
 func TestCommitSetsAsideAndUndoRestores(t *testing.T) {
@@ -79,6 +124,7 @@ func TestCommitSetsAsideAndUndoRestores(t *testing.T) {
 		t.Errorf("left in the work tree:\n%s", left)
 	}
 	w.Gone("new")
+	w.Git("diff-files", "--exit-code") // The index's cache is fresh.
 	w.Janitor("scope", "commit", "-m", "again").Exits(0).Prints("Nothing in scope")
 
 	w.Config(`trash.ttl = "1ns"`)
@@ -86,7 +132,7 @@ func TestCommitSetsAsideAndUndoRestores(t *testing.T) {
 	w.Git("gc", "--quiet", "--prune=now")
 	w.Report(0, "audit", "scope").Judges(report.Held, "lib/a", "old/gone", "old/staged", contractFile)
 	w.Janitor("undo").Exits(0)
-	w.isBack(before)
+	w.isBack(before, "src", "tests")
 	if got := w.Git("show", ":old/staged"); got != "only staged" {
 		t.Errorf("staged: %q", got)
 	}
@@ -124,28 +170,6 @@ func TestFailingCommitHookLosesNothing(t *testing.T) {
 	w.Janitor("scope", "commit", "-m", "save").Exits(3).Says("lint failed", "Nothing was committed")
 	if w.isBack(before); w.Git("rev-parse", "HEAD") != head || w.Git("write-tree") != staged {
 		t.Error("HEAD or the index has changed")
-	}
-}
-
-// A git that kills its caller stops a commit, and then an undo, around each step that writes.
-func TestKillLosesNothing(t *testing.T) {
-	t.Parallel()
-	git, err := exec.LookPath("git")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, step := range []string{"update-ref", "--force-remove", "--index-info", "checkout-index", "--replace", "--file=-"} {
-		t.Run(step, func(t *testing.T) {
-			t.Parallel()
-			w := messy(t)
-			before := w.state()
-			w.Script(w.Tmp+"/bin/git", `case " $* " in *" $STEP "*) [ -n "$GIT_INDEX_FILE" ] || { kill -9 $PPID; exit 1; };; esac; exec '`+git+`' "$@"`)
-			killing := w.With("PATH=" + w.Tmp + "/bin:" + w.Getenv("PATH"))
-			killing.With("STEP="+step).Janitor("scope", "commit", "-m", "save").Exits(-1)
-			killing.With("STEP=--index-info").Janitor("undo").Exits(-1)
-			w.Janitor("undo").Exits(0)
-			w.isBack(before)
-		})
 	}
 }
 

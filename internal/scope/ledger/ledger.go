@@ -1,5 +1,5 @@
 // Package ledger stores what the scope guard remembers of a repository: the
-// warnings that it gave, and requests for more files.
+// warnings that it gave, requests for more files, and what was once ignored.
 // It imports only store and helpers.
 package ledger
 

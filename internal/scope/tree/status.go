@@ -33,76 +33,80 @@ type Change struct {
 	Conflicted                  bool
 	// Nested says that the path is another repository, and not a submodule.
 	Nested bool
+	// Marks are those of the index entry. Only [Repo.Survey] sets them.
+	Marks Marks
 }
 
 // Status lists what is not committed, each path once. Ignored files are left out.
 func (r Repo) Status(ctx context.Context) ([]Change, error) {
-	records, err := r.Records(ctx, "", "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+	changes, _, err := r.status(ctx, "no")
+	return changes, err
+}
+
+func (r Repo) status(ctx context.Context, showIgnored string) (_ []Change, ignored []string, _ error) {
+	records, err := r.Records(ctx, "", "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty", "--ignored="+showIgnored)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	changes := make([]Change, 0, len(records))
+	return parseStatus(records)
+}
+
+func parseStatus(records []string) (changes []Change, ignored []string, _ error) {
+	changes = make([]Change, 0, len(records))
 	unindexed := map[string]int{}
 	for _, record := range records {
-		switch record[0] {
-		case '?':
-			name, nested := strings.CutSuffix(record[2:], "/")
+		sort, rest, _ := strings.Cut(record, " ")
+		switch f := strings.SplitN(record, " ", 9); {
+		case sort == "!":
+			ignored = append(ignored, strings.TrimSuffix(rest, "/"))
+		case sort == "?":
+			name, nested := strings.CutSuffix(rest, "/")
 			if i, listed := unindexed[name]; listed && !nested {
 				changes[i].Untracked = true
 			} else if !listed {
 				changes = append(changes, Change{Path: name, Untracked: true, Nested: nested})
 			}
-		case '1':
-			f := strings.SplitN(record, " ", 9)
+		case sort == "1" && len(f) == 9 && len(f[1]) == 2:
 			c := Change{Path: f[8], Head: entryOf(f[3], f[6]), Index: entryOf(f[4], f[7]), Staged: f[1][0] != '.', Unstaged: f[1][1] != '.'}
 			if c.Index == "" {
 				unindexed[c.Path] = len(changes)
 			}
 			changes = append(changes, c)
-		case 'u':
+		case sort == "u" && strings.Count(record, " ") >= 10:
 			changes = append(changes, Change{Path: strings.SplitN(record, " ", 11)[10], Unstaged: true, Conflicted: true})
-		case '#':
-		default:
-			return nil, fmt.Errorf("git status printed %q, which janitor cannot read", record)
+		case sort != "#":
+			return nil, nil, fmt.Errorf("git status printed %q, which janitor cannot read", record)
 		}
 	}
-	return changes, nil
+	return changes, ignored, nil
 }
 
-// Index returns the entries of the index. A conflict has one that equals no other.
-func (r Repo) Index(ctx context.Context) (map[string]Entry, error) {
-	records, err := r.Records(ctx, "", "ls-files", "-z", "--stage")
-	index := make(map[string]Entry, len(records))
-	for _, record := range records {
-		entry, name, _ := strings.Cut(record, "\t")
-		index[name] = Entry(strings.TrimSuffix(entry, " 0"))
-	}
-	return index, err
+// Survey is a work tree, its index and its HEAD at one moment.
+type Survey struct {
+	// Commit is empty before the first.
+	Commit      string
+	Head, Index Index
+	Changes     []Change
+	// Ignored is files, and directories that are ignored as a whole.
+	Ignored []string
 }
 
-// SetIndex gives paths these entries, and touches no file.
-func (r Repo) SetIndex(ctx context.Context, entries map[string]Entry) error {
-	var gone, set strings.Builder
-	for name, e := range entries {
-		if e == "" {
-			gone.WriteString(name + "\x00")
-		} else {
-			set.WriteString(string(e) + "\t" + name + "\x00")
-		}
+// Survey is [Repo.Status] with all that is needed to change the work tree and to put it back.
+func (r Repo) Survey(ctx context.Context) (s Survey, err error) {
+	if s.Commit, err = r.CommitOf(ctx, "HEAD"); err != nil {
+		return s, err
 	}
-	if gone.Len() > 0 {
-		if _, err := r.Run(ctx, gone.String(), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
-			return err
-		}
+	if s.Changes, s.Ignored, err = r.status(ctx, "matching"); err != nil {
+		return s, err
 	}
-	if set.Len() == 0 {
-		return nil
+	if s.Head, err = r.Files(ctx, s.Commit); err != nil {
+		return s, err
 	}
-	_, err := r.Run(ctx, set.String(), "update-index", "-z", "--index-info")
-	return err
-}
-
-// Unstaged returns the paths that differ between the index and the work tree.
-func (r Repo) Unstaged(ctx context.Context) (Paths, error) {
-	return setOf(r.Records(ctx, "", names("diff-files")...))
+	s.Index, err = r.Index(ctx)
+	for i := range s.Changes {
+		// Status misstates both entries of a file that was added with --intent-to-add.
+		c := &s.Changes[i]
+		c.Head, c.Index, c.Marks = s.Head[c.Path].Entry, s.Index[c.Path].Entry, s.Index[c.Path].Marks
+	}
+	return s, err
 }

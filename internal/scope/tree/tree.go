@@ -1,6 +1,6 @@
 // Package tree asks git what has changed in a repository's commits, index and
 // work tree. Paths are bytes, from the top of the repository.
-// It imports only git and helpers.
+// It also changes the index, and makes commits. It imports only git and helpers.
 package tree
 
 import (
@@ -77,6 +77,16 @@ func (r Repo) MergeBase(ctx context.Context, rev string, others ...string) (stri
 
 // Paths is a set of paths.
 type Paths map[string]bool
+
+// Cover reports whether the set has the path, or a directory above it.
+func (p Paths) Cover(name string) bool {
+	for end := len(name); end > 0; end = strings.LastIndexByte(name[:end], '/') {
+		if p[name[:end]] {
+			return true
+		}
+	}
+	return false
+}
 
 func setOf(names []string, err error) (Paths, error) {
 	set := make(Paths, len(names))
