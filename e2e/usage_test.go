@@ -62,7 +62,7 @@ func TestBadUsageDeletesNothing(t *testing.T) {
 	}
 	r.With("JANITOR_RUNS_TTL=0s").Janitor("reap").Exits(2).Says("JANITOR_RUNS_TTL", "not above zero")
 	r.In(r.Home).Janitor("run", "list").Exits(2).Says("-C DIR")
-	r.Janitor("explain", "refs/heads/main").Exits(1).Says("will not reap it")
+	r.Janitor("explain", "refs/tags/v1").Exits(1).Says("will not reap it")
 	r.Whole(run)
 }
 

@@ -120,7 +120,9 @@ const sweepPatience = 3 * time.Second
 
 // sweep never stops a review.
 func (r *Repo) sweep(ctx context.Context) {
-	result, err := sweep.Scan(ctx, r.env.Fresh(), leftovers.OfRuns()).Apply(ctx, sweep.ApplyOptions{Patience: sweepPatience, Brief: true})
+	env := r.env.Fresh()
+	env.Reaping = true
+	result, err := sweep.Scan(ctx, env, leftovers.OfRuns()).Apply(ctx, sweep.ApplyOptions{Patience: sweepPatience, Brief: true})
 	if err != nil {
 		r.env.Warn("the sweep before this run failed: " + err.Error())
 		return

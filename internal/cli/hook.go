@@ -76,6 +76,7 @@ func (a *app) attention(ctx context.Context, dir string) string {
 		a.warn("hook: " + err.Error())
 		return "it cannot run here"
 	}
+	env.Reaping = true // Only counts are wanted, so nothing is weighed.
 	r := sweep.Scan(ctx, env, leftovers.Quick()).Audit(false)
 	var dead, other int
 	var of []string

@@ -4,6 +4,7 @@ package leftovers
 
 import (
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/leftovers/branches"
 	"github.com/janitor/janitor/internal/leftovers/cursors"
 	"github.com/janitor/janitor/internal/leftovers/debris"
 	"github.com/janitor/janitor/internal/leftovers/runs"
@@ -27,6 +28,7 @@ func All() kind.List {
 		debris.Kind,
 		tmux.Kind,
 		worktrees.Kind,
+		branches.Kind,
 	}
 }
 

@@ -18,11 +18,16 @@ var Ref = &kind.Remover{Name: refName, Stage: kind.StageRefs, Remove: refs, Rest
 const refName = "ref"
 
 func refs(ctx context.Context, job *kind.Job, items []*kind.Item) {
-	updates, oids := make([]git.Update, len(items)), make([]string, len(items))
+	DeleteRefs(ctx, job, refName, items, nil)
+}
+
+// DeleteRefs is the removal of [Ref], for a remover of this name that keeps more objects alive.
+func DeleteRefs(ctx context.Context, job *kind.Job, name string, items []*kind.Item, oids []string) {
+	updates := make([]git.Update, len(items))
 	for i, it := range items {
-		updates[i], oids[i] = git.Update{Name: it.Target, Old: it.OID}, it.OID
+		updates[i], oids = git.Update{Name: it.Target, Old: it.OID}, append(oids, it.OID)
 	}
-	keep, err := job.KeepAlive(ctx, refName, oids)
+	keep, err := job.KeepAlive(ctx, name, oids)
 	if err != nil {
 		kind.FailAll(items, err)
 		return
@@ -43,11 +48,16 @@ func refs(ctx context.Context, job *kind.Job, items []*kind.Item) {
 }
 
 func restoreRefs(ctx context.Context, job *kind.Job, items []*kind.Item) {
+	CreateRefs(ctx, job, items, false)
+}
+
+// CreateRefs is the undo of [Ref]. With unlogged it starts no reflogs, for a remover that restores those.
+func CreateRefs(ctx context.Context, job *kind.Job, items []*kind.Item, unlogged bool) {
 	updates := make([]git.Update, len(items))
 	for i, it := range items {
 		updates[i] = git.Update{Name: it.Target, New: it.OID}
 	}
-	failed := job.Repo.Git.Commit(ctx, git.Transaction{Updates: updates, Lock: job.Lock})
+	failed := job.Repo.Git.Commit(ctx, git.Transaction{Updates: updates, Lock: job.Lock, Unlogged: unlogged})
 	for _, it := range items {
 		err := failed[it.Target]
 		if errors.Is(err, git.ErrMoved) {

@@ -1,5 +1,5 @@
-// Package debris is the kind "git": what a killed git leaves in a git dir. It
-// looks only in the places where git writes such things, and so never at
+// Package debris is the kind "git": what a killed git leaves in a git dir, and
+// what makes a repository heavy. It looks only in the places where git writes such things, and so never at
 // janitor's own store. It imports only kind, remove, git, proc, tree and helpers.
 package debris
 
@@ -16,9 +16,9 @@ import (
 // Kind is debris in git dirs.
 var Kind = &kind.Kind{
 	Name: "git", Doc: "debris in git dirs", ScanRepo: scan,
-	About:    report.About{Impact: "Stale locks block git commands, and unfinished packs take room."},
+	About:    report.About{Impact: "Stale locks block git commands, unfinished packs and unreachable objects take room, and loose refs slow every listing."},
 	Settings: []config.Part{section},
-	Removers: []*kind.Remover{remove.File, emptyDirs},
+	Removers: []*kind.Remover{remove.File, emptyDirs, packer},
 	Enabled:  func(c *config.Config) bool { return section.In(c).Reap },
 }
 
@@ -31,14 +31,19 @@ func scan(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, err
 	f.note(err)
 	f.objects(repo.Git.CommonDir + "/objects")
 	f.gitDir(repo.Git.CommonDir)
+	f.looseRefs(repo.Git.CommonDir)
 	for _, l := range linked {
 		f.gitDir(l.GitDir)
 	}
 	// A git that started after the processes were read is seen by the re-check.
-	if slices.ContainsFunc(f.items, func(it kind.Item) bool { return it.Verdict == report.Dead }) {
+	if slices.ContainsFunc(f.items, func(it kind.Item) bool { return it.Verdict == report.Dead || mayBeStranded(&it) }) {
 		w := findWork(ctx, env, repo.Git, linked)
 		for i := range f.items {
-			w.spare(&f.items[i])
+			if it := &f.items[i]; mayBeStranded(it) {
+				flagStranded(it, w)
+			} else {
+				w.spare(it)
+			}
 		}
 	}
 	for i := range f.items {
@@ -46,5 +51,5 @@ func scan(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, err
 			it.Severity = report.Low
 		}
 	}
-	return f.items, f.err
+	return append(f.items, garbage(ctx, env, repo.Git)...), f.err
 }

@@ -20,7 +20,9 @@ type finder struct {
 	grace  *settings
 	common dirtree.Node
 	items  []kind.Item
-	err    error
+	// loose counts the refs that git could pack.
+	loose int
+	err   error
 }
 
 func newFinder(env *kind.Env, repo *kind.Repo) (*finder, error) {
@@ -145,6 +147,9 @@ func (f *finder) refs(path, name string) *hollow {
 		}
 	}
 	f.locks(path, files, isLock)
+	if packable(name) {
+		f.loose += len(slices.DeleteFunc(files, isLock))
+	}
 	if err == nil && len(empty) == len(entries) && strings.HasPrefix(name, "refs/") &&
 		name != "refs/heads" && name != "refs/tags" && name != "refs/remotes" {
 		if h := f.hollow(path, empty); h != nil {

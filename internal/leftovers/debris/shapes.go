@@ -7,9 +7,12 @@ import (
 
 // The rules.
 const (
-	ruleTemp   = "temp-object"
-	ruleLock   = "stranded-lock"
-	ruleRefDir = "empty-ref-dir"
+	ruleTemp    = "temp-object"
+	ruleLock    = "stranded-lock"
+	ruleRefDir  = "empty-ref-dir"
+	ruleLoose   = "loose-refs"
+	ruleGarbage = "unreachable-objects"
+	ruleForUndo = "kept-for-undo"
 )
 
 const (

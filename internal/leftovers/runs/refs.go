@@ -46,6 +46,7 @@ func scanRefs(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item,
 		}
 	}
 	judgeRefs(ctx, env, shaped)
+	remove.WeighRefs(ctx, env, repo, items)
 	return items, nil
 }
 

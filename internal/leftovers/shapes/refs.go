@@ -42,6 +42,7 @@ func scanRefs(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item,
 	}
 	seen.save(repo)
 	remove.HoldCheckedOut(ctx, repo, found.dead())
+	remove.WeighRefs(ctx, env, repo, found.items)
 	return found.items, nil
 }
 

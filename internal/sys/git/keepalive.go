@@ -16,14 +16,15 @@ import (
 // commit is dated 1970, which puts it at the very end of `git log --all`.
 func (r *Repo) KeepAlive(ctx context.Context, name string, oids []string) ([]Update, error) {
 	oids = slices.Compact(slices.Sorted(slices.Values(oids)))
-	cmd := r.Command(ctx, "cat-file", "--buffer", "--batch-check=%(objectname) %(objecttype)")
-	cmd.Stdin = strings.NewReader(oids[0] + "^{tree}\n" + strings.Join(oids, "\n") + "\n")
-	cmd.Env = append(cmd.Env, "GIT_NO_LAZY_FETCH=1")
-	out, err := Run(cmd)
+	anyTree := oids[0] + "^{tree}"
+	if r.Partial() {
+		anyTree = oids[0] // It may lack that tree, and some versions of git die of being asked.
+	}
+	out, err := r.Ask(ctx, append([]string{anyTree}, oids...), "cat-file", "--buffer", "--batch-check=%(objectname) %(objecttype)")
 	if err != nil {
 		return nil, err
 	}
-	first, types, _ := strings.Cut(string(out), "\n")
+	first, types, _ := strings.Cut(out, "\n")
 	var (
 		updates          []Update
 		parents, entries strings.Builder

@@ -39,6 +39,8 @@ type Transaction struct {
 	Lock *os.File
 	// Forestalled, if set, receives the names of the updates that someone else had made.
 	Forestalled map[string]bool
+	// Unlogged starts no reflog for a ref that has none.
+	Unlogged bool
 }
 
 const (
@@ -61,7 +63,7 @@ func (r *Repo) Commit(ctx context.Context, t Transaction) map[string]error {
 	})
 	defer r.pruneEmpty(parents(pending))
 	for attempt := 1; len(pending) > 0; attempt++ {
-		err := r.updateRefs(ctx, t.Lock, t.Required, pending)
+		err := r.updateRefs(ctx, t, pending)
 		if err == nil {
 			break
 		}
@@ -96,14 +98,14 @@ func (r *Repo) Apply(ctx context.Context, lock *os.File, updates []Update) error
 	if len(updates) == 0 {
 		return nil
 	}
-	return r.updateRefs(ctx, lock, updates, nil)
+	return r.updateRefs(ctx, Transaction{Lock: lock}, updates)
 }
 
-func (r *Repo) updateRefs(ctx context.Context, lock *os.File, required, updates []Update) error {
+func (r *Repo) updateRefs(ctx context.Context, t Transaction, updates []Update) error {
 	var script strings.Builder
 	// Without start and commit, input that is cut off would commit in part.
 	script.WriteString("start\n")
-	for _, batch := range [][]Update{required, updates} {
+	for _, batch := range [][]Update{t.Required, updates} {
 		for _, u := range batch {
 			switch {
 			case u.New == "":
@@ -117,22 +119,38 @@ func (r *Repo) updateRefs(ctx context.Context, lock *os.File, required, updates 
 	}
 	script.WriteString("commit\n")
 
+	args := []string{"update-ref", "--no-deref", "--stdin"}
+	if t.Unlogged {
+		args = append([]string{"-c", "core.logAllRefUpdates=false"}, args...)
+	}
+	cmd := r.writer(ctx, t.Lock, args...)
+	cmd.Stdin = strings.NewReader(script.String())
+	_, err := Run(cmd)
+	return err
+}
+
+// writer builds a command that takes git's locks. For lock, see [Transaction].
+func (r *Repo) writer(ctx context.Context, lock *os.File, args ...string) *Cmd {
 	wait := lockPatience
 	if info, err := fsx.Lstat(filepath.Join(r.CommonDir, "packed-refs.lock")); err == nil && time.Since(info.ModTime()) > time.Minute {
 		wait = 0 // Stranded: waiting would only delay every review.
 	}
-	cmd := r.Command(ctx,
+	cmd := r.Command(ctx, append([]string{
 		"-c", fmt.Sprintf("core.packedRefsTimeout=%d", wait.Milliseconds()),
 		"-c", fmt.Sprintf("reftable.lockTimeout=%d", lockPatience.Milliseconds()),
 		"-c", "core.filesRefLockTimeout=500",
-		"update-ref", "--no-deref", "--stdin")
-	cmd.Stdin, cmd.Stdout = strings.NewReader(script.String()), io.Discard
+	}, args...)...)
 	// In a group of its own, git survives a kill of ours and removes its lock files.
-	cmd.ownGroup = true
+	cmd.Stdout, cmd.ownGroup = io.Discard, true
 	if lock != nil {
 		cmd.ExtraFiles = []*os.File{lock}
 	}
-	_, err := Run(cmd)
+	return cmd
+}
+
+// PackRefs has git move the loose refs into packed-refs. No ref changes its value.
+func (r *Repo) PackRefs(ctx context.Context, lock *os.File) error {
+	_, err := Run(r.writer(ctx, lock, "pack-refs", "--all", "--prune"))
 	return err
 }
 

@@ -129,9 +129,10 @@ func (c *comparison) match(same func(ours, theirs change) bool) {
 		return last
 	}
 	c.open = slices.DeleteFunc(c.open, func(l *line) bool {
-		how, found := Squashed, follow(l.fork, l.net)
-		if steps := l.steps(); found == nil && len(steps) > 1 {
-			how, found = Rebased, follow(l.fork, steps...)
+		steps := l.steps()
+		how, found := Rebased, follow(l.fork, steps...)
+		if found == nil || len(steps) < 2 {
+			how, found = Squashed, follow(l.fork, l.net)
 		}
 		if found != nil {
 			l.proof = Proof{How: how, Trunk: found.trunk, Commit: found.id, Own: len(l.own)}

@@ -19,10 +19,10 @@ type How string
 const (
 	// Ancestor is a tip that the trunk descends from.
 	Ancestor How = "ancestor"
-	// Squashed is one commit of the trunk that makes all of the tip's changes, and no other.
-	Squashed How = "squashed"
 	// Rebased is a commit of the trunk for each of the tip's own, in their order.
 	Rebased How = "rebased"
+	// Squashed is one commit of the trunk that makes all of the tip's changes, and no other.
+	Squashed How = "squashed"
 	// SameFiles is a trunk that now has every file that the tip's commits touched, as the tip has it.
 	SameFiles How = "same-files"
 )
@@ -44,6 +44,9 @@ type Proof struct {
 func (p Proof) String() string {
 	const abbreviated = 12
 	where := p.Trunk + " at " + p.Commit[:min(len(p.Commit), abbreviated)]
+	if p.How == Squashed && p.Own == 1 {
+		return "rebased or squashed into " + where
+	}
 	switch p.How {
 	case Ancestor:
 		return "merged, as an ancestor of " + where

@@ -25,7 +25,7 @@ type Trunks struct {
 // Covers reports whether a local branch, by its full name, is a trunk or is named like one.
 func (t Trunks) Covers(ref string) bool { return slices.Contains(t.local, ref) }
 
-const heads, remotes = "refs/heads/", "refs/remotes/"
+const heads, remotes = git.Heads, "refs/remotes/"
 
 // FindTrunks takes main and master, here and at origin, and the default branch
 // of origin and of upstream. Failing those, it takes what the main worktree has checked out.

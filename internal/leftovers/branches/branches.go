@@ -1,0 +1,101 @@
+// Package branches is the kind of local branches. It lists them all, and can
+// reap those of agents whose changes are all in a trunk. It imports only kind,
+// remove, agents, git, merged, store and helpers.
+package branches
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/config"
+	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/remove"
+	"github.com/janitor/janitor/internal/sys/git"
+	"github.com/janitor/janitor/report"
+)
+
+// Kind is agents' finished branches.
+var Kind = &kind.Kind{
+	Name: "branches", Doc: "agents' finished branches", ScanRepo: scan,
+	About: report.About{
+		Impact: "Each branch clutters every listing, and keeps its commits from being collected.",
+		Method: "A branch is dead only if it is an agent's, idle, checked out nowhere, and all that it changed is in a trunk. Only dead ones are reaped.",
+	},
+	Settings: []config.Part{section},
+	Removers: []*kind.Remover{remover},
+	Enabled:  func(c *config.Config) bool { return section.In(c).Reap },
+}
+
+// The rules.
+const (
+	ruleBranch = "branch"
+	ruleCount  = "people-merged"
+)
+
+func scan(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, error) {
+	refs, err := repo.Git.Refs(ctx, git.Heads)
+	if err != nil {
+		return nil, err
+	}
+	s := &scanner{env: env, repo: repo, aliases: map[string]string{}}
+	var items []kind.Item
+	for _, ref := range refs {
+		if s.aliases[ref.Symbolic] = ref.Name; !env.Wants(ref.Name) {
+			continue
+		}
+		if it := (kind.Item{Finding: report.Finding{Rule: ruleBranch, Target: ref.Name}}); remove.PlainRef(&it, ref) {
+			s.branches = append(s.branches, &branch{Ref: ref})
+		} else {
+			items = append(items, it)
+		}
+	}
+	err = s.gather(ctx)
+	finished := 0
+	for _, b := range s.branches {
+		it := s.item(b)
+		if items = append(items, it); it.Verdict == report.Foreign && b.proof.How != "" {
+			finished++
+		}
+	}
+	remove.WeighRefs(ctx, env, repo, items)
+	if finished > 0 && env.Only == nil {
+		items = append(items, peoplesMerged(finished))
+	}
+	return items, err
+}
+
+func (s *scanner) item(b *branch) kind.Item {
+	j := judge(b.evidence, s.env.Now)
+	it := kind.Item{Finding: report.Finding{Rule: ruleBranch, Target: b.Name, Owner: b.agent}, OID: b.OID, Remover: remover}
+	it.Judged(j.verdict, j.reason)
+	if it.SetDue(j.due); !b.last.IsZero() {
+		it.SetAge(b.last, s.env.Now)
+	}
+	if b.proof.How != "" {
+		it.Details = map[string]string{"proof": string(b.proof.How), "trunk": b.proof.Trunk, "trunk_commit": b.proof.Commit}
+	} else if b.proof.Own > 0 {
+		it.Details = map[string]string{"own_commits": strconv.Itoa(b.proof.Own)}
+	}
+	switch j.verdict {
+	case report.Held:
+		it.Fix = "merge it, or if it is not needed: janitor reap --force " + human.Quote(b.Name)
+	case report.Dead:
+		// Its reflog comes back as old as it was, so an undo must hold it.
+		it.Data, it.Needs, it.Work, it.Unleased = newData(b.log, b.settings), b.goesWith, b.proof.How == "", true
+	}
+	return it
+}
+
+func peoplesMerged(count int) kind.Item {
+	what := strconv.Itoa(count) + " branches are merged and idle, but no agent's"
+	if count == 1 {
+		what = "1 branch is merged and idle, but no agent's"
+	}
+	return kind.Item{Finding: report.Finding{
+		Rule: ruleCount, Target: strings.TrimSuffix(git.Heads, "/"), Severity: report.Info, Effort: report.Trivial, Reason: what,
+		Fix:     `to take such branches too, set branches.patterns = ["*"] in your config`,
+		Details: map[string]string{"count": strconv.Itoa(count)},
+	}}
+}
