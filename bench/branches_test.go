@@ -74,7 +74,7 @@ func BenchmarkBranches(b *testing.B) {
 	r := branchedRepo(b, count)
 	r.Git("config", "delete-merged-branches.configured", "5.0.0+")
 	judged := func(stdout string) {
-		if dead, held := strings.Count(stdout, `"squashed into main`), strings.Count(stdout, `"3 commits that only`); dead != count/2 || held != count/2 {
+		if dead, held := strings.Count(stdout, `"squashed into main`), strings.Count(stdout, `"it has 3 commits`); dead != count/2 || held != count/2 {
 			b.Errorf("%d branches are squashed and %d held, want %d each", dead, held, count/2)
 		}
 	}
@@ -90,12 +90,8 @@ func BenchmarkBranches(b *testing.B) {
 			return r.Command("git-dmb", "--effort", "3", "--dry-run", "--yes", "--branch", "main")
 		},
 		check: func(stdout string) {
-			found := 0
-			for i := range count {
-				found += min(1, strings.Count(stdout, fmt.Sprintf("claude/task-%d\n", i)))
-			}
-			if b.ReportMetric(float64(found), "git-dmb-found"); found == 0 {
-				b.Errorf("git-dmb found no branch:\n%.2000s", stdout)
+			if !strings.Contains(stdout, fmt.Sprint(count/2, " local branch(es)")) {
+				b.Errorf("git-dmb did not find half of the branches:\n%.2000s", stdout)
 			}
 		},
 	})

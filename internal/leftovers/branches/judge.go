@@ -38,7 +38,10 @@ func (e evidence) recent(now time.Time) bool { return !e.forced && now.Sub(e.las
 func judge(e evidence, now time.Time) judgement {
 	is := func(v report.Verdict, reason string) judgement { return judgement{verdict: v, reason: reason} }
 	idle := human.Duration(now.Sub(e.last))
-	idleFor := "; idle for " + idle + " (limit " + human.Duration(e.limit) + ")"
+	idleFor := "; idle for " + idle
+	if !e.forced {
+		idleFor += " (limit " + human.Duration(e.limit) + ")"
+	}
 	const notOurs = "it has no agent's prefix, and fits none of branches.patterns"
 	switch {
 	case e.trunk:

@@ -57,7 +57,7 @@ func (p Proof) String() string {
 	case SameFiles:
 		return "squashed: every file that it changed is the same in " + where
 	}
-	text := human.Count(p.Own, "commit") + " that only it has, and no trunk"
+	text := "it has " + human.Count(p.Own, "commit") + " that no trunk has"
 	if p.Doubt != "" {
 		text += " (" + p.Doubt + ")"
 	}
