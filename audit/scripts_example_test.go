@@ -29,7 +29,7 @@ func ExampleScripts() {
 		fmt.Println(f.Severity, f.Rule, filepath.Base(f.Target), f.Line)
 	}
 	// Output:
-	// medium busy-wait launch.sh 3
-	// info fixed-sleep launch.sh 2
+	// low busy-wait launch.sh 3
 	// info sleep-after-spawn launch.sh 5
+	// info fixed-sleep launch.sh 2
 }

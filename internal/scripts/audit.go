@@ -128,9 +128,7 @@ func assemble(run *rules.Run, files []*audited, known baseline, vendored int) *r
 		return cmp.Or(strings.Compare(a.Sites[0].Path, b.Sites[0].Path), a.Sites[0].Line-b.Sites[0].Line, strings.Compare(a.Key, b.Key))
 	})
 	t := w.findings(all.Faults, known)
-	r.Findings = t.fold()
-	r.Prioritize()
-	r.Findings = asideLast(r.Findings)
+	r.Findings = t.fold(run.Rules)
 
 	note := func(rule, reason string) {
 		r.Fine = append(r.Fine, report.Note{Kind: Kind, Rule: rule, Reason: reason})

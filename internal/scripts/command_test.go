@@ -14,7 +14,8 @@ func TestBaselineGatesOnlyNewFindings(t *testing.T) {
 	const old = "until ready; do sleep 1; done\n"
 	repo.Write("ci/wait.sh", old)
 	repo.Janitor("audit", "scripts").Exits(0).Prints("busy-wait", "ci/wait.sh:1")
-	repo.Janitor("audit", "scripts", "--fail-on", "medium").Exits(1)
+	repo.Janitor("audit", "scripts", "--fail-on", "medium").Exits(0)
+	repo.Janitor("audit", "scripts", "--fail-on", "low").Exits(1)
 	repo.Janitor("audit", "scripts", "--format", "json", "--output", "baseline.json").Exits(0)
 
 	gate := []string{"audit", "scripts", "--baseline", "baseline.json", "--fail-on", "low"}

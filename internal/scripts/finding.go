@@ -57,13 +57,10 @@ func (w *writer) findings(faults []rules.Fault, known baseline) *tally {
 			t.ignored++
 		case known.has(&f):
 			t.old++
-		case !w.aside(fault):
-			t.add(f, fault.Habit)
-		case f.Severity == report.Info:
+		case f.Severity == report.Info && w.aside(fault):
 			t.minor++
 		default:
-			f.Severity, f.Reason = report.Info, asideLead+f.Reason
-			t.add(f, "aside "+fault.Habit)
+			t.add(f, fault, w.aside(fault))
 		}
 	}
 	return t

@@ -1,49 +1,80 @@
 package scripts
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/janitor/janitor/internal/scripts/rules"
 	"github.com/janitor/janitor/report"
 )
-
-// habitFiles is how many files may each show a serious fault of one form, before it is shown once for all of them.
-const habitFiles = 5
 
 // idsDetail names the detail that lists the ID of each place of a habit, for baselines.
 const idsDetail = "ids"
 
 // habit is what like findings share.
 type habit struct {
-	rule, form string
-	severity   report.Severity
+	rule     *rules.Rule
+	form     string
+	severity report.Severity
+	odds     rules.Odds
+	aside    bool
 }
 
 // habits holds the findings of each habit, in source order.
 type habits map[habit][]report.Finding
 
-// add takes a finding, and the form of its fault, which is "" for one that is like no other.
-func (h habits) add(f report.Finding, form string) {
-	if form == "" {
-		form = f.ID
+// add takes a finding of a fault. One in a test, an example or an archive becomes info.
+func (h habits) add(f report.Finding, fault rules.Fault, aside bool) {
+	key := habit{fault.Rule, cmp.Or(fault.Habit, f.ID), f.Severity, fault.Odds, aside}
+	if aside {
+		f.Severity, f.Reason = report.Info, asideLead+f.Reason
+		key.severity, key.odds = report.Info, rules.Seldom
 	}
-	key := habit{f.Rule, form, f.Severity}
 	h[key] = append(h[key], f)
 }
 
-// fold returns one finding for each habit, or for each file of a serious one, in no order.
-func (h habits) fold() (findings []report.Finding) {
+// row is a finding of the report. It is number turn among the rows of its habit.
+type row struct {
+	habit
+	turn    int
+	finding *report.Finding
+}
+
+// fold returns a finding for each habit, or for each file of one that is often worth fixing. The likeliest
+// to be worth it come first. Habits that rank alike take turns, so that one in many files hides no other.
+func (h habits) fold(order []*rules.Rule) (findings []report.Finding) {
+	var rows []row
 	for key, like := range h {
-		groups := byFile(like)
-		if len(groups) > habitFiles || !key.severity.AtLeast(report.Medium) {
-			groups = [][]report.Finding{like}
+		groups := [][]report.Finding{like}
+		if key.odds >= rules.Often {
+			groups = byFile(like)
 		}
-		for _, group := range groups {
-			findings = append(findings, merge(group))
+		for turn, group := range groups {
+			rows = append(rows, row{key, turn, new(merge(group))})
 		}
 	}
+	slices.SortFunc(rows, func(a, b row) int {
+		return cmp.Or(
+			trueFirst(!a.aside, !b.aside), trueFirst(a.severity.AtLeast(b.severity), b.severity.AtLeast(a.severity)),
+			cmp.Compare(b.odds, a.odds), a.turn-b.turn, slices.Index(order, a.rule)-slices.Index(order, b.rule),
+			strings.Compare(a.finding.Target, b.finding.Target), a.finding.Line-b.finding.Line, strings.Compare(a.finding.ID, b.finding.ID))
+	})
+	for _, r := range rows {
+		findings = append(findings, *r.finding)
+	}
 	return findings
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
 }
 
 func byFile(like []report.Finding) (groups [][]report.Finding) {

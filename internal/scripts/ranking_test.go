@@ -63,10 +63,23 @@ func TestAHabitIsShownOnce(t *testing.T) {
 	if f := r.Findings[0]; !strings.HasSuffix(f.Reason, "(2 places): also at a.sh:2") || !strings.Contains(f.Details["a.sh:2"], "python") {
 		t.Errorf("got %q and %q", f.Reason, f.Details)
 	}
-	for i := range habitFiles - 1 {
-		write(t, dir, fmt.Sprintf("c%d.sh", i), killsByName)
+}
+
+func TestHazardsHaveRowsOfTheirOwnAndTakeTurns(t *testing.T) {
+	dir := tree(t, "-- z.sh --\nkill $(cat a.pid)\n")
+	var want []string
+	for i := range 12 {
+		name := fmt.Sprintf("a%02d.sh", i)
+		write(t, dir, name, "fuser -k 80/tcp\n")
+		want = append(want, "medium "+name+" 1")
 	}
-	wantRows(t, audit(t, Options{Dir: dir}), "high a.sh 7", "info a.sh 2")
+	wantRows(t, audit(t, Options{Dir: dir}), slices.Insert(want, 1, "medium z.sh 1")...)
+}
+
+func TestLikelierFormsComeFirst(t *testing.T) {
+	const seldom, sometimes, often = "pkill ledgerd\n", "pkill -f ledger.py\n", "tmux send-keys -t \"job-$name\" q\n"
+	dir := tree(t, "-- a.sh --\n"+seldom+"-- b.sh --\n"+seldom+"-- c.sh --\n"+sometimes+"-- d.sh --\n"+sometimes+"-- e.sh --\n"+often+"-- f.sh --\n"+often)
+	wantRows(t, audit(t, Options{Dir: dir}), "low e.sh 1", "low f.sh 1", "low c.sh 2", "low a.sh 2")
 }
 
 func TestBaselineKnowsEachPlaceOfAHabit(t *testing.T) {

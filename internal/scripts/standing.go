@@ -4,8 +4,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/janitor/janitor/report"
 )
 
 // standing is how much a file is the project's own working code.
@@ -41,11 +39,4 @@ func standingOf(name string) standing {
 		return aside
 	}
 	return found
-}
-
-// asideLast moves the findings in tests, examples and archives behind the project's own, and otherwise keeps the order.
-func asideLast(all []report.Finding) []report.Finding {
-	isAside := func(f report.Finding) bool { return strings.HasPrefix(f.Reason, asideLead) }
-	last := slices.DeleteFunc(slices.Clone(all), func(f report.Finding) bool { return !isAside(f) })
-	return append(slices.DeleteFunc(all, isAside), last...)
 }

@@ -9,7 +9,7 @@ import (
 
 func busyWait() *Rule {
 	return &Rule{
-		Name: "busy-wait", Area: inefficiency, Severity: report.Medium, Effort: report.Small,
+		Name: "busy-wait", Area: inefficiency, Severity: report.Low, Effort: report.Small,
 		Finds: "a loop, shell or Python, that only waits for a condition and has no deadline",
 		Notes: "A counter or a clock that the loop tests is a deadline. A loop that has no way out, runs in the background or does " +
 			"work between its checks is a daemon, a heartbeat or a sampler, and is left alone. So is one that lasts as long as a " +
@@ -158,7 +158,7 @@ func checkPythonBusyWait(p *Pass, py *shell.Python) {
 		if l.endless() {
 			p.report(l.site, "the Python loop sleeps and polls with no deadline")
 		} else if l.idle && l.bounded && !l.counted {
-			p.report(l.site, "the Python loop wakes only to look at the clock").mildIf(true).
+			p.report(l.site, "the Python loop wakes only to look at the clock").noiseIf(true).
 				Fix = "Sleep, or wait on an event, until the nearest deadline."
 		}
 	}

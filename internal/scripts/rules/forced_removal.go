@@ -16,34 +16,34 @@ func forcedRemoval() *Rule {
 		Notes: "`git worktree remove --force`, `rm -r` of a worktree, `git branch -D` and `git update-ref -d refs/heads/...` count. " +
 			"A look at the status or the commits is a check, in the same function, in one that it calls or before its own call. So is " +
 			"saving or merging the work, a question to the user, and an option such as `--force`. What the script has itself just made is its own to remove.",
-		Lesser: "it removes one thing that the script also makes or whose pull request it closes, removes it in a trap, or removes one that has a fixed name, that is named as temporary or that git does not know",
+		Lesser: "it removes one thing, and is no sweep over a list; or what it removes is named as temporary, or git does not know it",
 		Impact: "Uncommitted files, or commits that were never pushed, are lost with it.",
 		Fix:    "Leave out the force, so that git refuses when there is work, and report what it refused.",
 		Fires: []string{
 			`for dir in "$root"/.worktrees/*; do
   git worktree remove --force "$dir"
 done`,
-			`git -C "$repo" worktree remove "$1" -f`,
 			`git branch --list 'task/*' | xargs git branch -D`,
-			`run git branch -D "$1"`,
-			`git branch --delete --force "$1"`,
-			`git worktree remove -f "$dir" || rm -rf "$dir"`,
-			`git branch -d "$b" || git branch -df "$b"`,
-			`git update-ref -d "refs/heads/$1"`,
-			`git worktree remove "$dir" || rm -rf "$dir"`,
-			`rm -rf "$worktree"
-git worktree prune`,
 			`git worktree list | cut -d' ' -f1 | xargs -n1 rm -rf`,
 			`how=--force
 drop() { git worktree remove $how "$1"; }
 for w in $(all); do drop "$w"; done`,
+		},
+		Mild: []string{
+			`git status --short
+git branch -D "$1"`,
 			`show() { git -C "$1" status; }
 drop() { git worktree remove -f "$1"; }
 case $1 in show) show "$2" ;; drop) drop "$2" ;; esac`,
-			`git status --short
-git branch -D "$1"`,
-		},
-		Mild: []string{
+			`rm -rf "$worktree"
+git worktree prune`,
+			`git worktree remove "$dir" || rm -rf "$dir"`,
+			`git update-ref -d "refs/heads/$1"`,
+			`git branch -d "$b" || git branch -df "$b"`,
+			`git worktree remove -f "$dir" || rm -rf "$dir"`,
+			`git branch --delete --force "$1"`,
+			`run git branch -D "$1"`,
+			`git -C "$repo" worktree remove "$1" -f`,
 			`git branch -D "$name"
 git checkout -b "$name"`,
 			`git worktree remove --force "$tmp_tree"`,
@@ -114,7 +114,7 @@ func checkForcedRemoval(p *Pass, s *shell.Script) {
 			fix = "Use `git branch -d`, or first check that the tip is merged or pushed."
 		}
 		closesPull := earlier(st, lookBack/4, func(s *shell.Stmt) bool { return s.Name == "gh" && s.Has("pr") && s.Has("close") })
-		fault := p.report(siteOf(st), "%s", reason).lowerIf(!sweeps && makes, report.Medium).mildIf(!sweeps && (closesPull || f.remade())).noiseIf(noise)
+		fault := p.report(siteOf(st), "%s", reason).lowIf(!sweeps, Often).mildIf(!sweeps && (closesPull || f.remade())).noiseIf(noise)
 		fault.Fix, fault.Habit = fix, reason
 	}
 }

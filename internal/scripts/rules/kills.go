@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -59,13 +58,14 @@ func checkKill(p *Pass, at Site, st *shell.Stmt) {
 	for _, picker := range pickers {
 		switch {
 		case picker.Name == "fuser", picker.Name == "lsof" && picker.Flag("i"):
-			p.report(at, "kills whatever uses the port or file, whoever started it").lowerIf(true, report.Medium).Fix = killByID
+			p.report(at, "kills whatever uses the port or file, whoever started it").atMost(report.Medium).Fix = killByID
 		case picker.Name == "ps" && listsAll(picker):
 			p.report(at, "kills what it picks from the list of all processes, whoever started it").
-				mildIf(filters(picker) > 1 || askedFor(st, "all")).Fix = killByID
+				lowIf(!filtersGenerically(picker), Sometimes).mildIf(meantForAll(st)).Fix = killByID
 		case picker.Is("pkill", "pgrep", "killall", "pidof") && !narrowed(picker):
+			broad := picksGenerically(picker)
 			p.report(at, "kills every process that matches %s, whoever started it", brief(patternOf(picker))).
-				mildIf(specific(picker) || askedFor(st, "all")).Fix = killByID
+				lowIf(!broad, Sometimes).mildIf(!broad && specific(picker) || meantForAll(st)).Fix = killByID
 		default:
 			continue
 		}
@@ -95,16 +95,6 @@ func listsAll(ps *shell.Stmt) bool {
 	})
 }
 
-// filters counts the greps that a line of a listing must match.
-func filters(ps *shell.Stmt) (n int) {
-	for _, s := range head(ps.Pipeline().Tree()) {
-		if s.Is("grep", "egrep") && !s.Flag("v") {
-			n++
-		}
-	}
-	return n
-}
-
 // narrowed reports whether pkill or its like keeps to one family of processes, or to one program of a name of its own.
 func narrowed(s *shell.Stmt) bool {
 	if slices.ContainsFunc(s.Args, func(w shell.Word) bool {
@@ -128,34 +118,6 @@ func patternOf(s *shell.Stmt) string {
 		return ""
 	}
 	return spellings(s, operands[len(operands)-1], asWritten)[0]
-}
-
-// specific reports whether a name or pattern is unlikely to match anyone else's process: it is the name
-// of a program that agents and people do not share, it is a whole command or a particular phrase, or it holds the path of this copy of the project.
-func specific(s *shell.Stmt) bool {
-	operands := s.Operands()
-	if s.Name == "ps" || len(operands) == 0 {
-		return false
-	}
-	last := operands[len(operands)-1]
-	if !s.Flag("f") && !s.Has("--full") {
-		return !slices.ContainsFunc(spellings(s, last, asWritten), func(name string) bool { return strings.Contains(name, "$") || sharedProgram(name) })
-	}
-	if strings.Contains(last.Text, "}/") || !last.Literal() && nameHas(last.Text, "dir", "workdir", "tmpdir", "path", "root", "socket", "bin", "worktree") {
-		return true
-	}
-	// The name of a script is also on the command line of an editor, and of every other copy of the project.
-	pattern := patternOf(s)
-	return !strings.ContainsAny(pattern, "*|$") && (strings.Count(pattern, " ") > 1 && strings.Contains(pattern, ".") ||
-		strings.ContainsAny(strings.Trim(pattern, "-_ "), "-_ ") && !strings.Contains(pattern, ".") && !sharedProgram(pattern) &&
-			!nameHas(pattern, "agent", "worker"))
-}
-
-// sharedProgram reports whether a name has that of a program which many agents and people run at once.
-func sharedProgram(name string) bool {
-	return nameHas(path.Base(name), "node", "npm", "npx", "bun", "deno", "python", "ruby", "java", "go", "cargo", "vite", "next", "mcp",
-		"bash", "sh", "zsh", "tmux", "screen", "ssh", "git", "sleep", "tail", "inotifywait", "fswatch", "chrome", "chromium", "firefox",
-		"claude", "codex", "gemini", "opencode", "aider", "cursor", "code")
 }
 
 func asWritten(_ *shell.Stmt, part shell.Part) string { return part.Text }

@@ -15,30 +15,30 @@ func leakedResource() *Rule {
 		Notes: "A trap that names it is clean-up, and so is a removal on the failing branch. What the script hands on is no leak: a " +
 			"path that it prints, exports or gives to a background job, a worktree that it never removes, and a ref that it " +
 			"neither fetches nor deletes.",
-		Lesser: "it is a single file or a directory with no clone, download or build in it, is never removed, is removed on most ways out, or is left only by a signal or by a quick command that fails",
+		Lesser: "it is a temporary file or directory, or is left only by a signal or by a quick command that fails",
 		Impact: "Each run that fails or is interrupted leaves one behind, and nothing ever collects them.",
 		Fix:    "Remove it in the script's EXIT trap. Add to the trap if there is one, since a second replaces the first.",
 		Fires: []string{
 			`set -e
-work=$(mktemp -d)
-make -C "$work"
-rm -rf "$work"`,
+git worktree add "$dir" HEAD
+review
+git worktree remove "$dir"`,
+			`set -e
+git update-ref "refs/cr/pr$n" "$sha"
+review
+git update-ref -d "refs/cr/pr$n"`,
+			`git fetch origin "pull/$n/head:refs/cr/pr$n"`,
+		},
+		Mild: []string{
 			`f() {
   local t=$(mktemp -d)
   fetch "$t" || return 1
   rm -r "$t"
 }`,
 			`set -e
-git update-ref "refs/cr/pr$n" "$sha"
-review
-git update-ref -d "refs/cr/pr$n"`,
-			`git fetch origin "pull/$n/head:refs/cr/pr$n"`,
-			`set -e
-git worktree add "$dir" HEAD
-review
-git worktree remove "$dir"`,
-		},
-		Mild: []string{
+work=$(mktemp -d)
+make -C "$work"
+rm -rf "$work"`,
 			`set -e
 t=$(mktemp)
 sort a >"$t"
@@ -65,6 +65,10 @@ make -C "$d"
 rm -r "$d"`,
 		},
 		Quiet: []string{
+			`set -e
+git worktree add "$dir" HEAD
+trap 'git worktree remove "$dir"' EXIT
+review`,
 			`set -e
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -249,7 +253,7 @@ func checkTempPath(p *Pass, a *shell.Assign, isDir bool) {
 	if len(removals) > 0 {
 		if g := exposure(made, removals); g.mishap > none && !announced(g.at, a.Name) {
 			p.report(siteOf(made), "the temporary path in $%s is left behind %s", a.Name, g).
-				mildIf(g.mishap < fails || len(removals) > 2).noiseIf(!isDir || !slices.ContainsFunc(uses, fills))
+				mildIf(true).noiseIf(!isDir || !slices.ContainsFunc(uses, fills))
 		}
 		return
 	}

@@ -23,7 +23,9 @@ type Rule struct {
 	Name     string
 	Area     string
 	Severity report.Severity
-	Effort   report.Effort
+	// Odds is for a rule below medium, and orders its faults among those of other rules.
+	Odds   Odds
+	Effort report.Effort
 	// Finds completes "The rule finds", and Notes says where it draws the line.
 	Finds, Notes string
 	// Lesser completes "It ranks lower if", for a rule that has a milder form.
@@ -40,12 +42,13 @@ type Rule struct {
 	across func(files int) survey
 }
 
-// All returns the rules, most severe first.
+// All returns the rules, most severe first, and then those first whose faults are more often worth fixing.
 func All() []*Rule {
 	return []*Rule{
-		unguardedDelete(), forcedRemoval(),
-		unverifiedPid(), tmuxPrefixTarget(), unsafeLock(), leakedJob(), leakedResource(), replacedTrap(), fixedTempName(), busyWait(),
-		swallowedException(), sleepAfterSpawn(), tmuxServerMismatch(), uncheckedCd(), bashSource(), sourcedEnv(),
+		forcedRemoval(), unguardedDelete(),
+		unsafeLock(), unverifiedPid(), tmuxPrefixTarget(), leakedResource(), leakedJob(),
+		replacedTrap(), fixedTempName(), swallowedException(), uncheckedCd(), busyWait(), sleepAfterSpawn(), tmuxServerMismatch(),
+		bashSource(), sourcedEnv(),
 		unvalidatedInput(), fixedSleep(), coarsePoll(), maskedStatus(), silentFailure(), pathClimb(), duplicateBlock(), trappedHelper(),
 	}
 }
@@ -63,6 +66,7 @@ type Fault struct {
 	Rule *Rule
 	// Severity is the rule's, or less for a milder form.
 	Severity report.Severity
+	Odds     Odds
 	// Sites has one element, or all the places of something repeated.
 	Sites  []Site
 	Reason string
@@ -73,17 +77,6 @@ type Fault struct {
 	// Habit is the same for the faults of a rule that differ only in their particulars.
 	Habit string
 }
-
-func (f *Fault) lowerIf(lesser bool, to report.Severity) *Fault {
-	if lesser && f.Severity.AtLeast(to) {
-		f.Severity = to
-	}
-	return f
-}
-
-// mildIf marks a form that is real but seldom bites, and noiseIf one that is seldom worth a change.
-func (f *Fault) mildIf(mild bool) *Fault   { return f.lowerIf(mild, report.Low) }
-func (f *Fault) noiseIf(noise bool) *Fault { return f.lowerIf(noise, report.Info) }
 
 // Result is what the rules have to say.
 type Result struct {
@@ -102,13 +95,13 @@ type Pass struct {
 
 func (p *Pass) report(at Site, format string, args ...any) *Fault {
 	p.Faults = append(p.Faults, Fault{
-		Rule: p.rule, Severity: p.rule.Severity, Sites: []Site{at}, Reason: fmt.Sprintf(format, args...), Habit: format,
+		Rule: p.rule, Severity: p.rule.Severity, Odds: p.rule.odds(), Sites: []Site{at}, Reason: fmt.Sprintf(format, args...), Habit: format,
 	})
 	return &p.Faults[len(p.Faults)-1]
 }
 
 func (p *Pass) repeated(key string, sites []Site, reason string) {
-	p.Faults = append(p.Faults, Fault{Rule: p.rule, Severity: p.rule.Severity, Sites: sites, Reason: reason, Key: key})
+	p.Faults = append(p.Faults, Fault{Rule: p.rule, Severity: p.rule.Severity, Odds: p.rule.odds(), Sites: sites, Reason: reason, Key: key})
 }
 
 func (p *Pass) fine(at Site, reason string) {

@@ -23,8 +23,10 @@ const (
 	steady
 	// fixedName is a word, which only a name that someone else chose can extend.
 	fixedName
-	// oneOfMany ends in a number or a variable, so its own siblings extend it.
+	// oneOfMany ends in a variable, so its own siblings may extend it.
 	oneOfMany
+	// counted ends in a number, so they do.
+	counted
 )
 
 // looseTarget returns the loosest target of a call.
@@ -112,7 +114,9 @@ func judgeName(name string) looseness {
 		return exact
 	case name == "$()":
 		return unclear
-	case strings.ContainsAny(name[len(name)-1:], "})*"), numbered(name):
+	case numbered(name):
+		return counted
+	case strings.ContainsAny(name[len(name)-1:], "})*"):
 		return oneOfMany
 	case strings.ContainsAny(name, "-_"):
 		return steady
@@ -120,8 +124,11 @@ func judgeName(name string) looseness {
 	return fixedName
 }
 
-// numbered knows "worker-1", and not a name that ends in a hash.
+// numbered knows "worker-1" and "worker-$n", and not a name that ends in a hash.
 func numbered(name string) bool {
+	if at := strings.LastIndex(name, "${"); at >= 0 && strings.HasSuffix(name, "}") {
+		return nameHas(name[at:], "i", "n", "num", "number", "idx", "index", "slot", "issue", "pr")
+	}
 	last := name[strings.LastIndexAny(name, "-_")+1:]
 	digits := len(last) - len(strings.TrimRight(last, "0123456789"))
 	return digits > 0 && !strings.ContainsAny(last[:len(last)-digits], "0123456789")

@@ -13,7 +13,7 @@ func uncheckedCd() *Rule {
 		Name: "unchecked-cd", Area: robustness, Severity: report.Low, Effort: report.Trivial,
 		Finds:  "a `cd` whose failure is ignored",
 		Notes:  "`pushd` counts too. `set -e` is a check, and so is being the last command of a function.",
-		Lesser: "nothing that deletes, or changes a repository, follows",
+		Lesser: "nothing that deletes, or changes a repository, follows, or it is in a skill, whose reader sees it fail",
 		Impact: "If the directory is missing, the commands that follow run in the wrong place.",
 		Fix:    "Write `cd DIR || exit`.",
 		Fires: []string{
@@ -34,6 +34,7 @@ make`,
 make`,
 			`cd x || true
 make`,
+			"-- SKILL.md --\n~~~sh\ncd x\ngit clean -fdx\n~~~",
 		},
 		Quiet: []string{
 			`cd "$work" || exit
@@ -67,7 +68,7 @@ func checkUncheckedCd(p *Pass, s *shell.Script) {
 		excused := cd.Role == shell.Left && excuses(cd.Parent)
 		returned := cd.Next == nil && cd.Parent != nil && cd.Func != nil && cd.Parent.Parent == cd.Func && cd.Role == shell.Body
 		if excused || !cd.Checked() && !cd.Options().Errexit && !returned {
-			p.report(siteOf(cd), "the script goes on if %s %s fails", cd.Name, brief(cd.Args[len(cd.Args)-1].Text)).noiseIf(!harmFollows(cd))
+			p.report(siteOf(cd), "the script goes on if %s %s fails", cd.Name, brief(cd.Args[len(cd.Args)-1].Text)).noiseIf(s.File.Skill || !harmFollows(cd))
 		}
 	}
 }

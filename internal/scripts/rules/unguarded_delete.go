@@ -18,8 +18,9 @@ func unguardedDelete() *Rule {
 			"written `${name:?}` or is known to hold text. `rm -r \"$dir\"` is safe too, since it fails on an empty name. " +
 			"The kills are `pkill`, `killall`, `fuser -k`, tmux's, and `kill` of what `pgrep`, `pidof`, `ps` or `lsof` listed, unless " +
 			"each process is then identified.",
-		Lesser: "it kills by port or only under an option such as `--all`, the pattern is a whole command or a particular phrase, is one of several or holds the project's own path, the name is that of a program which people do not share, " +
-			"the tmux target is a fixed name of several words or may be an id, or a skill leaves the variable to its reader",
+		Lesser: "it kills by port; the pattern has a variable, or a word that is not generic like `node`, `worker` or `server`; the name of " +
+			"the script, the function or an option says that all are to end; the tmux target does not end in a number; the glob has a " +
+			"prefix of its own; or a skill leaves the variable to its reader",
 		Impact: "One empty value or one similar name, and the command destroys something that belongs to another run or " +
 			"person.",
 		Fix: "Write `${name:?}`, so that an empty value stops the script.",
@@ -36,26 +37,18 @@ rm -rf $d/*`,
 			`root=$(cd "$x" && pwd)
 rm -rf "$root/"`,
 			`clean() { rm -rf "$1"/*; }`,
-			`rm -rf /tmp/review-*`,
-			`rm -rf "${TMPDIR:-/tmp}"/cr-*`,
-			`find /tmp -name 'cross-review-*' -mmin +60 -delete`,
 			`find $DIR -type f -delete`,
-			`find "${TMPDIR:-/tmp}" -name 'a*' -exec rm -rf {} +`,
 			`git for-each-ref --format='%(refname)' 'refs/cr/*' | while read -r ref; do
   git update-ref -d "$ref"
 done`,
 			`git for-each-ref --format='%(refname)' refs/cr/ | xargs -n1 git update-ref -d`,
 			`for r in $(git for-each-ref refs/cr); do git update-ref -d $r; done`,
 			`git update-ref -d "refs/cr/$RUN"`,
-			`tmux kill-session -t "$name"`,
 			`_tmux kill-session -t cr-1`,
-			`pkill -f "agent-$id"`,
 			`kill $(pgrep -f claude)`,
 			`ps ax | grep claude | awk '{print $1}' | xargs kill`,
-			`pkill "$name"`,
 			`set -euo pipefail
 rm -rf "$OUT/"*`,
-			`mux kill-session -t "$name"`,
 			`tmux kill-window -t "=main:job-$n"`,
 			`tmux kill-server`,
 			`killall -9 node`,
@@ -76,8 +69,23 @@ kill "${all[@]}"`,
 stop() { local p; for p in "$@"; do kill "$p"; done; }
 stop $(workers)`,
 			`trap 'pkill -f worker' EXIT`,
+			`rm -rf /tmp/*`,
+			`find /tmp -mtime +1 -delete`,
+			`pkill -f 'npm.*run.*dev'`,
+			`pkill -f 'ledgerd|api_server.py'`,
+			`pkill -f 'claude --print'`,
+			`ps ax | grep '[c]odex' | grep -v grep | cut -c1-7 | xargs kill`,
+			`for name in ledgerd codex; do pkill -f "^$name"; done`,
 		},
 		Mild: []string{
+			`mux kill-session -t "$name"`,
+			`pkill "$name"`,
+			`pkill -f "agent-$id"`,
+			`tmux kill-session -t "$name"`,
+			`find "${TMPDIR:-/tmp}" -name 'a*' -exec rm -rf {} +`,
+			`find /tmp -name 'cross-review-*' -mmin +60 -delete`,
+			`rm -rf "${TMPDIR:-/tmp}"/cr-*`,
+			`rm -rf /tmp/review-*`,
 			`lsof -ti :3000 | xargs kill`,
 			`fuser -k 3000/tcp`,
 			`tmux kill-session -t nightly-report-builder`,
@@ -91,6 +99,11 @@ stop $(workers)`,
 			`for name in nscd autofs; do pkill -9 "$name"; done`,
 			`pkill -f "$root/bin/watch"`,
 			`tmux kill-window -t "$target"`,
+			`pkill -f ledger_watcher.sh`,
+			`pkill -f 'python.*ledger'`,
+			`pkill -f "claude.*$task"`,
+			`ps ax | awk '/ledgerd/ {print $1}' | xargs kill`,
+			"-- stop-all.sh --\npkill node",
 		},
 		Quiet: []string{
 			`build=$1
@@ -176,7 +189,8 @@ func checkRemove(p *Pass, rm *shell.Stmt, values *emptiness) {
 		}
 		dir, pattern := path.Split(strings.TrimRight(rm.Resolve(w), "/"))
 		if sharedDir(dir) && loose(pattern) && globs(w) {
-			p.report(siteOf(rm), "%s also matches what others keep in that shared directory", brief(dir+pattern)).Fix = exactNames
+			p.report(siteOf(rm), "%s also matches what others keep in that shared directory", brief(dir+pattern)).
+				lowIf(ownPrefix(pattern), Sometimes).Fix = exactNames
 			return
 		}
 	}
@@ -191,6 +205,11 @@ func sharedDir(dir string) bool {
 // loose is false for a pattern that a variable, such as the process id, narrows.
 func loose(pattern string) bool {
 	return strings.Contains(pattern, "*") && !strings.Contains(pattern, "$")
+}
+
+// ownPrefix reports whether a glob starts with a name, and so keeps to the files of one program.
+func ownPrefix(pattern string) bool {
+	return !strings.HasPrefix(pattern, "*") && !strings.HasPrefix(pattern, "tmp")
 }
 
 func globs(w shell.Word) bool {
@@ -228,7 +247,8 @@ func checkFind(p *Pass, find *shell.Stmt, values *emptiness) {
 			return
 		}
 		if dir := find.Resolve(w); sharedDir(dir) && loose(pattern) {
-			p.report(siteOf(find), "%s also matches what others keep in %s", brief(pattern), dir).Fix = exactNames
+			p.report(siteOf(find), "%s also matches what others keep in %s", brief(pattern), dir).
+				lowIf(ownPrefix(pattern), Sometimes).Fix = exactNames
 			return
 		}
 	}

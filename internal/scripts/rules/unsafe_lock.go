@@ -129,7 +129,7 @@ func checkTaken(p *Pass, l *lock) {
 	if rm := l.takeover(); rm != nil {
 		if !l.serialized(rm) {
 			p.report(siteOf(rm), "two runs can both find %s stale, and the second then removes the lock that the first has taken", brief(l.written)).
-				mildIf(rm.Loop() == nil && !slices.ContainsFunc(l.takes, func(s *shell.Stmt) bool { return s.Loop() != nil }))
+				lowIf(rm.Loop() == nil && !slices.ContainsFunc(l.takes, func(s *shell.Stmt) bool { return s.Loop() != nil }), Sometimes)
 		}
 		return
 	}
@@ -137,7 +137,7 @@ func checkTaken(p *Pass, l *lock) {
 	heals := slices.ContainsFunc(l.tests, nearProbe) || slices.ContainsFunc(l.takes, nearProbe)
 	if traps := p.traps(take.Script); !heals && !traps.releases(take) {
 		if g := exposure(take, l.removals); g.mishap > none {
-			p.report(siteOf(take), "the lock %s is left behind %s", brief(l.written), g).mildIf(g.mishap == stumbles).
+			p.report(siteOf(take), "the lock %s is left behind %s", brief(l.written), g).lowIf(g.mishap == stumbles, Sometimes).
 				Fix = "Release it in the script's EXIT trap, from the moment that it is taken, or use `flock`."
 			return
 		}

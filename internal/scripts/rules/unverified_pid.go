@@ -14,7 +14,7 @@ func unverifiedPid() *Rule {
 		Finds: "a kill of a process id from a file, with no look at what that process now is",
 		Notes: "`kill -0` proves only that some process has the id. A look at its command or start time, by `ps` or under `/proc`, " +
 			"is a check. A file that this run has just written, made with `mktemp` or named after `$$` cannot be stale.",
-		Lesser: "it is in a skill, whose reader sees what it kills",
+		Lesser: "it is a SIGKILL after a gentler kill, or is in a skill, whose reader sees what it kills",
 		Impact: "After a crash or a reboot the file outlives its process, the id is given out again, and the script kills a stranger.",
 		Fix:    "Before the kill, compare `ps -o args= -p \"$pid\"`, or the start time, with what was started.",
 		Fires: []string{
@@ -38,7 +38,11 @@ finish "$(saved web)"`,
 			`pid=$(jq -r .pid state.json)
 kill "$pid"`,
 		},
-		Mild: []string{"-- SKILL.md --\n~~~sh\nkill $(cat a.pid)\n~~~"},
+		Mild: []string{
+			"-- SKILL.md --\n~~~sh\nkill $(cat a.pid)\n~~~",
+			`kill "$child"
+kill -9 "$(cat child.pid)"`,
+		},
 		Quiet: []string{
 			`pid=$(cat "$state/server.pid")
 case $(ps -o args= -p "$pid") in
@@ -75,9 +79,15 @@ func checkUnverifiedPid(p *Pass, s *shell.Script) {
 			stale = slices.ContainsFunc(from.files, outlivesRun) && !from.examinedBy(identifies)
 		}
 		if stale {
-			p.report(siteOf(st), "kills the process id from a file, which another process may have by now").mildIf(s.File.Skill)
+			p.report(siteOf(st), "kills the process id from a file, which another process may have by now").mildIf(s.File.Skill || lastResort(st))
 		}
 	}
+}
+
+// lastResort reports whether a SIGKILL follows a gentler kill, which is where the check belongs.
+func lastResort(st *shell.Stmt) bool {
+	hard := func(s *shell.Stmt) bool { return s.Has("-9", "-KILL", "-SIGKILL", "KILL") }
+	return hard(st) && earlier(st, lookBack, func(s *shell.Stmt) bool { return kills(s) && !hard(s) })
 }
 
 func outlivesRun(file string) bool {
