@@ -88,3 +88,16 @@ func (s *Sandbox) WriteDeep(dir, content string) {
 	s.Must(root.MkdirAll(below, 0o755))
 	s.Must(root.WriteFile(below+"deep", []byte(content), 0o644))
 }
+
+// Bind mounts the directory from on to, which it makes and returns. No rename
+// leaves such a mount. It skips the test where that is not allowed.
+func (s *Sandbox) Bind(from, to string) string {
+	s.T.Helper()
+	to = s.Path(to)
+	s.Must(os.MkdirAll(to, 0o755))
+	if out, err := s.Command("mount", "--bind", from, to).CombinedOutput(); err != nil {
+		s.T.Skipf("this test needs the right to make a bind mount: %v %s", err, out)
+	}
+	s.T.Cleanup(func() { _ = s.In(s.Root).Command("umount", "-l", to).Run() })
+	return to
+}
