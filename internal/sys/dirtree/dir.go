@@ -143,9 +143,14 @@ func (d *Dir) SetModified(name string, at int64) error {
 }
 
 // Annotated reports whether a file has extended attributes, other than those that the system gives to every file.
-func Annotated(f *os.File) bool {
+func Annotated(f *os.File) bool { return annotated(int(f.Fd())) }
+
+// Annotated is [Annotated] for the directory.
+func (d *Dir) Annotated() bool { return annotated(d.fd) }
+
+func annotated(fd int) bool {
 	var buf [256]byte
-	n, err := unix.Flistxattr(int(f.Fd()), buf[:])
+	n, err := unix.Flistxattr(fd, buf[:])
 	if err != nil {
 		return !errors.Is(err, errors.ErrUnsupported)
 	}
