@@ -14,10 +14,9 @@ var codex = &Agent{
 
 	ProjectDir: ".codex",
 	Hook: Hook{
-		File: "hooks.json", Daemon: "app-server",
+		File: "hooks.json", Trust: "config.toml", Daemon: "app-server",
 		// It warns at each start about a SessionEnd hook that may take more than 3 seconds.
 		Events: []HookEvent{{"SessionStart", "", 5}, {"PreToolUse", "*", 5}, {"SessionEnd", "", 3}},
-		Notice: "Codex runs it only once you have trusted it: start codex, and review it under /hooks.",
 	},
 
 	Preset: Preset{Name: "codex", Refs: []string{

@@ -14,6 +14,8 @@ type Hook struct {
 	Comments bool
 	// Off is the setting there that keeps every hook from running.
 	Off Setting
+	// Trust is the file, in the agent's Dir, that has "FILE:event_name:GROUP:HANDLER" for each hook that the user has let run.
+	Trust string
 	// Plugin is the whole of File, if that is a JavaScript module. The constant `command` is put before it.
 	Plugin string
 

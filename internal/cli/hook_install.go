@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -95,7 +96,9 @@ func (a *app) applyHook(change hook.Change, remove bool) error {
 	if notice := change.Agent.Hook.Notice; notice != "" {
 		a.say("%s", notice)
 	}
-	if err := change.Check(); err != nil {
+	if err := change.Check(); errors.Is(err, hook.ErrUntrusted) {
+		a.say("But %s.", err)
+	} else if err != nil {
 		a.warn("the hook will not run: " + err.Error())
 	}
 	return nil

@@ -49,7 +49,7 @@ func ReadEvent(r io.Reader) (Event, error) {
 // Answer is a line for the agent's context at a session's start, in the form that the agent takes.
 func Answer(line string) string {
 	if a, _ := sender(); a != nil && a.Hook.AnswersJSON {
-		return fmt.Sprintf(`{"hookSpecificOutput":{"hookEventName":%q,"additionalContext":%s}}`, SessionStart, hujson.String(line))
+		return fmt.Sprintf(`{"hookSpecificOutput":{"hookEventName":%q,"additionalContext":%s}}`, SessionStart, []byte(hujson.String(line)))
 	}
 	return line
 }

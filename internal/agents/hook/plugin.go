@@ -49,8 +49,8 @@ func withPlugin(format agents.Hook, file []byte, command string) ([]byte, error)
 	return []byte(signed(want)), nil
 }
 
-// pluginLines returns the line that the plugin runs.
-func pluginLines(file []byte) ([]string, error) {
+// pluginEntries returns the line that the plugin runs.
+func pluginEntries(file []byte) ([]entry, error) {
 	body, ours, _ := pluginBody(file)
 	if !ours {
 		return nil, ErrNotInstalled
@@ -60,5 +60,5 @@ func pluginLines(file []byte) ([]string, error) {
 	if json.NewDecoder(strings.NewReader(rest)).Decode(&line) != nil {
 		return nil, errors.New("it has been edited, and its command cannot be read")
 	}
-	return []string{line}, nil
+	return []entry{{line: line}}, nil
 }

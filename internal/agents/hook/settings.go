@@ -60,7 +60,7 @@ func withEntries(format agents.Hook, file []byte, command string) ([]byte, error
 		})
 		if command == "" && empty {
 			emptied = append(emptied, field(s.hooks(), event.Name))
-		} else if command != "" && s.handler(event, command) == "" {
+		} else if command != "" && s.entry(event, command).line == "" {
 			if err := s.add(event, command); err != nil {
 				return nil, err
 			}
@@ -82,16 +82,22 @@ func (s settings) dropHandlers(event agents.HookEvent, drop func(line string) bo
 	})
 }
 
-// handler returns the line that runs janitor for an event, or "". command counts, whatever its program is named.
-func (s settings) handler(event agents.HookEvent, command string) string {
-	for _, group := range elements(field(s.hooks(), event.Name)) {
-		for _, handler := range elements(field(&group, "hooks")) {
+// entry is a line that runs janitor, and where in the settings it stands.
+type entry struct {
+	line, event    string
+	group, handler int
+}
+
+// entry finds janitor's for an event, if there is one. command counts, whatever its program is named.
+func (s settings) entry(event agents.HookEvent, command string) entry {
+	for i, group := range elements(field(s.hooks(), event.Name)) {
+		for j, handler := range elements(field(&group, "hooks")) {
 			if line := lineOf(&handler); line == command || isJanitorHook(line) {
-				return line
+				return entry{line, event.Name, i, j}
 			}
 		}
 	}
-	return ""
+	return entry{}
 }
 
 func lineOf(handler *hujson.Value) string {
@@ -117,21 +123,21 @@ func (s settings) add(event agents.HookEvent, command string) error {
 	return s.appendElement(s.ensureField(s.ensureField(&s.Value, 0, "hooks"), 1, event.Name), 2, group)
 }
 
-// entryLines returns the line that runs janitor for each event, or an error if any of them would not run.
-func entryLines(format agents.Hook, file []byte, command string) (lines []string, _ error) {
+// settingsEntries returns janitor's entry for each event, or an error if any of them would not run.
+func settingsEntries(format agents.Hook, file []byte, command string) (entries []entry, _ error) {
 	s, err := parseSettings(format, file)
 	if err != nil {
 		return nil, err
 	}
 	var missing []string
 	for _, event := range format.Events {
-		if line := s.handler(event, command); line != "" {
-			lines = append(lines, line)
+		if e := s.entry(event, command); e.line != "" {
+			entries = append(entries, e)
 		} else {
 			missing = append(missing, event.Name)
 		}
 	}
-	if len(lines) == 0 {
+	if len(entries) == 0 {
 		return nil, ErrNotInstalled
 	} else if len(missing) > 0 {
 		return nil, fmt.Errorf("it is not set for %s: %w", strings.Join(missing, " and "), ErrStale)
@@ -139,7 +145,7 @@ func entryLines(format agents.Hook, file []byte, command string) (lines []string
 	if off := s.Find(format.Off.Pointer); format.Off.Pointer != "" && off != nil && (hujson.Value{Value: off.Value}).String() == format.Off.Value {
 		return nil, fmt.Errorf("%s is %s, which turns all hooks off", strings.ReplaceAll(format.Off.Pointer[1:], "/", "."), format.Off.Value)
 	}
-	return lines, nil
+	return entries, nil
 }
 
 // isJanitorHook reports whether a command line is janitor's hook and nothing more.

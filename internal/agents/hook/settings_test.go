@@ -36,7 +36,7 @@ func TestRemoveGivesBackEveryByte(t *testing.T) {
 		"{\n  \"hooks\": {\n    \"SessionEnd\": [\n      {\"hooks\": [{\"command\": \"x\"}]} // mine\n    ]\n  },\n  \"z\": 1\n}\n",
 	} {
 		with := edit(t, file, PortableHook)
-		if _, err := entryLines(commented, []byte(with), PortableHook); err != nil {
+		if _, err := settingsEntries(commented, []byte(with), PortableHook); err != nil {
 			t.Errorf("%v:\n%s", err, with)
 		}
 		if without := edit(t, with, ""); without != file {
@@ -70,7 +70,7 @@ func FuzzWithEntries(f *testing.F) {
 			return
 		}
 		once, err := withEntries(format, file, PortableHook)
-		if _, checkErr := entryLines(format, once, PortableHook); err != nil || checkErr != nil {
+		if _, checkErr := settingsEntries(format, once, PortableHook); err != nil || checkErr != nil {
 			t.Fatalf("%q became %q: %v, %v", file, once, err, checkErr)
 		}
 		if twice, err := withEntries(format, once, PortableHook); err != nil || !bytes.Equal(once, twice) {

@@ -3,22 +3,14 @@ package hook
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/sys/fsx"
-)
-
-// What [Site.Check] may find. [Site.Install] mends both.
-var (
-	ErrNotInstalled = errors.New("the hook is not installed")
-	ErrStale        = errors.New("install it again")
 )
 
 // Site is a file in which one agent looks for the hook.
@@ -109,42 +101,4 @@ func (c Change) Apply() (err error) {
 		return fmt.Errorf("cannot change the settings: %w", err)
 	}
 	return nil
-}
-
-// Check returns nil if the hook is installed, and nothing that can be seen from
-// here keeps it from running. It starts no process.
-func (s Site) Check() error {
-	file, err := s.read()
-	if err != nil {
-		return err
-	}
-	var lines []string
-	if s.Agent.Hook.Plugin != "" {
-		lines, err = pluginLines(file)
-	} else {
-		lines, err = entryLines(s.Agent.Hook, file, s.Command)
-	}
-	for _, line := range lines {
-		err = cmp.Or(err, runnable(line))
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", s.File, err)
-	}
-	return nil
-}
-
-// runnable looks for the program of a hook's line, unless that takes the agent's shell.
-func runnable(line string) error {
-	program := strings.TrimSuffix(strings.TrimSpace(line), " hook")
-	if strings.HasPrefix(program, "'") {
-		program = strings.ReplaceAll(strings.Trim(program, "'"), `'\''`, "'")
-	} else if strings.ContainsAny(program, `$~" `) {
-		return nil
-	}
-	if _, err := exec.LookPath(program); err == nil {
-		return nil
-	} else if strings.Contains(program, "/") {
-		return fmt.Errorf("it runs %s, which is not there: %w", program, ErrStale)
-	}
-	return fmt.Errorf("it runs %s, which is not on PATH", program)
 }
