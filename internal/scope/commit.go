@@ -140,21 +140,22 @@ func (c *committer) commit(ctx context.Context, message string) error {
 	return c.advance(ctx, oid, files, message)
 }
 
-// unstaged returns the paths to stage, and warns of the files that are no longer ignored.
-func (c *committer) unstaged() (paths []string) {
+// unstaged returns the changes to stage, and warns of the files that are no longer ignored.
+func (c *committer) unstaged() (changes []tree.Change) {
 	var exposed []string
 	for _, change := range c.Changes {
 		if c.takes(change.Path) && (change.Unstaged || change.Untracked) {
-			paths = append(paths, change.Path)
+			changes = append(changes, change)
 		} else if c.ignored.Cover(change.Path) && (change.Untracked || change.Head == "") {
 			exposed = append(exposed, change.Path)
 		}
 	}
 	if len(exposed) > 0 {
-		c.warn(fmt.Sprintf("%s that git ignored and no longer does, such as %s: scope commit leaves such files out, but git add would not. Ignore them in .git/info/exclude",
+		c.warn(fmt.Sprintf("left out of the commit: %s that git ignored and no longer does, such as %s. "+
+			"To keep git add from taking them, list them in .git/info/exclude; to commit one, use git",
 			human.Count(len(exposed), "file"), slices.Min(exposed)))
 	}
-	return paths
+	return changes
 }
 
 // seal takes out of the draft what the commit may not hold, and stores the rest.

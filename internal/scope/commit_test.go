@@ -51,7 +51,7 @@ func (w *world) state() state {
 		s["outside"] = w.Read(outside)
 	}
 	w.Must(filepath.WalkDir(w.Dir, func(path string, d fs.DirEntry, err error) error {
-		name := strings.TrimPrefix(path, w.Dir+"/")
+		name, _ := filepath.Rel(w.Dir, path)
 		if err == nil && name == ".git" && d.IsDir() {
 			return fs.SkipDir
 		} else if err != nil || name == ".git" {
@@ -202,6 +202,14 @@ func TestFirstCommit(t *testing.T) {
 	w.Git("checkout", "--quiet", "--orphan", "fresh")
 	w.strays([]string{"README", "lib/a", "lib/b", "lib/c"}, "--allow", "src/")
 	w.Janitor("scope", "commit", "--allow", "src/", "-m", "first").Exits(0).Prints("Committed 1 file", "Set aside 4 files")
+}
+
+func TestCommitOfADirectoryThatBecomesASymlink(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, false)
+	w.sh("rm -r lib; ln -s src lib")
+	w.save("--allow", "lib").Exits(0)
+	w.committed("lib", "lib/a", "lib/b", "lib/c")
 }
 
 func TestCommitOfFilesThatBecomeDirectories(t *testing.T) {

@@ -122,6 +122,17 @@ func TestUndoOfOnePathAtATime(t *testing.T) {
 	w.isBack(before, "src", "tests")
 }
 
+func TestUndoAfterTheRepositoryHasMoved(t *testing.T) {
+	t.Parallel()
+	w := messy(t)
+	before := w.state()
+	w.save().Exits(0)
+	w.Must(os.Rename(w.Dir, w.Root+"/moved"))
+	w.Repo = w.In(w.Root).OpenRepo("moved")
+	w.Janitor("undo").Exits(0)
+	w.isBack(before, "src", "tests")
+}
+
 func TestCommitOnANearlyFullDisk(t *testing.T) {
 	t.Parallel()
 	w := onDisks(t, false)

@@ -34,9 +34,11 @@ type Data struct {
 	// WorkTree is the top of the work tree, and Path the path from there.
 	WorkTree store.Text `json:"worktree"`
 	Path     store.Text `json:"path"`
-	Head     tree.Entry `json:"head"`
-	Index    tree.Entry `json:"index"`
-	Marks    tree.Marks `json:"marks,omitzero"`
+	// Main says that it is the main work tree, which moves with the repository.
+	Main  bool       `json:"main,omitempty"`
+	Head  tree.Entry `json:"head"`
+	Index tree.Entry `json:"index"`
+	Marks tree.Marks `json:"marks,omitzero"`
 	// File says what the work tree had: one of the values below.
 	File string `json:"file"`
 	// Sum is the fingerprint of that file, and empty if it could not be read.

@@ -36,7 +36,10 @@ func Prepare(ctx context.Context, repo tree.Repo, scratch string, changes []tree
 	for _, c := range changes {
 		it := &kind.Item{Remover: Remover}
 		it.Kind, it.Target, it.Reason = Kind, filepath.Join(repo.WorkTree, c.Path), "out of scope"
-		it.Data = &Data{WorkTree: store.Text(repo.WorkTree), Path: store.Text(c.Path), Head: c.Head, Index: c.Index, Marks: c.Marks, plan: p}
+		it.Data = &Data{
+			WorkTree: store.Text(repo.WorkTree), Path: store.Text(c.Path), Main: repo.WorkTree == git.MainDir(repo.CommonDir),
+			Head: c.Head, Index: c.Index, Marks: c.Marks, plan: p,
+		}
 		p.Items = append(p.Items, it)
 	}
 	all := workOf(p.Items)

@@ -30,12 +30,9 @@ func restore(ctx context.Context, job *kind.Job, items []*kind.Item) {
 }
 
 func (u *undoing) run(ctx context.Context) error {
-	top := u.all[0].top
-	repo, err := git.Locate(top)
-	if err != nil || u.job.Repo == nil || repo.WorkTree != top || repo.CommonDir != u.job.Repo.Git.CommonDir {
-		return fmt.Errorf("the worktree %s is gone: add it again with git worktree add, or copy the files from %s", top, u.job.TrashDir)
+	if err := u.open(); err != nil {
+		return err
 	}
-	u.repo = tree.Repo{Repo: repo}
 	edits, err := u.checkIndex(ctx)
 	if err != nil {
 		return err
@@ -62,6 +59,23 @@ func (u *undoing) run(ctx context.Context) error {
 		}
 	}
 	return u.stageAgain(ctx, edits)
+}
+
+// open finds the work tree, which may have been moved or removed since.
+func (u *undoing) open() error {
+	top := u.all[0].top
+	if u.job.Repo != nil && u.all[0].data.Main {
+		top = git.MainDir(u.job.Repo.Git.CommonDir)
+	}
+	repo, err := git.Locate(top)
+	if err != nil || u.job.Repo == nil || repo.WorkTree != top || repo.CommonDir != u.job.Repo.Git.CommonDir {
+		return fmt.Errorf("the worktree %s is gone: add it again with git worktree add, or copy the files from %s", top, u.job.TrashDir)
+	}
+	u.repo = tree.Repo{Repo: repo}
+	for i := range u.all {
+		u.all[i].top = top
+	}
+	return nil
 }
 
 // step does one thing to each item that has not failed.

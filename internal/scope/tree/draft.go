@@ -53,7 +53,18 @@ func (d *Draft) each(ctx context.Context, lines []string, args ...string) error 
 }
 
 // Add stages the paths as the work tree has them.
-func (d *Draft) Add(ctx context.Context, paths []string) error {
+func (d *Draft) Add(ctx context.Context, changes []Change) error {
+	var gone, paths []string
+	for _, c := range changes {
+		if c.Deleted {
+			gone = append(gone, c.Path) // Git refuses to look for one whose directory has become a symlink.
+		} else {
+			paths = append(paths, c.Path)
+		}
+	}
+	if err := d.each(ctx, gone, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+		return err
+	}
 	return d.each(git.Within(ctx, git.Long), paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 }
 

@@ -31,6 +31,8 @@ type Change struct {
 	Head, Index                 Entry
 	Staged, Unstaged, Untracked bool
 	Conflicted                  bool
+	// Deleted says that the index has a file that the work tree has not.
+	Deleted bool
 	// Nested says that the path is another repository, and not a submodule.
 	Nested bool
 	// Marks are those of the index entry. Only [Repo.Survey] sets them.
@@ -68,7 +70,7 @@ func parseStatus(records []string) (changes []Change, ignored []string, _ error)
 			}
 		case sort == "1" && len(f) == 9 && len(f[1]) == 2:
 			c := Change{Path: f[8], Head: entryOf(f[3], f[6]), Index: entryOf(f[4], f[7]), Staged: f[1][0] != '.', Unstaged: f[1][1] != '.'}
-			if c.Index == "" {
+			if c.Deleted = f[1][1] == 'D'; c.Index == "" {
 				unindexed[c.Path] = len(changes)
 			}
 			changes = append(changes, c)
