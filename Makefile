@@ -37,6 +37,7 @@ lint:
 
 soak:
 	SOAK_CRASHES=1000 SOAK_MODELS=50 CGO_ENABLED=0 go test ./e2e -run '^(TestKill9|TestModel)$$' -count 1 -timeout 3h -v
+	SOAK_COMMITS=100 CGO_ENABLED=0 go test ./internal/scope -run '^TestCommitAndUndoSurviveMishaps$$' -count 1 -timeout 3h
 
 mutants:
 	MUTANTS=1 CGO_ENABLED=0 go test ./e2e -run '^TestMutants$$' -count 1 -timeout 1h -v

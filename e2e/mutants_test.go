@@ -46,6 +46,11 @@ var mutants = []mutant{
 	{"6 undo gives a fresh lease", "internal/run/lease/write.go", `r.Owner, r.OwnerIsAgent, r.Released = nil, false, false`, ``, "e2e TestModel"},
 	{"7 looking changes nothing", "internal/sweep/scan.go", `ordered := p.byStage()`, "ordered := p.byStage()\n\tupkeep(p.env, p.env.Repos[0])", "e2e TestLookingChangesNothing"},
 	{"8 a repository cannot loosen", "internal/config/load.go", `value.Duration < have.Duration`, `have.Duration < 0`, "e2e TestRepositoryConfigCanOnlyKeepMore"},
+	{"11 what was ignored stays out", "internal/scope/sorting.go", ` && was.Cover(c.Path)`, ` && was.Cover("")`, "internal/scope TestWhatWasIgnored"},
+	{"11 a hook stages nothing out of scope", "internal/scope/sorting.go", `			edits[name] = want`, ``, "internal/scope TestHooksRun"},
+	{"11 undo checks the trash", "internal/scope/aside/restore.go", ` && keptSum != w.data.Sum`, ` && keptSum == ""`, "internal/scope TestUndoOfDamagedTrash"},
+	{"11 undo keeps a later edit", "internal/scope/aside/restore.go", `sum != w.data.Placed && sum != keptSum`, `sum == nothing`, "internal/scope TestUndoKeepsAnEdit"},
+	{"11 undo gives back the marks", "internal/scope/aside/restore.go", `Entry: w.data.Index, Marks: w.data.Marks`, `Entry: w.data.Index`, "internal/scope TestCommitAndUndoSurvive"},
 }
 
 // toolEnv is the environment before the sandbox replaced it, with the go command's caches.
