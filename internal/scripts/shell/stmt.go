@@ -78,7 +78,11 @@ func (s *Stmt) Has(words ...string) bool {
 // Flag reports whether one of the letters is among the short options.
 func (s *Stmt) Flag(letters string) bool {
 	return slices.ContainsFunc(s.Args, func(w Word) bool {
-		return len(w.Text) > 1 && w.Text[0] == '-' && w.Text[1] != '-' && w.Literal() && strings.ContainsAny(w.Text, letters)
+		options := w.Text
+		if !w.Literal() {
+			options, _, _ = strings.Cut(options, "$") // A value may be joined to the last, as in -ti:$port.
+		}
+		return len(options) > 1 && options[0] == '-' && options[1] != '-' && strings.ContainsAny(options, letters)
 	})
 }
 
