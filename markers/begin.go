@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/agents/hook"
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/base/human"
@@ -34,7 +35,8 @@ type BeginOptions struct {
 	// NoFetch makes only the marker and the names.
 	NoFetch bool
 	// OwnerPID, if set, is a process that the run lives and dies with.
-	// Without one the run lives by its heartbeats.
+	// Without one that is the coding agent above this process, if the
+	// environment names it, and otherwise the run lives by its heartbeats.
 	OwnerPID int
 }
 
@@ -77,7 +79,10 @@ func (r *Repo) Begin(ctx context.Context, opts BeginOptions) (Run, error) {
 		return Run{}, fmt.Errorf("cannot create the run's marker: %w", err)
 	}
 	record = m.Record
-	record.Owner = owner
+	if record.Owner = owner; opts.OwnerPID == 0 {
+		record.Owner = callingAgent()
+		record.OwnerIsAgent = record.Owner != nil
+	}
 	if !opts.NoFetch {
 		err = r.pin(ctx, m.Key, opts, &record)
 	}
@@ -113,6 +118,16 @@ func (r *Repo) identify(pid int) (*proc.Identity, error) {
 		return nil, nil
 	}
 	return &owner, nil
+}
+
+// callingAgent is the agent that this process works for, or nil.
+func callingAgent() *proc.Identity {
+	if pid, ok := agents.Caller(); ok {
+		if id, err := proc.Identify(pid); err == nil {
+			return &id
+		}
+	}
+	return nil
 }
 
 // sweepPatience is short: whoever has the lock is doing the same work, and a review is waiting.

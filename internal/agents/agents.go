@@ -29,6 +29,8 @@ type Agent struct {
 	Marks Marks
 	// Life is its own record of which sessions are running.
 	Life Life
+	// Roles is what else its program runs as, and what it runs.
+	Roles Roles
 	// Tmux is its sessions.
 	Tmux Tmux
 	// Hook is how it runs the hook.

@@ -11,9 +11,11 @@ var Claude = &Agent{
 	BranchPrefixes: []string{"worktree-", "claude/"},
 
 	Programs: []string{"claude"},
-	Marks:    Marks{Session: "CLAUDE_CODE_SESSION_ID", PID: "CLAUDE_PID", Socket: "CLAUDE_CODE_MESSAGING_SOCKET", Flag: "CLAUDECODE", Shell: "CLAUDE_PID"},
-	Life:     Life{Records: "sessions", LockReason: `^claude (?:session|agent) .+ \(pid (\d+)(?: start (.+))?\)$`},
-	Tmux:     Tmux{Patterns: []string{"claude-swarm-*:*", "?*_worktree-?*"}, Roles: true, Exit: "/exit"},
+	Marks: Marks{Session: "CLAUDE_CODE_SESSION_ID", PID: "CLAUDE_PID", Socket: "CLAUDE_CODE_MESSAGING_SOCKET", Flag: "CLAUDECODE",
+		Server: "CLAUDE_CODE_SESSION_ID", NoServer: []string{"CLAUDE_PID"}, TaskFile: "{session}/tasks/*.output"},
+	Life:  Life{Records: "sessions", LockReason: `^claude (?:session|agent) .+ \(pid (\d+)(?: start (.+))?\)$`},
+	Roles: Roles{Daemon: "daemon", Server: "mcp"},
+	Tmux:  Tmux{Patterns: []string{"claude-swarm-*:*", "?*_worktree-?*"}, Roles: true, Exit: "/exit"},
 
 	Hook: Hook{
 		File: "settings.json", Off: Setting{"/disableAllHooks", "true"},

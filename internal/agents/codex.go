@@ -8,8 +8,9 @@ var codex = &Agent{
 	BranchPrefixes: []string{"codex/"},
 
 	Programs: []string{"codex"},
-	Marks:    Marks{Session: "CODEX_THREAD_ID", Shell: "CODEX_THREAD_ID"},
+	Marks:    Marks{Session: "CODEX_THREAD_ID"},
 	Life:     Life{Locks: "thread-writer-locks", WorktreeFile: "codex-thread.json"},
+	Roles:    Roles{Daemon: "app-server", Server: "mcp-server", ServerList: "config.toml"},
 	Tmux:     Tmux{Exit: "/quit"},
 
 	ProjectDir: ".codex",

@@ -7,5 +7,5 @@ var copilot = &Agent{
 	// Only its cloud agent names branches.
 	BranchPrefixes: []string{"copilot/"},
 
-	Marks: Marks{Session: "COPILOT_AGENT_SESSION_ID", Flag: "COPILOT_CLI", Shell: "COPILOT_CLI"},
+	Marks: Marks{Session: "COPILOT_AGENT_SESSION_ID", Flag: "COPILOT_CLI", Server: "COPILOT_AGENT_SESSION_ID", NoServer: []string{"COPILOT_CLI"}},
 }

@@ -5,5 +5,5 @@ var cursor = &Agent{
 
 	Worktrees: []Place{{In: InHome, Dir: ".cursor/worktrees", Shape: anyName + "/" + anyName}},
 
-	Marks: Marks{Flag: "CURSOR_AGENT", Shell: "CURSOR_AGENT"},
+	Marks: Marks{Flag: "CURSOR_AGENT"},
 }

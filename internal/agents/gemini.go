@@ -8,7 +8,7 @@ var gemini = &Agent{
 	BranchPrefixes: []string{"worktree-"},
 
 	Programs: []string{"gemini"},
-	Marks:    Marks{Session: "GEMINI_SESSION_ID", Flag: "GEMINI_CLI", Shell: "GEMINI_CLI_IN_SHELL"},
+	Marks:    Marks{Session: "GEMINI_SESSION_ID", Flag: "GEMINI_CLI", Server: "GEMINI_CLI", NoServer: []string{"GEMINI_CLI_IN_SHELL", "GEMINI_SESSION_ID"}},
 	Tmux:     Tmux{Exit: "/quit"},
 
 	ProjectDir: ".gemini",

@@ -16,43 +16,35 @@ type Marks struct {
 	Socket string
 	// Flag only says that the agent started the process.
 	Flag string
-	// Shell is the one that its shell commands have, and its MCP servers do not.
-	Shell string
+	// Server is one that its MCP servers have, and NoServer those that tell its commands and hooks from them.
+	Server   string
+	NoServer []string
+	// TaskFile is a glob for the end of the path where it has a command write, with {session} for that.
+	TaskFile string
 }
 
 // Variables names all that janitor reads of another process's environment.
 func Variables() []string {
 	names := collect(func(a *Agent) []string {
-		return []string{a.Marks.Session, a.Marks.PID, a.Marks.Socket, a.Marks.Flag, a.Marks.Shell, a.Dir.Variable}
+		return append([]string{a.Marks.Session, a.Marks.PID, a.Marks.Socket, a.Marks.Flag, a.Dir.Variable}, a.Marks.NoServer...)
 	})
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
 }
 
-// pid is the agent's process according to env, or 0.
-func (m Marks) pid(env map[string]string) int {
-	text := env[m.PID]
-	if text == "" {
-		text = strings.TrimSuffix(filepath.Base(env[m.Socket]), ".sock")
-	}
-	pid, _ := strconv.ParseUint(text, 10, 30)
-	if strconv.FormatUint(pid, 10) != text {
-		return 0
-	}
-	return int(pid)
-}
-
-// Session is the id of the agent session that this process works for, if any.
-func Session() string {
-	if id := ProcessSession(); id != "" {
-		return id
-	}
-	for _, a := range All() {
-		if id := os.Getenv(a.Marks.Session); id != "" {
-			return id
+// pids returns the agent's process according to env. There are two if one mark is inherited from an outer client.
+func (m Marks) pids(env map[string]string) (pids []int) {
+	for _, text := range [...]string{env[m.PID], strings.TrimSuffix(filepath.Base(env[m.Socket]), ".sock")} {
+		if pid, err := strconv.ParseUint(text, 10, 30); err == nil && pid > 0 && !slices.Contains(pids, int(pid)) {
+			pids = append(pids, int(pid))
 		}
 	}
-	return ""
+	return pids
+}
+
+// in reports whether env has any of the marks.
+func (m Marks) in(env map[string]string) bool {
+	return env[m.Session] != "" || env[m.PID] != "" || env[m.Socket] != "" || env[m.Flag] != ""
 }
 
 // PID is the process of the agent that this one works for, if that agent says which it is.

@@ -23,5 +23,5 @@ var opencode = &Agent{
 		Notice: "With any plugin, opencode fetches a package when it starts: offline, that can take over a minute.",
 	},
 
-	Marks: Marks{Session: "OPENCODE_SESSION_ID", PID: "OPENCODE_PID", Flag: "OPENCODE"},
+	Marks: Marks{Session: "OPENCODE_SESSION_ID", PID: "OPENCODE_PID", Flag: "OPENCODE", Server: "OPENCODE"},
 }

@@ -125,21 +125,14 @@ func (a *Agent) unknown(err error) Owner {
 // the last change to what it left, or zero: a client that was already running
 // then may have had this id before a /clear, and makes the answer Unknown.
 func (o *Owners) Session(a *Agent, id string, touched time.Time) Owner {
-	switch {
-	case id == "":
-	case a.Life.Locks != "":
-		return o.byLock(a, a.Dir.Paths(), id)
-	case a.Life.Records != "":
-		return o.byRecords(a, a.Dir.Paths(), id, touched)
-	}
-	return Owner{State: Unnamed, Agent: a}
+	return o.session(a, a.Dir.Paths(), id, touched)
 }
 
-// client returns a process of this HOME that is one of the agent's programs, and fits.
-func (o *Owners) client(a *Agent, fits func(proc.Own) bool) (pid int, _ error) {
+// client returns a process of this HOME that is one of the agent's programs.
+func (o *Owners) client(a *Agent) (pid int, _ error) {
 	own, err := o.look.Own(Variables())
 	for _, p := range own {
-		if !p.Homeless && slices.Contains(a.Programs, p.Name) && fits(p) {
+		if !p.Homeless && Running(p.Process) == a {
 			return p.PID, nil
 		}
 	}

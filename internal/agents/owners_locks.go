@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/janitor/janitor/internal/sys/fsx"
-	"github.com/janitor/janitor/internal/sys/proc"
 )
 
 // byLock asks the session's lock. A daemon may hold it, so no process need be in sight.
@@ -31,7 +30,7 @@ func (o *Owners) byLock(a *Agent, dirs []string, id string) Owner {
 		}
 	}
 	if !keepsLocks {
-		if pid, err := o.client(a, func(proc.Own) bool { return true }); err != nil {
+		if pid, err := o.client(a); err != nil {
 			return a.unknown(err)
 		} else if pid != 0 {
 			return a.unknown(fmt.Errorf("process %d is a version that keeps no %s", pid, a.Life.Locks))

@@ -136,15 +136,17 @@ func (o *Owners) beforeClear(a *Agent, id string, touched time.Time, clients []i
 		return a.unknown(err), true
 	}
 	for _, p := range own {
-		if pid := a.Marks.pid(p.Env); pid != 0 && !p.Homeless && strings.EqualFold(p.Env[a.Marks.Session], id) {
+		if p.Homeless || !strings.EqualFold(p.Env[a.Marks.Session], id) {
+			continue
+		}
+		for _, pid := range a.Marks.pids(p.Env) {
 			if owner := a.parentOf(p.Process, pid); owner.State != Gone {
 				return owner, true
 			}
 		}
 	}
 	for _, p := range own {
-		isClient := slices.Contains(clients, p.PID) || !p.Homeless && slices.Contains(a.Programs, p.Name)
-		if isClient && p.Began().Before(touched) {
+		if p.Began().Before(touched) && (slices.Contains(clients, p.PID) || !p.Homeless && Running(p.Process) == a) {
 			return a.unknown(errors.New(p.String() + " may have had session " + id + " before a /clear")), true
 		}
 	}

@@ -81,7 +81,7 @@ HEAD_SHA and BASE_SHA. After any failure, nothing is left behind.`,
 		Args: cobra.NoArgs,
 	}
 	beginFlags(cmd, &opts)
-	cmd.Flags().Var(decimalFlag{&opts.OwnerPID}, "owner-pid", "the run lives and dies with the process `PID` (default: it lives by heartbeats)")
+	cmd.Flags().Var(decimalFlag{&opts.OwnerPID}, "owner-pid", "the run lives and dies with the process `PID` (default: the agent that runs this, or else heartbeats)")
 	format := variablesFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		// A reader that has gone must be an error that rolls back, not a signal that kills.

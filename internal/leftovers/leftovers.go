@@ -7,6 +7,7 @@ import (
 	"github.com/janitor/janitor/internal/leftovers/branches"
 	"github.com/janitor/janitor/internal/leftovers/cursors"
 	"github.com/janitor/janitor/internal/leftovers/debris"
+	"github.com/janitor/janitor/internal/leftovers/processes"
 	"github.com/janitor/janitor/internal/leftovers/runs"
 	"github.com/janitor/janitor/internal/leftovers/schedule"
 	"github.com/janitor/janitor/internal/leftovers/scopestate"
@@ -26,6 +27,7 @@ func All() kind.List {
 		scopestate.Kind,
 		shapes.Kind,
 		debris.Kind,
+		processes.Kind,
 		tmux.Kind,
 		worktrees.Kind,
 		branches.Kind,

@@ -39,7 +39,7 @@ const (
 
 // statFields splits /proc/PID/stat into the command's name and the fields after it.
 func statFields(pid int) (name string, fields []string, err error) {
-	data, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	data, err := readFile(procPath(pid, "stat"))
 	if err != nil {
 		return "", nil, err
 	}

@@ -2,7 +2,10 @@ package proc
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"iter"
+	"math"
 	"path/filepath"
 	"slices"
 	"time"
@@ -22,23 +25,26 @@ type Own struct {
 // Own lists this user's processes, by pid. Of one with another HOME it reads
 // only that fact. Every caller must name the same variables.
 func (s *Snapshot) Own(variables []string) ([]Own, error) {
-	return s.own.get(func() ([]Own, error) {
-		home, err := fsx.Home()
-		if err != nil {
-			return nil, err
-		}
-		f := filter{homes: []string{filepath.Clean(home)}, variables: variables}
-		if resolved, err := filepath.EvalSymlinks(home); err == nil {
-			f.homes = append(f.homes, resolved)
-		}
-		all, err := readOwn(f)
-		if err != nil {
-			return nil, fmt.Errorf("cannot list the running processes: %w", err)
-		}
-		all = slices.DeleteFunc(all, func(o Own) bool { return o.PID == 0 })
-		slices.SortFunc(all, func(a, b Own) int { return a.PID - b.PID })
-		return all, nil
-	})
+	return s.own.get(func() ([]Own, error) { return ReadOwn(variables, func(int) bool { return true }) })
+}
+
+// ReadOwn is [Snapshot.Own], read afresh. It calls wanted once for each pid, in turn, and reads nothing of those that it refuses.
+func ReadOwn(variables []string, wanted func(pid int) bool) ([]Own, error) {
+	home, err := fsx.Home()
+	if err != nil {
+		return nil, err
+	}
+	f := filter{homes: []string{filepath.Clean(home)}, variables: append(slices.Clip(variables), unitVariable)}
+	if resolved, err := filepath.EvalSymlinks(home); err == nil {
+		f.homes = append(f.homes, resolved)
+	}
+	all, err := readOwn(f, wanted)
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the running processes: %w", err)
+	}
+	all = slices.DeleteFunc(all, func(o Own) bool { return o.PID == 0 })
+	slices.SortFunc(all, func(a, b Own) int { return a.PID - b.PID })
+	return all, nil
 }
 
 type filter struct{ homes, variables []string }
@@ -79,3 +85,20 @@ func Find(pid int) (Process, error) {
 
 // Began is when the process started, by the wall clock. Setting the clock shifts it, so it is no identity.
 func (p Process) Began() time.Time { return began(p.Start) }
+
+// Ancestors yields a process and those above it, for as long as they can be read.
+func Ancestors(pid int) iter.Seq[Process] {
+	return func(yield func(Process) bool) {
+		// One that started after its child has only been given the parent's pid.
+		for latest := uint64(math.MaxUint64); pid > 0; {
+			p, err := Find(pid)
+			if err != nil || p.Start > latest || !yield(p) {
+				return
+			}
+			pid, latest = p.Parent, p.Start
+		}
+	}
+}
+
+// OldestFirst orders processes so that a parent comes before its children.
+func OldestFirst(a, b Process) int { return cmp.Or(cmp.Compare(a.Start, b.Start), a.PID-b.PID) }

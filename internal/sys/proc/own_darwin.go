@@ -2,6 +2,7 @@ package proc
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,11 +13,21 @@ import (
 
 func began(start uint64) time.Time { return time.Unix(0, int64(start)) }
 
-func readOwn(f filter) ([]Own, error) {
+// unitVariable is where launchd gives a job its label. Apps and terminals have one too, of another form.
+const unitVariable = "XPC_SERVICE_NAME"
+
+// Unit reports whether a service manager has started this very process.
+func (o Own) Unit() bool {
+	label := o.Env[unitVariable]
+	return o.Parent == 1 && o.Group == o.PID && label != "" && label != "0" && !strings.HasPrefix(label, "application.")
+}
+
+func readOwn(f filter, wanted func(int) bool) ([]Own, error) {
 	infos, err := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Geteuid())
 	if err != nil {
 		return nil, err
 	}
+	infos = slices.DeleteFunc(infos, func(info unix.KinfoProc) bool { return !wanted(int(info.Proc.P_pid)) })
 	all := make([]Own, len(infos))
 	parallel.Batches(len(infos), func(i int) {
 		// The system hides the environment of some of its own programs, which are then homeless.

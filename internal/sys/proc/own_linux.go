@@ -2,7 +2,9 @@ package proc
 
 import (
 	"errors"
+	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,11 +25,18 @@ func began(start uint64) time.Time {
 
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
-func readOwn(f filter) ([]Own, error) {
+// unitVariable is where systemd tells a unit's process its own pid.
+const unitVariable = "SYSTEMD_EXEC_PID"
+
+// Unit reports whether a service manager has started this very process.
+func (o Own) Unit() bool { return o.Env[unitVariable] == strconv.Itoa(o.PID) }
+
+func readOwn(f filter, wanted func(int) bool) ([]Own, error) {
 	pids, err := listPIDs()
 	if err != nil {
 		return nil, err
 	}
+	pids = slices.DeleteFunc(pids, func(pid int) bool { return !wanted(pid) })
 	buffers := sync.Pool{New: func() any { return new([]byte) }}
 	all, errs, uid := make([]Own, len(pids)), make([]error, len(pids)), os.Geteuid()
 	parallel.Batches(len(pids), func(i int) {
@@ -59,7 +68,20 @@ func readEnviron(pid, uid int, buf *[]byte) bool {
 	return err == nil
 }
 
-// readAll appends a file of /proc to buf. It spares the system calls that [os.ReadFile] adds, which are most of the cost.
+// readFile reads a file of /proc. It spares the system calls that [os.ReadFile] adds, which are most of the cost.
+func readFile(path string) ([]byte, error) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	var data []byte
+	if err == nil {
+		defer unix.Close(fd)
+		data, err = readAll(fd, nil)
+	}
+	if err != nil {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: err}
+	}
+	return data, nil
+}
+
 func readAll(fd int, buf []byte) ([]byte, error) {
 	for {
 		if len(buf) == cap(buf) {

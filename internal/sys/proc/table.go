@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 
@@ -15,6 +16,8 @@ type Process struct {
 	PID, Parent int
 	// Session is the pid of the process that began its session.
 	Session int
+	// Group is the same for its process group.
+	Group int
 	// Name is that of its program, cut short by the system.
 	Name string
 	// Start is as in [Identity].
@@ -25,6 +28,8 @@ type Process struct {
 	Background bool
 	// Terminal says that it has a controlling terminal.
 	Terminal bool
+	// NoHangup says that it ignores SIGHUP, as under nohup.
+	NoHangup bool
 	// Resident is its memory in bytes.
 	Resident int64
 }
@@ -90,16 +95,23 @@ func (p Process) Ended() bool {
 	return errors.Is(err, ErrGone) || err == nil && start != p.Start
 }
 
-// Kill sends SIGKILL, unless the process has ended: its pid may be another's by now.
-func (p Process) Kill() error {
+// Kill is [Process.Signal] with SIGKILL.
+func (p Process) Kill() error { return p.Signal(unix.SIGKILL) }
+
+// Signal sends a signal, unless the process has ended: its pid may be another's
+// by now. On Linux the handle is a pidfd. It is opened before the start is
+// compared, so the signal reaches the process that was compared, or none.
+func (p Process) Signal(sig unix.Signal) error {
+	handle, _ := os.FindProcess(p.PID) // It never fails on Unix.
+	defer func() { _ = handle.Release() }()
 	start, err := started(p.PID)
 	if err == nil && start == p.Start {
-		err = unix.Kill(p.PID, unix.SIGKILL)
+		err = handle.Signal(sig)
 	}
-	if err == nil || errors.Is(err, ErrGone) || errors.Is(err, unix.ESRCH) {
+	if err == nil || errors.Is(err, ErrGone) || errors.Is(err, os.ErrProcessDone) {
 		return nil
 	}
-	return fmt.Errorf("cannot kill %s: %w", p, err)
+	return fmt.Errorf("cannot send %s to %s: %w", unix.SignalName(sig), p, err)
 }
 
 // Args returns the command line, with the program's name first.

@@ -22,7 +22,9 @@ const (
 	statSession       = 3
 	statTerminal      = 4
 	statTerminalGroup = 5
+	statTimes         = 11 // four of them: its own, and those of the children that it has waited for
 	statResident      = 21
+	statIgnored       = 30
 )
 
 // listable fails unless /proc describes our own pid namespace.
@@ -77,16 +79,17 @@ func readProcess(pid int) (Process, error) {
 	}
 	start, err := strconv.ParseUint(f[statStart], 10, 64)
 	return Process{
-		PID: pid, Parent: number(statParent), Session: number(statSession), Name: name, Start: start,
+		PID: pid, Parent: number(statParent), Session: number(statSession), Group: number(statGroup), Name: name, Start: start,
 		Asleep:     f[statState] == "S",
 		Background: number(statTerminalGroup) > 0 && f[statTerminalGroup] != f[statGroup],
 		Terminal:   number(statTerminal) != 0,
+		NoHangup:   number(statIgnored)&1 != 0,
 		Resident:   int64(number(statResident)) * int64(os.Getpagesize()),
 	}, err
 }
 
 func readArgs(pid int) ([]string, error) {
-	data, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	data, err := readFile(procPath(pid, "cmdline"))
 	if err == nil && len(data) == 0 {
 		err = ErrGone
 	}

@@ -1,0 +1,85 @@
+package processes
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/janitor/janitor/internal/agents"
+	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/remove"
+	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/proc"
+	"github.com/janitor/janitor/report"
+)
+
+// record is what the journal keeps of a tree: what ran where.
+type record struct {
+	Command store.Text `json:"command"`
+	Dir     store.Text `json:"directory,omitempty"`
+	Agent   string     `json:"agent,omitempty"`
+	PIDs    []int      `json:"pids"`
+	Began   time.Time  `json:"began"`
+
+	// These are for the last look.
+	members []proc.Own
+	forced  bool
+}
+
+// Check implements [kind.Payload].
+func (r *record) Check() error {
+	if len(r.PIDs) == 0 {
+		return errors.New("it names no process")
+	}
+	return nil
+}
+
+var remover = &kind.Remover{
+	Name: "process", Stage: kind.StageProcesses, NewData: func() kind.Payload { return new(record) },
+	Remove: end,
+	Final:  "a process that was ended cannot be brought back; start it again",
+}
+
+// end takes a last look, since the sample and the journal have taken time. It needs no second sample.
+func end(ctx context.Context, job *kind.Job, items []*kind.Item) {
+	env, byTarget := job.Env.Fresh(), map[string]*kind.Item{}
+	env.Only, env.Forced = func(target string) bool { return byTarget[target] != nil }, map[string]bool{}
+	for _, it := range items {
+		byTarget[it.Target], env.Forced[it.Target] = it, it.Data.(*record).forced
+	}
+	s, err := newSurvey(ctx, env)
+	if err != nil {
+		kind.FailAll(items, err)
+		return
+	}
+	var doomed []*remove.Processes
+	for _, t := range s.trees {
+		it := byTarget[t.target()]
+		if it.Stamp != t.stamp() {
+			continue
+		}
+		delete(byTarget, it.Target)
+		if j := judge(t.evidence, env.Now); j.verdict != report.Dead {
+			it.Spare("at the last look, " + j.reason)
+			continue
+		}
+		doomed = append(doomed, &remove.Processes{Item: it, Members: t.members, Claims: func(p proc.Own, grouped bool) bool { return t.claims(ctx, p, grouped) }})
+	}
+	for _, it := range byTarget {
+		if slices.ContainsFunc(it.Data.(*record).members, func(p proc.Own) bool { return !p.Ended() }) {
+			it.Spare("it has changed since the scan")
+		} else {
+			it.Gone()
+		}
+	}
+	remove.EndProcesses(ctx, doomed, s.all, agents.Variables())
+}
+
+// claims knows a child whose parent has ended by the tree's marks, together with its process group or its output.
+func (t *tree) claims(ctx context.Context, orphan proc.Own, grouped bool) bool {
+	if !grouped && t.output == "" || orphan.Homeless || agents.Signature(orphan.Env) != t.marks {
+		return false
+	}
+	return grouped || proc.Inspect(ctx, []proc.Process{orphan.Process})[0].Out.Channel == t.output
+}

@@ -1,0 +1,87 @@
+package processes
+
+import (
+	"path/filepath"
+
+	"github.com/janitor/janitor/internal/agents"
+	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/sys/proc"
+)
+
+// watch has the configs that list MCP servers, so that the vigil knows a new one.
+func watch(env *kind.Env) (places []kind.Place) {
+	if !section.In(env.Config).Reap {
+		return nil
+	}
+	for _, path := range agents.ServerLists() {
+		places = append(places, kind.Place{Dir: filepath.Dir(path), Has: func(name string) bool { return name == filepath.Base(path) }, News: func(kind.Change) bool { return true }})
+	}
+	return places
+}
+
+// lookout notices an MCP server that loses its parent. Not every agent leaves a
+// file when it starts, so it lists the pids each time, and reads only the new ones.
+type lookout struct {
+	configured agents.Servers
+	// servers is as they were first seen.
+	servers map[int]proc.Process
+	// looks counts how often a pid has been listed.
+	looks map[int]int
+}
+
+// readings is how often a new process is read: at first it may not have run its program yet.
+const readings = 2
+
+// vigil starts from the sweep's own look, so that no death falls between the two.
+func vigil(env *kind.Env, _ []*kind.Item) func() bool {
+	l := &lookout{servers: map[int]proc.Process{}}
+	l.configured, _ = agents.ReadServers() // The scan has reported any trouble, as it has with the look.
+	if look, err := env.Processes(); err == nil {
+		all, _ := look.Own(agents.Variables())
+		l.note(all)
+	}
+	return l.called
+}
+
+func (l *lookout) called() bool {
+	for pid, was := range l.servers {
+		if now, err := proc.Find(pid); err != nil || now.Start != was.Start {
+			delete(l.servers, pid)
+		} else if now.Parent != was.Parent {
+			return true
+		}
+	}
+	looks := make(map[int]int, len(l.looks))
+	born, _ := proc.ReadOwn(agents.Variables(), func(pid int) bool { // The scheduled sweep reports a failure.
+		looks[pid] = l.looks[pid] + 1
+		return looks[pid] <= readings
+	})
+	l.looks = looks
+	for _, p := range l.note(born) {
+		// Its agent may have come and gone since the last call.
+		if _, below := l.servers[p.Parent]; !below {
+			if parent, err := proc.Find(p.Parent); err != nil || agents.Running(parent) == nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// note returns the servers that it did not know.
+func (l *lookout) note(all []proc.Own) (added []proc.Process) {
+	for _, p := range all {
+		if _, known := l.servers[p.PID]; !known && !p.Homeless && l.isServer(p) {
+			l.servers[p.PID], added = p.Process, append(added, p.Process)
+		}
+	}
+	return added
+}
+
+func (l *lookout) isServer(p proc.Own) bool {
+	if marked := agents.ServerOf(p.Env) != nil; marked || len(l.configured) == 0 {
+		return marked
+	}
+	args, _ := p.Args() // It may just have ended.
+	return l.configured.Of(args) != nil
+}

@@ -1,0 +1,174 @@
+package proc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/janitor/janitor/internal/base/parallel"
+	"github.com/janitor/janitor/internal/sys/fsx"
+)
+
+func readDirs(_ context.Context, processes []Process) []Dir {
+	dirs := make([]Dir, len(processes))
+	parallel.Batches(len(dirs), func(i int) {
+		dirs[i].Path, _ = os.Readlink(procPath(processes[i].PID, "cwd"))
+		if path, marked := strings.CutSuffix(dirs[i].Path, " (deleted)"); marked {
+			// A directory may really have such a name.
+			if _, err := fsx.Lstat(dirs[i].Path); fsx.Missing(err) {
+				dirs[i] = Dir{path, true}
+			}
+		}
+	})
+	return dirs
+}
+
+func inspect(_ context.Context, processes []Process) []Inside {
+	all, net := make([]Inside, len(processes)), sync.OnceValues(readNetwork)
+	// Descriptors first: a socket that is opened meanwhile is then in the tables.
+	links := make([]map[int]string, len(processes))
+	parallel.Batches(len(all), func(i int) { links[i], all[i].Unreadable = readLinks(processes[i].PID) })
+	parallel.Batches(len(all), func(i int) {
+		if all[i].Unreadable == nil {
+			all[i].Unreadable = all[i].fill(processes[i], links[i], net)
+		}
+		if err := all[i].Unreadable; err != nil {
+			if all[i] = (Inside{}); !processes[i].Ended() {
+				all[i].Unreadable = fmt.Errorf("cannot tell what process %d has open: %w", processes[i].PID, err)
+			}
+		}
+	})
+	return all
+}
+
+// readLinks returns where each descriptor leads.
+func readLinks(pid int) (map[int]string, error) {
+	dir := procPath(pid, "fd/")
+	names, err := fsx.Names(dir)
+	links := make(map[int]string, len(names))
+	for _, name := range names {
+		fd, _ := strconv.Atoi(name)
+		if links[fd], err = os.Readlink(dir + name); fsx.Missing(err) {
+			err = nil // It has just been closed.
+		} else if err != nil {
+			break
+		}
+	}
+	return links, err
+}
+
+func (in *Inside) fill(p Process, links map[int]string, readNet func() (*network, error)) error {
+	streams := [...]*Stream{&in.In, &in.Out, &in.Err}
+	for fd, link := range links {
+		var stream Stream
+		var err error
+		if strings.HasPrefix(link, "socket:") {
+			stream, err = in.addSocket(p, link, readNet)
+		} else if fd < len(streams) {
+			stream, err = readStream(p.PID, fd, link)
+		}
+		if err != nil {
+			return err
+		}
+		if fd < len(streams) {
+			*streams[fd] = stream
+		}
+	}
+	return nil
+}
+
+func (in *Inside) addSocket(p Process, link string, readNet func() (*network, error)) (Stream, error) {
+	net, err := readNet()
+	if err != nil {
+		return Stream{}, err
+	}
+	inode := strings.Trim(link, "socket:[]")
+	s, known := net.byInode[inode]
+	if !known {
+		// A sandbox's inner processes can be reached only through its outer ones.
+		if theirs, _ := os.Readlink(procPath(p.PID, "ns/net")); theirs != net.namespace {
+			if _, nested := p.InnerPID(); !nested {
+				return Stream{}, errors.New("its sockets are in another network namespace")
+			}
+		}
+		return Stream{}, nil
+	}
+	if in.sockets = append(in.sockets, s.socket); s.listens {
+		in.sockets = append(in.sockets, net.waiting[s.name]...)
+	}
+	if s.port != 0 {
+		return Stream{}, nil
+	}
+	return Stream{Channel: link, Lost: s.lost}, nil
+}
+
+func readStream(pid, fd int, link string) (s Stream, err error) {
+	path := procPath(pid, "fd/"+strconv.Itoa(fd))
+	switch {
+	case strings.HasPrefix(link, "pipe:"):
+		s.Channel = link
+		s.Lost, err = pipeLost(path, fd == 0)
+	case strings.HasPrefix(link, "/dev/pts/") || strings.HasPrefix(link, "/dev/tty") || link == "/dev/console":
+		s.Terminal = !strings.HasSuffix(link, " (deleted)")
+	case strings.HasPrefix(link, "/") && link != os.DevNull:
+		var info fsx.Info
+		if info, err = fsx.Stat(path); info.IsRegular() {
+			s.File, s.Changed = strings.TrimSuffix(link, " (deleted)"), info.ModTime()
+		}
+	}
+	return s, err
+}
+
+// pipeLost asks the pipe itself, and so sees the other end whoever has it. It
+// opens the same end as the process has, which changes nothing for either side,
+// and neither reads nor writes.
+func pipeLost(path string, reads bool) (bool, error) {
+	mode := unix.O_WRONLY
+	if reads {
+		mode = unix.O_RDONLY
+	}
+	fd, err := unix.Open(path, mode|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false, &os.PathError{Op: "open", Path: path, Err: err}
+	}
+	defer unix.Close(fd)
+	for asked := []unix.PollFd{{Fd: int32(fd)}}; ; {
+		if _, err := unix.Poll(asked, 0); !errors.Is(err, unix.EINTR) {
+			return asked[0].Revents&(unix.POLLHUP|unix.POLLERR) != 0, err
+		}
+	}
+}
+
+func measure(_ context.Context, processes []Process, proportional bool) ([]Usage, error) {
+	all, errs := make([]Usage, len(processes)), make([]error, len(processes))
+	parallel.Batches(len(all), func(i int) {
+		p := processes[i]
+		_, f, err := statFields(p.PID)
+		if err != nil || f[statStart] != strconv.FormatUint(p.Start, 10) {
+			if !p.Ended() {
+				errs[i] = err
+			}
+			return
+		}
+		for _, field := range f[statTimes : statTimes+4] {
+			ticks, _ := strconv.Atoi(field)
+			all[i].CPU += time.Duration(ticks) * tick
+		}
+		if all[i].Memory = p.Resident; proportional {
+			rollup, _ := readFile(procPath(p.PID, "smaps_rollup")) // Without it, the resident size stands.
+			var kib int64
+			if _, line, ok := strings.Cut(string(rollup), "\nPss:"); ok {
+				_, _ = fmt.Sscan(line, &kib)
+				all[i].Memory = kib << 10
+			}
+		}
+	})
+	return all, errors.Join(errs...)
+}
