@@ -13,6 +13,7 @@ import (
 func (r *Repo) Offline(ctx context.Context, lines []string, args ...string) *Cmd {
 	cmd := r.Command(ctx, args...)
 	cmd.Env = append(cmd.Env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=")
+	cmd.Env = append(cmd.Env, "GIT_FLUSH=0") // Into a pipe, git would write each record by itself.
 	if len(lines) > 0 {
 		cmd.Stdin = strings.NewReader(strings.Join(lines, "\n") + "\n")
 	}

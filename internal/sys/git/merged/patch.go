@@ -40,13 +40,11 @@ func readPatches(ctx context.Context, repo *git.Repo, patches []*patch) error {
 	for i, p := range patches {
 		requests[i] = p.request
 	}
-	cmd := repo.Offline(ctx, requests, "diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
-	cmd.Env = append(cmd.Env, "GIT_FLUSH=0")
-	out, err := git.Run(cmd)
+	out, err := repo.Ask(ctx, requests, "diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
 	if err != nil {
 		return err
 	}
-	return parsePatches(string(out), patches)
+	return parsePatches(out, patches)
 }
 
 // parsePatches reads, for each patch, a commit's id and then pairs of ":MODE MODE ID ID STATUS" and a path.
