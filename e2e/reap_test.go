@@ -259,25 +259,13 @@ func TestDashCBeatsGitDir(t *testing.T) {
 	other.Reaped(theirs)
 }
 
-// withReftable returns a view whose git can make reftable repositories.
-func withReftable(s *testenv.Sandbox) *testenv.Sandbox {
-	s.T.Helper()
-	if git := os.Getenv("REFTABLE_GIT"); git != "" {
-		return s.With("PATH=" + filepath.Dir(git) + ":" + s.Getenv("PATH"))
-	}
-	if s.Run("git", "init", "--quiet", "--ref-format=reftable", "probe").Status != 0 {
-		s.T.Skip("reftable needs git 2.45 or later: put one on PATH, or name it in REFTABLE_GIT")
-	}
-	return s
-}
-
 func TestRepositoryFormats(t *testing.T) {
 	for _, flag := range []string{"--bare", "--object-format=sha256", "--ref-format=reftable", "--separate-git-dir=elsewhere.git"} {
 		t.Run(flag, func(t *testing.T) {
 			t.Parallel()
 			s := testenv.New(t)
 			if strings.Contains(flag, "reftable") {
-				s = withReftable(s)
+				s = s.WithReftable()
 			}
 			r := s.Repo("repo", flag)
 			dead, live := r.ShellRun("1-Dead00", old), r.ShellRun("2-Live00", young)
