@@ -17,9 +17,10 @@ func (a *app) stopCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "stop SESSION",
 		Short: "Stop one tmux session, as gently as it allows",
-		Long: `Stop one tmux session, and make sure that its processes are gone: type the agent's
-exit command and wait up to 3 s, kill the session and wait up to 5 s, then SIGKILL
-what is left. SESSION is an exact name, or SERVER:SESSION. This cannot be undone.`,
+		Long: `Stop one tmux session and all that runs in its panes: type the agent's exit command
+and wait up to 3 s, kill the session and wait up to 5 s, then SIGKILL what is left.
+What had left the panes, such as a daemon, stays and is named. SESSION is an exact
+name, or SERVER:SESSION. This cannot be undone.`,
 		Example: `  janitor stop api-creator-claude
   janitor stop api-creator-claude --server agents
   janitor stop agents:repl --exit-command 'quit()'`,
@@ -42,21 +43,42 @@ what is left. SESSION is an exact name, or SERVER:SESSION. This cannot be undone
 		if err != nil {
 			return err
 		}
-		stopped, err := session.Stop(cmd.Context(), exits)
+		stopped, err := session.Stop(cmd.Context(), exits, agents.IsDaemon)
 		if err != nil {
 			return err
 		}
 		if *format == report.JSON {
 			return printJSON(a.stdout, struct {
-				Schema    int          `json:"schema"`
-				Target    string       `json:"target"`
-				Step      tmuxctl.Step `json:"step"`
-				Processes int          `json:"processes"`
-			}{report.Schema, session.Target(), stopped.Step, stopped.Processes})
+				Schema    int                `json:"schema"`
+				Target    string             `json:"target"`
+				Step      tmuxctl.Step       `json:"step"`
+				Processes int                `json:"processes"`
+				Remaining []tmuxctl.Survivor `json:"remaining,omitempty"`
+			}{report.Schema, session.Target(), stopped.Step, stopped.Processes, stopped.Remaining})
 		}
 		step := map[tmuxctl.Step]string{tmuxctl.ExitCommand: "its exit command", tmuxctl.KillSession: "kill-session", tmuxctl.SigKill: "SIGKILL"}
-		a.say("Stopped %s with %s. Its processes are gone.", session.Target(), step[stopped.Step])
+		if len(stopped.Remaining) == 0 {
+			a.say("Stopped %s with %s. Its processes are gone.", session.Target(), step[stopped.Step])
+			return nil
+		}
+		a.say("Stopped %s with %s. These were started in it, had left its panes, and still run:", session.Target(), step[stopped.Step])
+		a.saySurvivors(stopped.Remaining)
 		return nil
 	}
 	return cmd
+}
+
+func (a *app) saySurvivors(survivors []tmuxctl.Survivor) {
+	const shown = 10
+	for _, s := range survivors[:min(len(survivors), shown)] {
+		if s.Processes > 1 {
+			a.say("  pid:%d  %s, and %d more below it", s.PID, s.Name, s.Processes-1)
+		} else {
+			a.say("  pid:%d  %s", s.PID, s.Name)
+		}
+	}
+	if len(survivors) > shown {
+		a.say("  and %d more", len(survivors)-shown)
+	}
+	a.say("To see which of them an agent leaked: janitor audit processes --all")
 }

@@ -20,15 +20,16 @@ const (
 	pluginCommand = "const command = "
 )
 
-func signed(body string) string {
-	return fmt.Sprintf("%s%08x\n%s\n", pluginHeader, crc32.ChecksumIEEE([]byte(body)), body)
+// headerOf passes over white space, which editors change by themselves.
+func headerOf(body string) string {
+	return fmt.Sprintf("%s%08x", pluginHeader, crc32.ChecksumIEEE([]byte(strings.Join(strings.Fields(body), " "))))
 }
 
 // pluginBody returns what follows the header. ours says that there is one.
 func pluginBody(file []byte) (body string, ours, edited bool) {
 	text := strings.TrimSpace(string(fsx.CleanText(file)))
-	_, body, _ = strings.Cut(text, "\n")
-	return body, strings.Contains(text, pluginHeader), signed(body) != text+"\n"
+	header, body, _ := strings.Cut(text, "\n")
+	return body, strings.Contains(text, pluginHeader), headerOf(body) != strings.TrimSpace(header)
 }
 
 // withPlugin returns the plugin that runs command, or with an empty command nothing.
@@ -43,10 +44,10 @@ func withPlugin(format agents.Hook, file []byte, command string) ([]byte, error)
 		return nil, errors.New("it has been edited, so only you should delete it")
 	case command == "":
 		return nil, nil
-	case ours && (edited || body == want):
+	case ours && (edited || headerOf(body) == headerOf(want)):
 		return file, nil
 	}
-	return []byte(signed(want)), nil
+	return []byte(headerOf(want) + "\n" + want + "\n"), nil
 }
 
 // pluginEntries returns the line that the plugin runs.

@@ -127,7 +127,7 @@ func TestAPluginThatIsNotJanitorsOwnStays(t *testing.T) {
 	apply(s, site.Install)
 	ours := s.Read(site.File)
 
-	s.Write(site.File, "\ufeff"+strings.ReplaceAll(ours, "\n", "\r\n"))
+	s.Write(site.File, "\ufeff"+strings.ReplaceAll(ours, "\n", " \r\n"))
 	if apply(s, site.Install) || !apply(s, site.Remove) || s.Exists(site.File) {
 		t.Error("a plugin that an editor has only saved was not taken for ours")
 	}

@@ -33,8 +33,10 @@ const (
 type Stopped struct {
 	// Step is the one that ended the last of its programs.
 	Step Step
-	// Processes is how many it had, all of which are gone.
+	// Processes is how many ran in its panes, all of which are gone.
 	Processes int
+	// Remaining were started there, but had left the panes and still run.
+	Remaining []Survivor
 }
 
 // Exits says what to type to end a program.
@@ -47,13 +49,14 @@ type Exits struct {
 }
 
 // Stop ends the session and every process of its panes, as gently as it can.
-// Panes that another session shares are left alone.
-func (s *Session) Stop(ctx context.Context, exits Exits) (Stopped, error) {
+// It leaves alone the panes that another session shares, and a process that has
+// left the terminal and of which isDaemon says that others use it.
+func (s *Session) Stop(ctx context.Context, exits Exits, isDaemon func(proc.Process) bool) (Stopped, error) {
 	table, err := proc.ReadTable(ctx)
 	if err != nil {
 		return Stopped{}, err
 	}
-	all, programs, err := s.own(table)
+	all, programs, err := s.own(table, isDaemon)
 	if err != nil {
 		return Stopped{}, err
 	}
@@ -71,7 +74,7 @@ func (s *Session) Stop(ctx context.Context, exits Exits) (Stopped, error) {
 		}
 	}
 	// What has started meanwhile is easiest to trace while its parents live.
-	if all, err = grown(ctx, all); err != nil {
+	if all, err = grown(ctx, all, isDaemon); err != nil {
 		return Stopped{}, err
 	}
 	// Even after a clean exit there may be a shell or a dead pane to close.
@@ -85,7 +88,7 @@ func (s *Session) Stop(ctx context.Context, exits Exits) (Stopped, error) {
 	// Each round looks again, for what was forked while the last one killed.
 	var left []proc.Process
 	poll(ctx, sigKillWait, func() bool {
-		if all, err = grown(ctx, all); err != nil {
+		if all, err = grown(ctx, all, isDaemon); err != nil {
 			return true
 		}
 		left = slices.DeleteFunc(slices.Clone(all), proc.Process.Ended)
@@ -100,11 +103,16 @@ func (s *Session) Stop(ctx context.Context, exits Exits) (Stopped, error) {
 	if err != nil {
 		return Stopped{}, fmt.Errorf("the session %s is gone, but not all of its processes: %w", s.Target(), err)
 	}
-	return Stopped{step, len(all)}, nil
+	server, _ := table.Get(s.ServerPID)
+	remaining, err := s.survivors(ctx, server)
+	if err != nil {
+		return Stopped{}, fmt.Errorf("the session %s is gone, but what it started may not be: %w", s.Target(), err)
+	}
+	return Stopped{step, len(all), remaining}, nil
 }
 
 // own returns the processes that end with the session, and by pane those that are more than its prompt.
-func (s *Session) own(table *proc.Table) (all []proc.Process, programs map[string][]proc.Process, _ error) {
+func (s *Session) own(table *proc.Table, isDaemon func(proc.Process) bool) (all []proc.Process, programs map[string][]proc.Process, _ error) {
 	programs = map[string][]proc.Process{}
 	for _, pane := range s.Panes {
 		family, err := s.Processes(table, pane)
@@ -117,6 +125,7 @@ func (s *Session) own(table *proc.Table) (all []proc.Process, programs map[strin
 		if slices.ContainsFunc(family, func(p proc.Process) bool { return p.PID == os.Getpid() }) {
 			return nil, nil, fault.Usage("janitor is running in %s, and would not live to see it stop: run it from outside that session", s.Target())
 		}
+		family = withoutDaemons(table, family, family[:1], isDaemon)
 		all = append(all, family...)
 		if prompt, _ := Interactive(family[0]); prompt { // One that cannot be read counts as a program.
 			family = family[1:]
@@ -150,7 +159,7 @@ func (s *Session) exitLines(programs map[string][]proc.Process, exits Exits) map
 }
 
 // grown adds to known processes all that they have started since. It fails once ctx has ended.
-func grown(ctx context.Context, known []proc.Process) ([]proc.Process, error) {
+func grown(ctx context.Context, known []proc.Process, isDaemon func(proc.Process) bool) ([]proc.Process, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -164,12 +173,28 @@ func grown(ctx context.Context, known []proc.Process) ([]proc.Process, error) {
 			pids = append(pids, p.PID)
 		}
 	}
-	for _, p := range table.Family(pids...) {
-		if !slices.ContainsFunc(known, func(k proc.Process) bool { return k.PID == p.PID && k.Start == p.Start }) {
+	for _, p := range withoutDaemons(table, table.Family(pids...), known, isDaemon) {
+		if !among(known, p) {
 			known = append(known, p)
 		}
 	}
 	return known, nil
+}
+
+// withoutDaemons takes out of a family the daemons, and all that they run. Those that are known to be the session's stay.
+func withoutDaemons(table *proc.Table, family, known []proc.Process, isDaemon func(proc.Process) bool) []proc.Process {
+	var daemons []int
+	for _, p := range family {
+		if p.Session == p.PID && !among(known, p) && isDaemon(p) {
+			daemons = append(daemons, p.PID)
+		}
+	}
+	spared := table.Family(daemons...)
+	return slices.DeleteFunc(slices.Clone(family), func(p proc.Process) bool { return among(spared, p) })
+}
+
+func among(list []proc.Process, p proc.Process) bool {
+	return slices.ContainsFunc(list, func(k proc.Process) bool { return k.PID == p.PID && k.Start == p.Start })
 }
 
 // ended waits until all the processes are gone, and reports whether they are.
