@@ -15,7 +15,7 @@ var codex = &Agent{
 
 	ProjectDir: ".codex",
 	Hook: Hook{
-		File: "hooks.json", Trust: "config.toml", Daemon: "app-server",
+		File: "hooks.json", Trust: "config.toml",
 		// It warns at each start about a SessionEnd hook that may take more than 3 seconds.
 		Events: []HookEvent{{"SessionStart", "", 5}, {"PreToolUse", "*", 5}, {"SessionEnd", "", 3}},
 	},

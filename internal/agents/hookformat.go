@@ -22,8 +22,6 @@ type Hook struct {
 	// OwnSession says that only hooks get the session's id. Runs then belong
 	// to the agent's process, which a hook and a command both find above them.
 	OwnSession bool
-	// Daemon is an argument of the process that runs hooks for many clients, and so owns no run.
-	Daemon string
 	// AnswersJSON says that the agent takes no plain text from a hook.
 	AnswersJSON bool
 	// Notice is what the user must know after installing it.

@@ -52,7 +52,6 @@ func ExitOfSession(name string) string {
 
 // IsDaemon reports whether a process is an agent's daemon. That is the child of the first client, but serves them all.
 func IsDaemon(p proc.Process) bool {
-	a := Running(p)
-	args, _ := p.Args() // One that has ended is none.
-	return a != nil && a.Hook.Daemon != "" && slices.Contains(args, a.Hook.Daemon)
+	_, daemon := RunningAs(p)
+	return daemon
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strconv"
 
 	"github.com/tailscale/hujson"
@@ -91,8 +90,7 @@ func (e Event) Tend() error {
 func self() *proc.Identity {
 	pid, ok := agents.PID()
 	if a, p := sender(); a != nil {
-		args, err := p.Args()
-		pid, ok = p.PID, err == nil && (a.Hook.Daemon == "" || !slices.Contains(args, a.Hook.Daemon))
+		pid, ok = p.PID, !agents.IsDaemon(p)
 		if named, err := strconv.Atoi(os.Getenv(a.Marks.PID)); err == nil {
 			pid, ok = named, true
 		}
