@@ -116,19 +116,19 @@ func (c *committer) commit(ctx context.Context, message string) error {
 	if err := draft.Add(ctx, c.unstaged()); err != nil {
 		return err
 	}
-	_, files, _, err := c.seal(ctx, draft)
-	if err != nil || len(c.Head.Differences(files)) == 0 {
+	oid, files, _, err := c.seal(ctx, draft)
+	if err == nil && len(c.Head.Differences(files)) > 0 {
+		oid, files, err = c.preCommit(ctx, draft)
+	}
+	if err != nil {
 		return err
 	}
-	if err := draft.RunHook(ctx, "pre-commit"); err != nil {
+	index, err := c.follow(ctx, files)
+	if err != nil {
 		return err
 	}
-	oid, files, dropped, err := c.seal(ctx, draft)
-	if len(dropped) > 0 {
-		c.warn(fmt.Sprintf("left out of the commit: %s that the pre-commit hook staged, such as %s", human.Count(len(dropped), "file"), slices.Min(dropped)))
-	}
-	if err != nil || len(c.Head.Differences(files)) == 0 {
-		return err
+	if len(c.Head.Differences(files)) == 0 {
+		return index.Apply(ctx) // A kill may have left it behind the last commit.
 	}
 	// The tree is fixed by now, whatever the hooks of the message stage.
 	if message, err = draft.Message(ctx, message); err != nil {
@@ -137,7 +137,27 @@ func (c *committer) commit(ctx context.Context, message string) error {
 	if oid, err = c.repo.WriteCommit(ctx, oid, c.Commit, message); err != nil {
 		return err
 	}
-	return c.advance(ctx, oid, files, message)
+	ctx = context.WithoutCancel(ctx)
+	if err := c.repo.Advance(ctx, c.Commit, oid, message); err != nil {
+		return err
+	}
+	c.done.Commit, c.done.Files = oid, len(c.Head.Differences(files))
+	if err := index.Apply(ctx); err != nil {
+		return fmt.Errorf("the commit is made, but the index is behind it: %w. Then run janitor scope commit again", err)
+	}
+	return nil
+}
+
+// preCommit runs that hook, and seals the draft again.
+func (c *committer) preCommit(ctx context.Context, draft *tree.Draft) (oid string, files tree.Index, _ error) {
+	if err := draft.RunHook(ctx, "pre-commit"); err != nil {
+		return "", nil, err
+	}
+	oid, files, dropped, err := c.seal(ctx, draft)
+	if len(dropped) > 0 {
+		c.warn(fmt.Sprintf("left out of the commit: %s that the pre-commit hook staged, such as %s", human.Count(len(dropped), "file"), slices.Min(dropped)))
+	}
+	return oid, files, err
 }
 
 // unstaged returns the changes to stage, and warns of the files that are no longer ignored.
@@ -179,27 +199,15 @@ func (c *committer) seal(ctx context.Context, draft *tree.Draft) (oid string, fi
 	return oid, files, slices.Collect(maps.Keys(edits)), err
 }
 
-// advance moves HEAD, and has the real index follow for what was committed.
-func (c *committer) advance(ctx context.Context, commit string, files tree.Index, message string) error {
+// follow prepares the real index to have what the commit takes.
+func (c *committer) follow(ctx context.Context, files tree.Index) (*tree.Edit, error) {
 	edits := tree.Index{}
 	for _, name := range c.Index.Differences(files) {
 		if c.takes(name) {
 			edits[name] = files[name]
 		}
 	}
-	index, err := c.repo.Edit(ctx, c.desk.Scratch("next"), edits)
-	if err != nil {
-		return err
-	}
-	ctx = context.WithoutCancel(ctx)
-	if err := c.repo.Advance(ctx, c.Commit, commit, message); err != nil {
-		return err
-	}
-	c.done.Commit, c.done.Files = commit, len(c.Head.Differences(files))
-	if err := index.Apply(ctx); err != nil {
-		return fmt.Errorf("the commit is made, but the index is behind it: %w. Then run git reset", err)
-	}
-	return nil
+	return c.repo.Edit(ctx, c.desk.Scratch("next"), edits)
 }
 
 // afterCommit runs the last hook. A commit that it makes is not ours to take back, but is not passed over.

@@ -157,6 +157,18 @@ func TestAnotherGitAtWork(t *testing.T) {
 	w.committed("src/auth/new")
 }
 
+func TestIndexCatchesUpAfterAKill(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, true)
+	w.writeAll("tests/x", "src/auth/login.py")
+	w.withGit(`case "$*" in *"update-ref -m"*) "$git" "$@"; kill -9 $PPID; exit;; esac`).save().Exits(-1)
+	w.committed("src/auth/login.py", "tests/x")
+	w.save().Exits(0).Prints("Nothing in scope")
+	if left := w.Git("status", "--porcelain"); left != "" {
+		t.Errorf("left in the index:\n%s", left)
+	}
+}
+
 func TestCherryPickInAReftable(t *testing.T) {
 	t.Parallel()
 	git := os.Getenv("REFTABLE_GIT")

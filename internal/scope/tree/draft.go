@@ -181,6 +181,9 @@ type Edit struct {
 // Edit prepares a change in dir, which is as for [Repo.Draft].
 func (r Repo) Edit(ctx context.Context, dir string, edits Index) (_ *Edit, err error) {
 	e := &Edit{edits: edits}
+	if len(edits) == 0 {
+		return e, nil
+	}
 	if e.Draft, err = r.Draft(dir); err == nil {
 		e.before, err = e.Set(ctx, edits)
 	}
