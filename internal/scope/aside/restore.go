@@ -25,7 +25,7 @@ type undoing struct {
 
 func restore(ctx context.Context, job *kind.Job, items []*kind.Item) {
 	u := &undoing{job: job, all: workOf(items), scratch: job.TrashDir + "/scratch"}
-	defer os.RemoveAll(u.scratch) // Or it goes with the trash.
+	defer func() { _ = os.RemoveAll(u.scratch) }() // Or it goes with the trash.
 	finish(u.all, kind.Restored, u.run(ctx))
 }
 
