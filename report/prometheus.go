@@ -33,7 +33,7 @@ func (r *Report) writePrometheus(w *bufio.Writer) {
 	failing = slices.Compact(slices.Sorted(slices.Values(append(failing, kinds...))))
 
 	gauge := func(name, help string) { fmt.Fprintf(w, "# HELP %s %s\n# TYPE %[1]s gauge\n", name, help) }
-	byVerdict := func(name, help string, value func(Total) int64) {
+	byVerdict := func(name, help string, kinds []string, value func(Total) int64) {
 		gauge(name, help)
 		for _, k := range kinds {
 			for _, v := range []Verdict{Live, Dead, Held, Unknown, Foreign} {
@@ -47,10 +47,13 @@ func (r *Report) writePrometheus(w *bufio.Writer) {
 			fmt.Fprintf(w, "%s{kind=%s} %d\n", name, label(k), value(k))
 		}
 	}
-	byVerdict("janitor_items", "Items that are left, by kind and verdict.",
+	byVerdict("janitor_items", "Items that are left, by kind and verdict.", kinds,
 		func(t Total) int64 { return int64(t.Count - t.Reaped) })
-	byVerdict("janitor_item_bytes", "Size of the items that are left, by kind and verdict.",
-		func(t Total) int64 { return t.Bytes - t.ReapedBytes })
+	bytesLeft := func(t Total) int64 { return t.Bytes - t.ReapedBytes }
+	byVerdict("janitor_item_bytes", "Size of the items that are left, by kind and verdict.", kinds, bytesLeft)
+	if running := slices.DeleteFunc(slices.Clone(kinds), func(k string) bool { return !r.About[k].Memory }); len(running) > 0 {
+		byVerdict("janitor_memory_bytes", "Memory of the running items that are left, by kind and verdict.", running, bytesLeft)
+	}
 	byKind("janitor_reaped_items", "Items that the last sweep reaped.", kinds,
 		func(k string) int { return totals[series{k, Dead}].Reaped })
 	byKind("janitor_errors", "Things that could not be read or done.", failing,

@@ -28,10 +28,18 @@ groups:
           summary: Dead items of the kind {{ $labels.kind }} have been on {{ $labels.instance }} for a day.
           action: Reap that kind there, or enable it in the config.
       - alert: JanitorLeftoversLarge
-        expr: sum without (kind, verdict) (janitor_item_bytes{verdict=~"dead|held"}) > 10 * 2^30
+        expr: sum without (kind, verdict) (janitor_item_bytes{verdict=~"dead|held"} unless janitor_memory_bytes) > 10 * 2^30
         for: 1h
         labels:
           severity: warning
         annotations:
-          summary: Leftovers on {{ $labels.instance }} take more than 10 GiB.
+          summary: Leftovers on {{ $labels.instance }} take more than 10 GiB of disk.
           action: Run janitor audit --all-repos there.
+      - alert: JanitorMemoryLeaked
+        expr: sum without (kind, verdict) (janitor_memory_bytes{verdict=~"dead|held"}) > 2 * 2^30
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: What agents have left running on {{ $labels.instance }} holds more than 2 GiB of memory.
+          action: Run janitor audit processes tmux there.

@@ -48,7 +48,7 @@ tests:
     interval: 5m
     input_series:
       - {series: 'janitor_item_bytes{instance="a",kind="worktrees",verdict="held"}', values: 6000000000x20}
-      - {series: 'janitor_item_bytes{instance="a",kind="tmux",verdict="dead"}', values: 6000000000x20}
+      - {series: 'janitor_item_bytes{instance="a",kind="diffs",verdict="dead"}', values: 6000000000x20}
       - {series: 'janitor_item_bytes{instance="b",kind="worktrees",verdict="live"}', values: 90000000000x20}
     alert_rule_test:
       - alertname: JanitorLeftoversLarge
@@ -56,5 +56,27 @@ tests:
         exp_alerts:
           - exp_labels: {instance: a, severity: warning}
             exp_annotations:
-              summary: Leftovers on a take more than 10 GiB.
+              summary: Leftovers on a take more than 10 GiB of disk.
               action: Run janitor audit --all-repos there.
+  - name: leaked memory adds up, and is not disk
+    interval: 5m
+    input_series:
+      - {series: 'janitor_memory_bytes{instance="a",kind="processes",verdict="held"}', values: 1500000000x20}
+      - {series: 'janitor_memory_bytes{instance="a",kind="tmux",verdict="dead"}', values: 1500000000x20}
+      - {series: 'janitor_memory_bytes{instance="b",kind="processes",verdict="live"}', values: 9000000000x20}
+      - {series: 'janitor_memory_bytes{instance="c",kind="processes",verdict="dead"}', values: 20000000000x20}
+      - {series: 'janitor_item_bytes{instance="c",kind="processes",verdict="dead"}', values: 20000000000x20}
+    alert_rule_test:
+      - {alertname: JanitorLeftoversLarge, eval_time: 90m}
+      - {alertname: JanitorMemoryLeaked, eval_time: 20m}
+      - alertname: JanitorMemoryLeaked
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: What agents have left running on a holds more than 2 GiB of memory.
+              action: Run janitor audit processes tmux there.
+          - exp_labels: {instance: c, severity: warning}
+            exp_annotations:
+              summary: What agents have left running on c holds more than 2 GiB of memory.
+              action: Run janitor audit processes tmux there.
