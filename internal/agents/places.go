@@ -11,6 +11,8 @@ type Place struct {
 	Shape string
 	// Scratch says that the worktrees last for one review, and so have a shorter idle limit.
 	Scratch bool
+	// Wrapped says that the directory above the worktree was made for it alone, and goes with it.
+	Wrapped bool
 	// Shared says that people keep their own worktrees there too, so none is claimed.
 	Shared bool
 }
@@ -39,4 +41,10 @@ const (
 // Fits reports whether a path below the place's directory is that of a worktree of the tool's.
 func (p Place) Fits(below string) bool {
 	return regexp.MustCompile(`^(?:` + p.Shape + `)$`).MatchString(below)
+}
+
+// Prefix is what every path that fits begins with.
+func (p Place) Prefix() string {
+	prefix, _ := regexp.MustCompile(p.Shape).LiteralPrefix()
+	return prefix
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 
 	"github.com/janitor/janitor/internal/base/human"
@@ -63,7 +64,7 @@ func TreeItem(ctx context.Context, env *kind.Env, path string, visit func(dirtre
 
 // Sizing shows the progress of a walk.
 func Sizing(env *kind.Env, path string) func(int64) {
-	return func(size int64) { env.Progress("Sizing " + path + ": " + human.Size(size)) }
+	return func(size int64) { env.Progress("Sizing " + filepath.Base(path) + ": " + human.Size(size)) }
 }
 
 // PrintOf is the Stamp of an item that is a tree.

@@ -3,14 +3,17 @@ package worktrees
 import (
 	"cmp"
 	"context"
-	"errors"
+	"crypto/rand"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/inuse"
+	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/dirtree"
 	"github.com/janitor/janitor/internal/sys/fsx"
@@ -22,12 +25,30 @@ import (
 type worktree struct {
 	git.Linked
 	evidence
-	head    head
-	survey  dirtree.Survey
-	missing bool
+	ticket ticket
+	at     place
+	// tree is where the directory that would go lies now, and aside says that a killed sweep or undo left it there.
+	tree  string
+	aside bool
+
+	head            head
+	survey          dirtree.Survey
+	missing, locked bool
+	runKey          string
+	// needs is the processes inside that the same sweep ends.
+	needs []*kind.Item
 }
 
-func (w *worktree) hold(reason, fix string) { w.holds = append(w.holds, obstacle{reason, fix}) }
+// dir is where the worktree's files are now.
+func (w *worktree) dir() string { return w.ticket.checkout(w.tree, w.Path) }
+
+// prefix leads from the tree to the worktree in it.
+func (w *worktree) prefix() string { return strings.TrimPrefix(w.dir()+"/", w.tree+"/") }
+
+func (w *worktree) hold(reason, fix string) { w.holds = append(w.holds, obstacle{reason, fix, false}) }
+
+// bar is a hold that --force does not lift.
+func (w *worktree) bar(reason, fix string) { w.holds = append(w.holds, obstacle{reason, fix, true}) }
 
 // failed notes the first thing that could not be read.
 func (w *worktree) failed(err error) bool {
@@ -37,241 +58,222 @@ func (w *worktree) failed(err error) bool {
 	return err != nil
 }
 
-// gitHere is the start of a git command for the user to run in the worktree.
-func (w *worktree) gitHere() string { return "git -C " + human.Quote(w.Path) }
-
-func (s *scanner) gitInRepo() string { return "git -C " + human.Quote(s.repo.Git.Dir()) }
-
-// item judges one entry. Git is asked about its files only if all else says that it is dead.
-func (s *scanner) item(ctx context.Context, l git.Linked) kind.Item {
-	if l.Err != nil {
-		return s.brokenEntry(l)
-	}
-	w := &worktree{Linked: l, head: s.history.heads[l.Name()]}
-	it := kind.Item{Finding: report.Finding{Rule: ruleWorktree, Target: l.Path}, Remover: wholeRemover, OID: w.head.commit}
-	at := s.places.of(l.Path)
-	w.tool, w.limit = at.tool, section.In(s.repo.Config).Idle.Duration
-	if at.Scratch {
-		w.limit = section.In(s.repo.Config).ScratchIdle.Duration
-	}
-	w.limit = s.env.IdleLimit(l.Path, w.limit)
-	if s.env.Forces(l.Path) {
-		w.tool = cmp.Or(w.tool, "forced")
-	}
-	runKey := s.adoption(w)
-	w.readEntry()
-	info, err := fsx.Lstat(l.Path)
-	switch {
-	case fsx.Missing(err):
-		w.missing, it.Rule, it.Remover = true, ruleEntry, entryRemover
-		s.proveGone(w, at)
-	case w.failed(err):
-	case !info.IsDir():
-		w.alien = "something that is not a directory is in its place"
-	case w.tool == "" && w.run == nil && s.env.Reaping:
-	default:
-		s.readTree(ctx, w, info)
-	}
-	w.failed(w.head.err)
-	if at.sharedWith != "" && w.run == nil {
-		w.alien = cmp.Or(w.alien, "it is where "+at.sharedWith+" keeps worktrees, but people keep their own there too")
-	}
-
-	j := judge(w.evidence, s.env.Now)
-	if j.verdict == report.Dead {
-		w.findUnsaved(ctx, section.In(s.repo.Config).Rebuildable)
-		s.history.findUnshared(ctx, w)
-		entryPrint, err := printOf(ctx, l.GitDir)
-		w.failed(err)
-		it.Data = &data{
-			Path: store.Text(l.Path), Entry: store.Text(l.Name()), Branch: store.Text(w.head.branch), Mode: modeText(info),
-			Print: printText(w.survey), EntryPrint: entryPrint, Last: w.last,
-		}
-		j = judge(w.evidence, s.env.Now)
-	}
-	s.describe(&it, w, j, runKey)
-	return it
-}
-
-func (s *scanner) describe(it *kind.Item, w *worktree, j judgement, runKey string) {
-	it.Judged(j.verdict, j.reason)
-	it.Fix, it.Size, it.Owner = j.fix, w.survey.Size, w.tool
-	if it.SetDue(j.due); !w.last.IsZero() {
-		it.SetAge(w.last, s.env.Now)
-	}
-	it.Details = map[string]string{"entry": w.GitDir, "tool": cmp.Or(w.tool, "none"), "branch": w.head.label(), "branch_state": string(w.head.state)}
-	if runKey != "" {
-		it.Details["adopted_by"] = runKey
-	}
-	about := w.head.label() + ", " + string(w.head.state)
-	if w.tool != "" {
-		about = w.tool + ", " + about
-	}
-	if j.verdict != report.Unknown {
-		it.Reason += " [" + about + "]"
-	}
-	if !w.missing || j.verdict == report.Unknown {
-		return
-	}
-	if it.Reason = "its directory is missing; " + it.Reason; j.verdict == report.Foreign {
-		it.Severity, it.Fix = report.Low, s.pruneAdvice(w.Path)
-	}
-}
-
-func (s *scanner) pruneAdvice(path string) string {
-	return "if it is gone for good: " + s.gitInRepo() + " worktree remove " + human.Quote(path)
-}
-
-// brokenEntry is an entry that does not say where its worktree is, and so not whose.
-func (s *scanner) brokenEntry(l git.Linked) kind.Item {
-	it := kind.Item{Finding: report.Finding{Rule: ruleEntry, Target: l.GitDir, Verdict: report.Unknown, Reason: l.Err.Error()}}
-	if errors.Is(l.Err, git.ErrNoPath) {
-		it.Verdict, it.Severity = report.Foreign, report.Low
-		it.Fix = "run git worktree repair in its worktree, or if there is none: " + s.gitInRepo() + " worktree prune"
-	}
-	return it
-}
-
-// readEntry reads the administrative files. Of their times, only those count
-// that nothing but work in the worktree changes: git gc rewrites every reflog,
-// and merely reading a split index touches its shared part.
-func (w *worktree) readEntry() {
-	for _, name := range [...]string{"HEAD", "index", "gitdir"} {
-		if info, err := fsx.Lstat(w.GitDir + "/" + name); !fsx.Missing(err) && !w.failed(err) {
-			w.sawChange(info.ModTime())
-		}
-	}
-	if info, err := fsx.Lstat(w.GitDir); !w.failed(err) && !info.Mine() {
-		w.alien = "it is another user's"
-	}
-	names, err := fsx.Names(w.GitDir)
-	w.failed(err)
-	for _, name := range names {
-		switch operation := operationOf(name); {
-		case name == "locked":
-			why, _ := fsx.ReadFile(w.GitDir+"/locked", 4<<10) // The reason is a courtesy.
-			w.holds = append([]obstacle{{
-				strings.TrimSuffix("it is locked: "+strings.TrimSpace(string(why)), ": "), "git worktree unlock " + human.Quote(w.Path),
-			}}, w.holds...)
-		case operation != "":
-			w.hold(operation+" is in progress", "finish or abort it: "+w.gitHere()+" status")
-		case name == "modules":
-			w.hold("it has submodules, whose repositories would go with it", byHand)
-		case strings.HasSuffix(name, ".lock"):
-			w.hold("a git has left "+name+" in its entry", "janitor reap git")
-		}
-	}
-}
-
-const byHand = "look at it, and remove it with git worktree remove if it is not needed"
-
-// operationOf names the unfinished operation that a file in a git dir stands for.
-func operationOf(name string) string {
-	switch name {
-	case "rebase-merge", "rebase-apply":
-		return "a rebase"
-	case "MERGE_HEAD", "MERGE_AUTOSTASH", "NOTES_MERGE_PARTIAL":
-		return "a merge"
-	case "CHERRY_PICK_HEAD", "REVERT_HEAD", "sequencer":
-		return "a cherry-pick or revert"
-	case "BISECT_LOG":
-		return "a bisect"
-	}
-	return ""
-}
-
 func (w *worktree) sawChange(at time.Time) {
 	if at.After(w.last) {
 		w.last = at
 	}
 }
 
+// gitHere is the start of a git command for the user to run in the worktree.
+func (w *worktree) gitHere() string { return "git -C " + human.Quote(w.Path) }
+
+func (s *scanner) gitInRepo() string { return "git -C " + human.Quote(s.repo.Git.Dir()) }
+
+// begin reads all that does not lie in the worktree's directory.
+func (s *scanner) begin(l git.Linked) *worktree {
+	w := &worktree{Linked: l, at: s.places.of(l.Path)}
+	w.tool, w.limit, w.forced = w.at.tool, s.settings.Idle.Duration, s.env.Forces(l.Path)
+	if w.at.Scratch {
+		w.limit = s.settings.ScratchIdle.Duration
+	}
+	w.limit = s.env.IdleLimit(l.Path, w.limit)
+	w.runKey = s.adoption(w)
+	if w.at.sharedWith != "" && w.run == nil && !w.forced {
+		w.alien = "it is where " + w.at.sharedWith + " keeps worktrees, but people keep their own there too"
+	}
+	s.readEntry(w)
+	t, err := readTicket(l.GitDir)
+	if !fsx.Missing(err) && !w.failed(err) {
+		w.ticket, w.tree = t, t.berth(l).Tree()
+	}
+	if w.aside = w.tree != ""; !w.aside {
+		w.missing = !exists(l.Path)
+		if !w.missing || err != nil {
+			w.ticket = ticket{rand.Text(), w.at.Wrapped}
+		}
+		w.tree = w.ticket.root(l.Path)
+	}
+	return w
+}
+
+// item judges one entry. Git is asked about its files only if all else says that it is dead.
+func (s *scanner) item(ctx context.Context, l git.Linked) kind.Item {
+	if l.Err != nil {
+		return s.brokenEntry(l)
+	}
+	// The print comes before all that it vouches for.
+	entryPrint, err := printOf(ctx, l.GitDir)
+	w := s.begin(l)
+	w.head = s.history.heads[l.Name()]
+	w.failed(err)
+	switch {
+	case w.missing && w.ticket.berth(l).Spent():
+	case w.missing:
+		if to := s.movedTo(w); to != "" {
+			return s.movedItem(ctx, w, to)
+		}
+		s.proveGone(w)
+	case w.tool != "" || w.run != nil || w.forced || !s.env.Reaping:
+		s.readTree(ctx, w)
+	}
+	w.failed(w.head.err)
+	var builds []Build
+	if judge(w.evidence, s.env.Now).verdict == report.Dead {
+		builds = s.findUnsaved(ctx, w)
+		s.findLoneCommits(ctx, w)
+	}
+	it := s.describe(w, judge(w.evidence, s.env.Now))
+	if w.missing {
+		it.Rule, it.Remover, it.Stamp = ruleEntry, entryRemover, entryPrint
+		it.Data = &data{Path: store.Text(l.Path), Entry: store.Text(l.Name()), Branch: store.Text(w.head.branch)}
+		return it
+	}
+	d := &treeData{ticket: w.ticket, Entry: store.Text(l.Name()), Branch: store.Text(w.head.branch), entryPrint: entryPrint, last: w.last, builds: builds}
+	if below, inside := strings.CutPrefix(l.Path, git.MainDir(s.repo.Git.CommonDir)+"/"); inside {
+		d.InMain = store.Text(below)
+	}
+	it.Remover, it.Data, it.Stamp = treeRemover, d, remove.PrintOf(w.survey)
+	return it
+}
+
+// judgeAgain is the re-check of one item.
+func (s *scanner) judgeAgain(ctx context.Context, it *kind.Item, l git.Linked) {
+	w := s.begin(l)
+	w.head = s.history.heads[l.Name()]
+	w.failed(w.head.err)
+	if d, whole := it.Data.(*treeData); whole {
+		w.sawChange(d.last)
+		if look, err := inuse.Seen(ctx, s.env); !w.failed(err) {
+			s.noteUsers(w, look.Tree(w.tree).Users())
+		}
+	}
+	s.findLoneCommits(ctx, w)
+	switch j := judge(w.evidence, s.env.Now); {
+	case j.verdict != report.Dead:
+		it.Judged(j.verdict, j.reason)
+	case w.head.commit != it.OID || w.head.label() != it.Details["branch"]:
+		it.Spare(remove.Changed)
+	default:
+		it.Work = it.Work || len(w.holds) > 0
+	}
+}
+
+func (s *scanner) describe(w *worktree, j judgement) kind.Item {
+	it := kind.Item{OID: w.head.commit, Finding: report.Finding{
+		Rule: ruleWorktree, Target: w.Path, Verdict: j.verdict, Reason: j.reason, Fix: j.fix, Size: w.survey.Size, Owner: w.tool,
+		Details: map[string]string{"entry": w.GitDir, "tool": cmp.Or(w.tool, "none"), "branch": w.head.label(), "branch_state": string(w.head.state)},
+	}}
+	if j.verdict == report.Dead {
+		it.Work, it.Needs = len(w.holds) > 0, w.needs
+	} else if j.verdict == report.Held && j.fix != "" && !j.firm {
+		it.Fix += "; or move it all to the trash: janitor reap --force " + human.Quote(w.Path)
+	}
+	if it.SetDue(j.due); !w.last.IsZero() {
+		it.SetAge(w.last, s.env.Now)
+	}
+	if w.runKey != "" {
+		it.Details["adopted_by"] = w.runKey
+	}
+	if j.verdict == report.Unknown {
+		return it
+	}
+	it.Reason += " [" + strings.TrimPrefix(w.tool+", "+w.head.label(), ", ") + ", " + string(w.head.state) + "]"
+	switch {
+	case w.aside:
+		it.Rule, it.Reason = ruleRemnant, "a sweep or an undo was cut short and left it in "+w.tree+"; "+it.Reason
+		if j.verdict != report.Dead {
+			it.Verdict, it.Fix = report.Held, "janitor undo; if that sweep has left the trash, first: janitor reap --force "+human.Quote(w.Path)
+		}
+	case w.missing:
+		if it.Reason = "its directory is missing; " + it.Reason; j.verdict == report.Foreign {
+			it.Severity, it.Fix = report.Low, s.pruneAdvice(w.Path)
+		}
+	}
+	return it
+}
+
 // readTree reads all that the worktree's directory says without git.
-func (s *scanner) readTree(ctx context.Context, w *worktree, top fsx.Info) {
-	if !top.Mine() {
+func (s *scanner) readTree(ctx context.Context, w *worktree) {
+	switch top, err := fsx.Lstat(w.dir()); {
+	case w.failed(err):
+		return
+	case !top.IsDir():
+		w.alien = "something that is not a directory is in its place"
+		return
+	case !top.Mine():
 		w.alien = "it is another user's"
 	}
-	switch link, err := fsx.Lstat(w.Path + "/.git"); {
+	switch link, err := fsx.Lstat(w.dir() + "/.git"); {
 	case fsx.Missing(err):
-		w.hold("it has no .git file: its disk may not be mounted", "mount it, or run "+s.gitInRepo()+" worktree repair")
-	case w.failed(err):
+		w.bar("it has no .git file: its disk may not be mounted", "mount it, or run "+s.gitInRepo()+" worktree repair")
+	case w.failed(err) || w.aside:
 	default:
 		found, err := git.Locate(w.Path)
 		if !w.failed(err) && (!link.IsRegular() || found.GitDir != w.GitDir) {
 			w.alien = "its directory belongs to another repository or entry now"
 		}
 	}
-	var err error
-	w.survey, w.user, err = s.users.survey(ctx, w.Path, func(size int64) {
-		s.env.Progress("Sizing " + filepath.Base(w.Path) + ": " + human.Size(size))
-	})
+	seen, err := s.walk(ctx, w)
 	w.failed(err)
-	w.failed(s.users.err)
+	w.survey = seen.Survey
 	w.sawChange(w.survey.Newest)
-	for _, repo := range s.env.Repos {
-		if fsx.Within(repo.Git.Dir(), w.Path) || fsx.Within(repo.Git.CommonDir, w.Path) {
-			w.user = "janitor itself"
-		}
-	}
-	if fsx.Within(s.env.User.Dir, w.Path) {
-		w.user = "janitor itself"
-	}
-	mounted, err := isMountPoint(w.Path)
+	s.noteUsers(w, seen.users)
+	mounted, err := dirtree.IsMountPoint(w.tree)
 	if w.failed(err); mounted {
-		w.survey.Mount = w.Path
+		w.survey.Mount = w.tree
 	}
 	w.holds = append(w.holds, treeObstacles(w.survey)...)
+	// Another worktree has a verdict of its own, and git would prune its entry.
+	if i := slices.IndexFunc(s.linked, func(l git.Linked) bool { return l.Path != w.Path && fsx.Within(l.Path, w.tree) && exists(l.Path) }); i >= 0 {
+		w.bar("it holds another repository or worktree, "+s.linked[i].Path, "move or remove that first")
+	}
 }
 
-func isMountPoint(dir string) (bool, error) {
-	node, err := dirtree.Lstat(dir)
-	above, aboveErr := dirtree.Lstat(filepath.Dir(dir))
-	err = errors.Join(err, aboveErr)
-	return err == nil && !node.SameMount(above), err
+// walked is what one walk of a tree saw.
+type walked struct {
+	dirtree.Survey
+	users inuse.Users
 }
 
-// treeObstacles is what makes any tree unfit to delete, whatever git says of it.
+// walk goes through the tree once in a look, however many kinds ask.
+func (s *scanner) walk(ctx context.Context, w *worktree) (walked, error) {
+	type key struct{ tree string }
+	return kind.Once(s.env, key{w.tree}, func() (walked, error) {
+		opts := dirtree.Options{
+			Progress: remove.Sizing(s.env, w.Path), Own: filepath.Clean("/" + w.prefix())[1:],
+			Part: func(name string) bool { return slices.Contains(s.settings.Rebuildable, name) },
+		}
+		look, lookErr := inuse.Seen(ctx, s.env)
+		if lookErr != nil {
+			survey, _ := dirtree.Measure(ctx, w.tree, opts) // A recent change still shows it alive.
+			return walked{Survey: survey}, lookErr
+		}
+		tally := look.Tree(w.tree)
+		opts.Dir = tally.Visit
+		survey, err := dirtree.Measure(ctx, w.tree, opts)
+		return walked{survey, tally.Users()}, err
+	})
+}
+
+func (s *scanner) noteUsers(w *worktree, users inuse.Users) {
+	users, w.needs = users.Staying(s.env)
+	w.user = users.Reason()
+	inside := func(r *kind.Repo) bool { return fsx.Within(r.Git.Dir(), w.tree) || fsx.Within(r.Git.CommonDir, w.tree) }
+	if slices.ContainsFunc(s.env.Repos, inside) || fsx.Within(s.env.User.Dir, w.tree) {
+		w.user = "janitor itself is using it"
+	}
+}
+
+// treeObstacles is what makes any tree unfit to go, whatever git says of it.
 func treeObstacles(s dirtree.Survey) (all []obstacle) {
 	if s.Mount != "" {
-		all = append(all, obstacle{"something is mounted at " + s.Mount, "umount " + human.Quote(s.Mount)})
+		all = append(all, obstacle{"something is mounted at " + s.Mount, "umount " + human.Quote(s.Mount), true})
 	}
 	if s.Repo != "" {
-		all = append(all, obstacle{"it holds another repository or worktree, " + s.Repo, "move or remove that first"})
+		all = append(all, obstacle{"it holds another repository or worktree, " + s.Repo, "move or remove that first", false})
 	}
 	if s.Alien != "" {
-		all = append(all, obstacle{s.Alien + " is another user's", byHand})
+		all = append(all, obstacle{s.Alien + " is another user's", byHand, true})
 	}
 	return all
-}
-
-// proveGone holds the entry of a missing directory, unless the directory that
-// held it shows that it was deleted, and is not just out of sight.
-func (s *scanner) proveGone(w *worktree, at place) {
-	dir := filepath.Dir(w.Path)
-	above, err := dirtree.Lstat(dir)
-	for fsx.Missing(err) && at.root != "" && dir != at.root {
-		dir = filepath.Dir(dir)
-		above, err = dirtree.Lstat(dir)
-	}
-	// Git writes this file once, just after it has made the worktree's directory.
-	entry, entryErr := dirtree.Lstat(w.GitDir + "/commondir")
-	made := entry.Born
-	if made.IsZero() {
-		made = entry.Modified
-	}
-	doubt := ""
-	switch {
-	case fsx.Missing(err):
-		doubt = dir + " is missing too"
-	case w.failed(err) || w.failed(entryErr):
-	case !entry.SameMount(above):
-		doubt = dir + " is on another mount than the repository"
-	case above.Born.After(made):
-		doubt = dir + " is newer than the worktree"
-	case !above.Changed.After(made):
-		doubt = "nothing was ever deleted from " + dir
-	}
-	if doubt != "" {
-		w.hold("it may be on a disk that is not mounted, or outside this container: "+doubt, s.pruneAdvice(w.Path))
-	}
 }

@@ -2,8 +2,11 @@ package worktrees_test
 
 import (
 	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -22,7 +25,11 @@ type project struct{ *testenv.Repo }
 
 func newProject(t *testing.T, initFlags ...string) project {
 	t.Parallel()
-	r := testenv.New(t).Repo("app", initFlags...)
+	s := testenv.New(t)
+	if slices.Contains(initFlags, "--ref-format=reftable") {
+		s = s.WithReftable()
+	}
+	r := s.Repo("app", initFlags...)
 	r.Commit(".gitignore", ".claude/\n.env\nnode_modules\n*.pyc\nlogs/\n")
 	return project{r}
 }
@@ -47,7 +54,7 @@ func (p project) idle(age time.Duration, worktrees ...*testenv.Repo) {
 	p.T.Helper()
 	p.Age(age, p.under(p.CommonDir+"/worktrees")...)
 	for _, w := range worktrees {
-		p.Age(age, p.under(w.Dir)...)
+		p.Run("find", w.Dir, "-execdir", "touch", "-h", "-t", time.Now().Add(-age).Format("200601021504.05"), "{}", "+").Exits(0)
 	}
 }
 
@@ -102,8 +109,10 @@ func (p project) tidy(w *testenv.Repo) {
 	p.Must(err)
 	notes, err := filepath.Glob(p.CommonDir + "/janitor/worktrees/*")
 	p.Must(err)
-	left = append(left, notes...)
-	if list := p.Git("worktree", "list", "--porcelain"); len(left) > 0 || strings.Contains(list, "prunable") {
+	berths, err := filepath.Glob(p.CommonDir + "/worktrees/*/janitor-aside")
+	p.Must(err)
+	left = slices.Concat(left, notes, berths)
+	if list := p.Git("worktree", "list", "--porcelain"); len(left) > 0 || strings.Contains(list, "prunable") || strings.Contains(list, "locked janitor") {
 		p.T.Errorf("left behind: %v\n%s", left, list)
 	}
 	p.Git("fsck", "--no-dangling")
@@ -124,4 +133,32 @@ func (p project) bind(from, to string) {
 		p.T.Skipf("this test needs the right to make a bind mount: %v %s", err, out)
 	}
 	p.T.Cleanup(func() { _ = p.In(p.Root).Command("umount", "-l", to).Run() })
+}
+
+// exactly is a snapshot of a worktree and of its entry, with its index and reflog.
+func (p project) exactly(w *testenv.Repo) map[string]string {
+	p.T.Helper()
+	all := p.Snapshot(w.Dir)
+	for name, what := range p.Snapshot(w.Git("rev-parse", "--absolute-git-dir")) {
+		all["its entry's "+name] = what
+	}
+	return all
+}
+
+func (p project) kibIn(dir string) int {
+	kib, err := strconv.Atoi(strings.Fields(p.Run("du", "-sk", dir).Exits(0).Stdout)[0])
+	p.Must(err)
+	return kib
+}
+
+// paused runs janitor, and does something when that is about to run a git command with this word.
+func (p project) paused(word string, meanwhile func(), args ...string) testenv.Result {
+	p.T.Helper()
+	gate, there := p.Write(p.Root+"/gate", ""), p.Root+"/paused"
+	sweep := p.Start(p.during(word, `touch `+there+`; while [ -e `+gate+` ]; do sleep 0.02; done`).Command("janitor", args...))
+	defer os.Remove(there)
+	p.Eventually("janitor has come to "+word, func() bool { return p.Exists(there) })
+	meanwhile()
+	p.Must(os.Remove(gate))
+	return sweep.Wait()
 }

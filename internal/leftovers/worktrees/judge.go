@@ -1,15 +1,21 @@
 package worktrees
 
 import (
+	"slices"
 	"time"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/report"
 )
 
 // obstacle is a reason to keep a worktree, and the way out.
-type obstacle struct{ reason, fix string }
+type obstacle struct {
+	reason, fix string
+	// firm says that not even --force gets past it.
+	firm bool
+}
 
 // evidence is what is known of one worktree, or of the entry of a missing one.
 type evidence struct {
@@ -22,8 +28,12 @@ type evidence struct {
 	// last is the latest change, and limit how long it lives after that.
 	last  time.Time
 	limit time.Duration
-	// user names a process inside.
+	// user says who is using it.
 	user string
+	// owner is the agent that its entry names.
+	owner agents.Owner
+	// forced says that the user insists on it.
+	forced bool
 	// holds is what would be lost or broken.
 	holds []obstacle
 	// err is what could not be read.
@@ -44,23 +54,34 @@ func judge(e evidence, now time.Time) judgement {
 	}
 	idle := now.Sub(e.last)
 	idleFor := "idle for " + human.Duration(idle) + " (limit " + human.Duration(e.limit) + ")"
+	firm := slices.IndexFunc(e.holds, func(o obstacle) bool { return o.firm })
 	switch {
 	case e.alien != "":
 		return is(report.Foreign, e.alien)
-	case e.tool == "" && e.run == nil:
+	case e.tool == "" && e.run == nil && !e.forced:
 		return is(report.Foreign, "it is in no agent's location, and no run adopted it")
 	case e.user != "":
-		return is(report.Live, e.user+" is using it")
+		return is(report.Live, e.user)
+	case e.owner.State == agents.Alive:
+		return is(report.Live, e.owner.Reason)
 	case e.run != nil && e.run.Verdict == report.Live:
 		return judgement{report.Live, obstacle{reason: e.run.Reason}, e.run.Due}
-	case idle < e.limit:
+	case idle < e.limit && !e.forced:
 		return judgement{report.Live, obstacle{reason: "changed " + human.Duration(idle) + " ago"}, e.last.Add(e.limit)}
 	case e.run != nil && e.run.Verdict != report.Dead:
 		return is(e.run.Verdict, e.run.Reason)
 	case e.err != nil:
 		return is(report.Unknown, e.err.Error())
+	case e.owner.State == agents.Unknown && e.owner.Reason != "":
+		return is(report.Unknown, e.owner.Reason)
+	case firm >= 0 || len(e.holds) > 0 && !e.forced:
+		held := e.holds[max(firm, 0)]
+		held.reason += "; " + idleFor
+		return judgement{verdict: report.Held, obstacle: held}
 	case len(e.holds) > 0:
-		return judgement{verdict: report.Held, obstacle: obstacle{e.holds[0].reason + "; " + idleFor, e.holds[0].fix}}
+		return is(report.Dead, "forced, though "+e.holds[0].reason)
+	case e.owner.State == agents.Gone:
+		return is(report.Dead, idleFor+"; "+e.owner.Reason)
 	case e.run != nil:
 		return is(report.Dead, idleFor+"; "+e.run.Reason)
 	}

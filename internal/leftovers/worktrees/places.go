@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/janitor/janitor/internal/agents"
-	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
 )
@@ -26,11 +26,14 @@ type places struct {
 	commonDir string
 	// fixed have a root, and that of the floating is found in a worktree's path.
 	fixed, floating []place
+	// atMain is the floating ones as the main worktree has them, which may be through a symlink.
+	atMain []place
 }
 
-func newPlaces(repo *kind.Repo) places {
-	p := places{commonDir: repo.Git.CommonDir}
-	temps := repo.Config.Temps()
+// newPlaces takes an empty commonDir for the places of no one repository.
+func newPlaces(c *config.Config, commonDir string) places {
+	p := places{commonDir: commonDir}
+	temps := c.Temps()
 	for _, agent := range agents.All() {
 		for _, at := range agent.Worktrees {
 			switch pl := (place{Place: at, tool: agent.Name}); at.In {
@@ -45,11 +48,11 @@ func newPlaces(repo *kind.Repo) places {
 			case agents.InTemp:
 				p.fix(pl, temps...)
 			case agents.InTop, agents.BesideTop, agents.Anywhere:
-				p.floating = append(p.floating, pl)
+				p.float(pl)
 			}
 		}
 	}
-	for _, dir := range section.In(repo.Config).Dirs {
+	for _, dir := range section.In(c).Dirs {
 		p.fix(place{Place: agents.Place{Shape: `[^/]+`}, tool: "configured"}, dir.Abs)
 	}
 	return p
@@ -58,17 +61,35 @@ func newPlaces(repo *kind.Repo) places {
 // fix adds the place once for each directory that it lies in.
 func (p *places) fix(pl place, bases ...string) {
 	for _, base := range bases {
-		pl.root = filepath.Join(base, pl.Dir)
-		if resolved, err := filepath.EvalSymlinks(pl.root); err == nil {
-			pl.root = resolved
-		}
-		p.fixed = append(p.fixed, pl)
+		p.fixed = append(p.fixed, pl.at(filepath.Join(base, pl.Dir)))
 	}
 }
 
+func (p *places) float(pl place) {
+	p.floating = append(p.floating, pl)
+	switch main := git.MainDir(p.commonDir); {
+	case main == p.commonDir:
+	case pl.In == agents.InTop:
+		p.atMain = append(p.atMain, pl.at(filepath.Join(main, pl.Dir)))
+	case pl.In == agents.BesideTop:
+		p.atMain = append(p.atMain, pl.at(main+pl.Dir))
+	}
+}
+
+func (pl place) at(root string) place {
+	if resolved, err := filepath.EvalSymlinks(root); err == nil {
+		root = resolved
+	}
+	pl.root = root
+	return pl
+}
+
+// all returns the places that have a root.
+func (p places) all() []place { return slices.Concat(p.fixed, p.atMain) }
+
 // of returns the place of a worktree; its tool is empty if no agent can claim it.
 func (p places) of(path string) (shared place) {
-	for _, pl := range slices.Concat(p.fixed, p.floating) {
+	for _, pl := range slices.Concat(p.fixed, p.floating, p.atMain) {
 		switch pl, ok := p.match(pl, path); {
 		case ok && pl.Shared:
 			shared = place{sharedWith: pl.tool}

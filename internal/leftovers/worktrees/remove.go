@@ -1,262 +1,239 @@
 package worktrees
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/inuse"
 	"github.com/janitor/janitor/internal/kind/remove"
+	"github.com/janitor/janitor/internal/kind/remove/thin"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/dirtree"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
 )
 
-// data is the payload of the removers.
-type data struct {
-	Path   store.Text `json:"path"`
-	Entry  store.Text `json:"entry,omitempty"`
+const treeRemoverName = "worktree-tree"
+
+// treeRemover does not use `git worktree remove`, which enters mounts, trusts
+// git's status, and when killed leaves what looks like someone's deletions.
+var treeRemover = &kind.Remover{
+	Name: treeRemoverName, Stage: kind.StageWorktrees, NewData: func() kind.Payload { return new(treeData) },
+	Remove: removeWorktrees, Restore: restoreWorktrees,
+	Elsewhere: func(job *kind.Job, it *kind.Item) []string {
+		// Until its entry is in the trash, a tree is not.
+		if l := inTrash(job, it); exists(l.GitDir) {
+			return []string{treeOf(it).berth(l).Far}
+		}
+		return nil
+	},
+}
+
+// treeData is the payload of [treeRemover].
+type treeData struct {
+	ticket
+	Entry  store.Text `json:"entry"`
 	Branch store.Text `json:"branch,omitempty"`
-	Last   time.Time  `json:"last,omitzero"`
-	// Mode is that of the top directory, in octal.
-	Mode store.Text `json:"mode,omitempty"`
-	// The prints of the worktree and of its entry when they were judged.
-	Print      store.Text `json:"print,omitempty"`
-	EntryPrint store.Text `json:"entry_print,omitempty"`
+	// InMain is the worktree's path below the main one, if it is there, so that it follows a renamed repository.
+	InMain store.Text `json:"in_main,omitempty"`
+
+	// What was judged.
+	entryPrint string
+	last       time.Time
+	builds     []Build
 }
 
 // Check implements [kind.Payload].
-func (d *data) Check() error {
-	if !filepath.IsAbs(string(d.Path)) {
-		return fmt.Errorf("%q is not the path of a worktree", d.Path)
+func (d *treeData) Check() error {
+	if entry := string(d.Entry); !filepath.IsLocal(entry) || filepath.Base(entry) != entry || d.InMain != "" && !filepath.IsLocal(string(d.InMain)) {
+		return fmt.Errorf("%q and %q are not the entry and the path of a worktree", d.Entry, d.InMain)
 	}
+	return remove.CheckID(d.ID)
+}
+
+func treeOf(it *kind.Item) *treeData { return it.Data.(*treeData) }
+
+// atHome is the item's entry and worktree where they belong.
+func atHome(repo *git.Repo, it *kind.Item) git.Linked {
+	l := git.Linked{GitDir: filepath.Join(repo.LinkedDir(), string(treeOf(it).Entry)), Path: it.Target}
+	if below := string(treeOf(it).InMain); below != "" {
+		l.Path = filepath.Join(git.MainDir(repo.CommonDir), below)
+	}
+	return l
+}
+
+func inTrash(job *kind.Job, it *kind.Item) git.Linked {
+	return git.Linked{GitDir: job.TrashPath(it), Path: atHome(job.Repo.Git, it).Path}
+}
+
+// removal is one worktree on its way out.
+type removal struct {
+	*treeData
+	job   *kind.Job
+	it    *kind.Item
+	entry git.Linked
+	// resumed says that an earlier sweep set it aside, and inPlace that there was no room to.
+	resumed, inPlace bool
+}
+
+// removeWorktrees first renames each worktree, so that nothing can reach it by
+// its path any more. Only then is it looked at for the last time, and put back if
+// anything has changed or entered. Only in the trash is a file deleted.
+func removeWorktrees(ctx context.Context, job *kind.Job, items []*kind.Item) {
+	defer forgetVanished(job.Env)
+	items = keepObjects(ctx, job, treeRemoverName, items, func(it *kind.Item) git.Linked { return atHome(job.Repo.Git, it) })
+	all := make([]removal, len(items))
+	parallel.Each(len(items), func(i int) {
+		all[i] = removal{treeData: treeOf(items[i]), job: job, it: items[i], entry: atHome(job.Repo.Git, items[i])}
+		if err := all[i].setAside(ctx); err != nil {
+			remove.Conclude(items[i], err)
+		}
+	})
+	look, lookErr := inuse.Afresh(ctx)
+	parallel.Each(len(all), func(i int) {
+		if r, err := &all[i], lookErr; r.it.Pending() {
+			if err == nil {
+				err = r.lastLook(ctx, look)
+			}
+			if err == nil && job.TrashDir != "" {
+				err = r.toTrash()
+			}
+			if err != nil {
+				remove.Conclude(r.it, r.putBack(ctx, err))
+			}
+		}
+	})
+	blobs := thin.NewBlobs(job.Repo.Git)
+	parallel.Each(len(all), func(i int) {
+		if r := &all[i]; r.it.Pending() {
+			job.Env.Progress("Removing " + r.it.Target)
+			r.it.Finish(kind.Removed, r.free(ctx, blobs))
+		}
+	})
+}
+
+func (r *removal) setAside(ctx context.Context) error {
+	if err := entryUnchanged(ctx, r.entry, r.entryPrint); err != nil {
+		return err
+	}
+	b := r.berth(r.entry)
+	if r.resumed = b.Tree() != ""; r.resumed {
+		return nil
+	}
+	err := r.book(ctx, r.entry)
+	if err == nil {
+		err = b.SetAside()
+	}
+	if err == nil {
+		return nil
+	}
+	_ = r.release(ctx, r.entry) // What stays does no harm.
+	switch {
+	case fsx.Missing(err):
+		return remove.ErrChanged
+	case !fsx.Full(err):
+		return err
+	case r.job.TrashDir != "":
+		return kind.TrashError(err)
+	}
+	r.inPlace = true // On a full disk, --no-trash must still make room.
 	return nil
 }
 
-func dataOf(it *kind.Item) *data { return it.Data.(*data) }
-
-// The removers run in the order of their names, so a remnant is out of the way
-// before a new worktree at the same path is set aside.
-var (
-	remnantRemover = newRemover("half-worktree", removeRemnants, restoreWorktree)
-	wholeRemover   = newRemover("worktree", removeWorktrees, restoreWorktree)
-	entryRemover   = newRemover("worktree-entry", removeEntries, restoreEntry)
-)
-
-func newRemover(name string, removeAll func(context.Context, *kind.Job, []*kind.Item), restore func(context.Context, *kind.Job, *kind.Item)) *kind.Remover {
-	return &kind.Remover{
-		Name: name, Stage: kind.StageWorktrees, NewData: func() kind.Payload { return new(data) },
-		Remove: func(ctx context.Context, job *kind.Job, items []*kind.Item) {
-			if err := keepCommits(ctx, job, name, items); err != nil {
-				kind.FailAll(items, err)
-				return
-			}
-			removeAll(ctx, job, items)
-			dropSpentNotes(job.Repo)
-			forgetVanished(job.Env)
-		},
-		Restore: func(ctx context.Context, job *kind.Job, items []*kind.Item) {
-			for _, it := range items {
-				job.Env.Progress("Restoring " + it.Target)
-				restore(ctx, job, it)
-			}
-			dropSpentNotes(job.Repo)
-			job.Env.Progress("")
-		},
-	}
-}
-
-func entryOf(job *kind.Job, it *kind.Item) git.Linked {
-	return git.Linked{GitDir: filepath.Join(job.Repo.Git.LinkedDir(), filepath.Base(string(dataOf(it).Entry))), Path: it.Target}
-}
-
-func noteOf(it *kind.Item) note {
-	return note{Path: dataOf(it).Path, Branch: dataOf(it).Branch, Commit: it.OID}
-}
-
-// keepCommits saves from gc each HEAD, and the commits in its reflog, which undo brings back too.
-func keepCommits(ctx context.Context, job *kind.Job, label string, items []*kind.Item) error {
-	if job.TrashDir == "" {
-		return nil
-	}
-	logs := make([]string, len(items))
-	parallel.Each(len(items), func(i int) {
-		l, found := entryOf(job, items[i]), dataOf(items[i]).Entry != ""
-		if !found {
-			l, found, _ = noteOf(items[i]).entry(job.Repo.Git)
-		}
-		if logs[i] = items[i].OID; found {
-			out, _ := git.Run(l.Command(ctx, l.GitDir, "rev-list", "--walk-reflogs", "HEAD", "--")) // There may be no reflog.
-			logs[i] += "\n" + string(out)
-		}
-	})
-	updates, err := job.KeepAlive(ctx, label, strings.Fields(strings.Join(logs, "\n")))
-	if err != nil {
+func (r *removal) lastLook(ctx context.Context, look *inuse.Look) error {
+	b := r.berth(r.entry)
+	if err := remove.LastLook(ctx, look, cmp.Or(b.Tree(), b.Path), b.Path, r.it.Stamp); err != nil {
 		return err
-	}
-	return job.Repo.Git.Apply(ctx, job.Lock, updates)
-}
-
-func printText(s dirtree.Survey) store.Text { return store.Text(strconv.FormatUint(s.Print, 16)) }
-
-func modeText(info fsx.Info) store.Text {
-	return store.Text(strconv.FormatUint(uint64(info.Perm()), 8))
-}
-
-func printOf(ctx context.Context, dir string) (store.Text, error) {
-	survey, err := dirtree.Measure(ctx, dir, dirtree.Options{})
-	return printText(survey), err
-}
-
-// errChanged is why something is spared at the last moment.
-var errChanged = errors.New(remove.Changed)
-
-func conclude(it *kind.Item, err error) {
-	if errors.Is(err, errChanged) {
-		it.Spare(remove.Changed)
-	} else {
-		it.Finish(kind.Removed, err)
-	}
-}
-
-// entryUnchanged fails if git has locked, committed or staged anything since the verdict.
-func entryUnchanged(ctx context.Context, job *kind.Job, it *kind.Item) error {
-	now, err := printOf(ctx, entryOf(job, it).GitDir)
-	if fsx.Missing(err) || err == nil && now != dataOf(it).EntryPrint {
-		return errChanged
-	}
-	return err
-}
-
-// removeWorktrees does not use `git worktree remove`, which enters mounts, and
-// when killed leaves a worktree that looks as if someone had deleted files in it.
-//
-// Each worktree is first renamed, so that nothing can reach it by its path any
-// more. Only then is it looked at for the last time, and put back if anything
-// has changed or entered. Only after that is a file deleted.
-func removeWorktrees(ctx context.Context, job *kind.Job, items []*kind.Item) {
-	var moved []*kind.Item
-	for _, it := range items {
-		if err := setAside(ctx, job, it); err != nil {
-			conclude(it, err)
-		} else {
-			moved = append(moved, it)
-		}
-	}
-	u := readUsers(ctx)
-	parallel.Each(len(moved), func(i int) {
-		it := moved[i]
-		job.Env.Progress("Removing " + it.Target)
-		if err := lastLook(ctx, job, it, u); err != nil {
-			conclude(it, putBack(it, err))
-		} else {
-			l := entryOf(job, it)
-			it.Finish(kind.Removed, erase(ctx, job, it, &l))
-		}
-	})
-}
-
-func setAside(ctx context.Context, job *kind.Job, it *kind.Item) error {
-	n := noteOf(it)
-	n.Last = dataOf(it).Last
-	if err := entryUnchanged(ctx, job, it); err != nil {
-		return err
-	}
-	if exists(n.aside()) {
-		return fmt.Errorf("%s is left from an earlier removal: see what it holds, and delete it", n.aside())
-	}
-	// On a full disk, --no-trash must still make room, at the price of the note.
-	if err := n.save(job.Repo); err != nil && (job.TrashDir != "" || !fsx.Full(err)) {
-		return kind.TrashError(err)
-	}
-	return os.Rename(it.Target, n.aside())
-}
-
-func lastLook(ctx context.Context, job *kind.Job, it *kind.Item, u users) error {
-	survey, user, err := u.survey(ctx, asideOf(it.Target), nil)
-	if err = errors.Join(err, u.err); err != nil {
-		return err
-	}
-	if user != "" || printText(survey) != dataOf(it).Print || len(treeObstacles(survey)) > 0 {
-		return errChanged
 	}
 	// Were the rename lost in a power cut, the deletions would show at the worktree's path.
-	if err := fsx.SyncDir(filepath.Dir(it.Target)); err != nil {
+	if err := fsx.SyncDir(filepath.Dir(b.Path)); err != nil && !fsx.Missing(err) {
 		return err
 	}
-	return entryUnchanged(ctx, job, it)
+	return entryUnchanged(ctx, r.entry, r.entryPrint)
+}
+
+func (r *removal) toTrash() error {
+	if err := os.Rename(r.entry.GitDir, r.job.TrashPath(r.it)); err != nil {
+		return kind.TrashError(err)
+	}
+	r.entry = inTrash(r.job, r.it)
+	return nil
 }
 
 // putBack undoes setAside, and returns why.
-func putBack(it *kind.Item, why error) error {
-	if err := os.Rename(asideOf(it.Target), it.Target); err != nil {
-		return fmt.Errorf("it had to stay (%s), and cannot be moved back from %s: %w", why.Error(), asideOf(it.Target), err)
+func (r *removal) putBack(ctx context.Context, why error) error {
+	if !r.inPlace && !r.resumed {
+		why = r.berth(r.entry).PutBack(ctx, why)
+		_ = r.release(context.WithoutCancel(ctx), r.entry) // It refuses if the tree could not go back.
 	}
 	return why
 }
 
-// erase deletes what was set aside, and its entry if it has one. The emptied
-// directory goes after the entry, because it is what keeps the note in force.
-func erase(ctx context.Context, job *kind.Job, it *kind.Item, entry *git.Linked) error {
-	n := noteOf(it)
-	if err := dirtree.Empty(ctx, n.aside()); err != nil {
-		return err
+// free deletes what need not stay. With a trash, the worktree is reaped whether or not that succeeds.
+func (r *removal) free(ctx context.Context, blobs *thin.Blobs) error {
+	if r.job.TrashDir == "" {
+		return r.destroy(ctx)
 	}
-	if entry != nil {
-		if err := retire(job, it, *entry); err != nil {
-			return err
-		}
+	b := r.berth(r.entry)
+	if err := errors.Join(r.dropBuilds(ctx, b), r.thin(ctx, b, blobs), b.Settle(ctx)); err != nil {
+		r.job.Env.Warn(fmt.Sprintf("more of %s lies in the trash than has to, in %s: %v", r.it.Target, b.Tree(), err))
 	}
-	return os.Remove(n.aside())
+	for _, dir := range [...]string{r.entry.GitDir, b.Far} {
+		left, _ := dirtree.Measure(ctx, dir, dirtree.Options{})
+		r.it.Outcome.Trashed += left.Size
+	}
+	return nil
 }
 
-// retire moves an entry to the trash, with its reflog and its settings.
-func retire(job *kind.Job, it *kind.Item, l git.Linked) error {
-	if job.TrashDir != "" {
-		if err := os.Rename(l.GitDir, job.TrashPath(it)); err != nil && exists(l.GitDir) {
-			return kind.TrashError(err)
-		}
+// dropBuilds takes each out of the tree before it deletes it, so that undo never brings back a half.
+func (r *removal) dropBuilds(ctx context.Context, b remove.Berth) error {
+	holder, err := dirtree.Open(filepath.Dir(b.Tree()))
+	if err != nil {
+		return err
+	}
+	defer holder.Close()
+	const doomed = "build"
+	for _, build := range r.builds {
+		below := path.Join(r.checkout(filepath.Base(b.Tree()), r.entry.Path), build.Below)
+		moveErr := holder.Enter(path.Dir(below), func(d *dirtree.Dir) error { return d.Rename(path.Base(below), holder, doomed) })
+		freed, removeErr := holder.Remove(ctx, doomed)
+		r.it.Outcome.Freed, err = r.it.Outcome.Freed+freed, cmp.Or(err, moveErr, removeErr)
+	}
+	return err
+}
+
+func (r *removal) thin(ctx context.Context, b remove.Berth, blobs *thin.Blobs) error {
+	if r.it.OID == "" {
 		return nil
 	}
-	// Without this file git no longer counts the entry, and prunes whatever a kill leaves of it.
-	if err := fsx.Unlink(l.GitDir + "/gitdir"); err != nil {
+	plan, err := blobs.Plan(ctx, r.checkout(b.Tree(), r.entry.Path), r.it.OID, b.Near+listFile)
+	if err == nil {
+		err = fsx.Unlink(b.Near + wholeFile)
+	}
+	if err != nil {
 		return err
 	}
-	return os.RemoveAll(l.GitDir)
+	freed, err := plan.Apply(ctx)
+	r.it.Outcome.Freed += freed
+	return err
 }
 
-func removeRemnants(ctx context.Context, job *kind.Job, items []*kind.Item) {
-	for _, it := range items {
-		switch l, found, err := noteOf(it).entry(job.Repo.Git); {
-		case err != nil:
-			it.Fail(err)
-		case found:
-			it.Finish(kind.Removed, erase(ctx, job, it, &l))
-		default:
-			it.Finish(kind.Removed, erase(ctx, job, it, nil))
-		}
+func (r *removal) destroy(ctx context.Context) (err error) {
+	if b := r.berth(r.entry); r.inPlace {
+		r.it.Outcome.Freed, err = dirtree.Remove(ctx, b.Path)
+	} else {
+		r.it.Outcome.Freed, err = b.Destroy(ctx)
 	}
-}
-
-func removeEntries(ctx context.Context, job *kind.Job, items []*kind.Item) {
-	for _, it := range items {
-		l := entryOf(job, it)
-		switch err := entryUnchanged(ctx, job, it); {
-		case !exists(l.GitDir):
-			it.Gone()
-		case err != nil:
-			conclude(it, err)
-		case exists(it.Target):
-			it.Spare(remove.Changed)
-		default:
-			it.Finish(kind.Removed, retire(job, it, l))
-		}
+	if err != nil {
+		return err
 	}
+	return retire(ctx, r.job, r.it, r.entry)
 }

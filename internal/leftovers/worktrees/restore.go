@@ -4,144 +4,141 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/internal/sys/dirtree"
+	"github.com/janitor/janitor/internal/kind/remove"
+	"github.com/janitor/janitor/internal/kind/remove/thin"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
-	"github.com/janitor/janitor/report"
 )
 
 const notRemoved = "it was never removed, or is back already"
 
-// restoreWorktree checks the commit out aside, and renames the result into
-// place. Each step can be repeated, so the next undo finishes one that was killed.
-func restoreWorktree(ctx context.Context, job *kind.Job, it *kind.Item) {
-	n := noteOf(it)
-	if string(n.Path) != it.Target {
-		it.Spare("it was only what a removal had left")
+// restorer is what an undo reads of the repository, once for all its worktrees.
+type restorer struct {
+	job *kind.Job
+	// halfway has, by the id on their ticket, the entries that a kill caught between here and the trash.
+	halfway map[string]string
+	// listed is the paths of all the other worktrees.
+	listed map[string]bool
+	branches
+}
+
+// restoreWorktrees makes each tree whole while it is still in the trash, where a
+// failure costs nothing. Each step can be repeated, so the next undo finishes one that was killed.
+func restoreWorktrees(ctx context.Context, job *kind.Job, items []*kind.Item) {
+	defer job.Env.Progress("")
+	r, err := newRestorer(ctx, job)
+	if err != nil {
+		kind.FailAll(items, err)
 		return
 	}
-	_, listed, err := entryAt(job.Repo.Git, it.Target)
-	switch inTrash := exists(job.TrashPath(it)); {
-	case err != nil:
-		it.Fail(err)
-	case listed && !inTrash && (exists(it.Target) || !exists(n.aside())):
-		it.Spare(notRemoved)
-	case exists(it.Target):
-		it.Fail(fmt.Errorf("something else is there now: move it away and undo again. The reaped worktree was at %s", it.OID))
-	case listed && inTrash:
-		it.Fail(errors.New("git has another worktree registered there: run git worktree prune, and undo again"))
-	default:
-		it.Finish(kind.Restored, rebuild(ctx, job, it, n))
+	parallel.Each(len(items), func(i int) {
+		job.Env.Progress("Restoring " + items[i].Target)
+		if err := r.fill(ctx, items[i]); err != nil {
+			items[i].Fail(err)
+		}
+	})
+	for _, it := range items {
+		if it.Pending() {
+			it.Finish(kind.Restored, r.reinstate(ctx, it))
+		}
 	}
 }
 
-func rebuild(ctx context.Context, job *kind.Job, it *kind.Item, n note) error {
-	if err := clearAside(ctx, job, it, n); err != nil {
-		return err
-	}
-	l, err := reinstate(ctx, job, it, n)
+func newRestorer(ctx context.Context, job *kind.Job) (*restorer, error) {
+	linked, err := job.Repo.Git.Linked()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	// The index describes files that are gone. A lock can only be that of a killed undo.
-	for _, name := range [...]string{"index", "index.lock", "HEAD.lock", "reftable/tables.list.lock"} {
-		if err := fsx.Unlink(l.GitDir + "/" + name); err != nil {
+	r, others := &restorer{job: job, halfway: map[string]string{}, listed: map[string]bool{}}, []string{}
+	for _, l := range linked {
+		if t, err := readTicket(l.GitDir); err == nil {
+			r.halfway[t.ID] = l.GitDir
+		} else {
+			r.listed[l.Path], others = true, append(others, l.GitDir)
+		}
+	}
+	r.branches, err = readBranches(ctx, job.Repo.Git, others)
+	return r, err
+}
+
+// find returns the item's entry where it is now.
+func (r *restorer) find(it *kind.Item) (_ git.Linked, trashed bool) {
+	l := inTrash(r.job, it)
+	if trashed = exists(l.GitDir); !trashed {
+		l.GitDir = r.halfway[treeOf(it).ID]
+	}
+	return l, trashed
+}
+
+// fill leaves the item pending only if its tree is whole, and its way back free.
+func (r *restorer) fill(ctx context.Context, it *kind.Item) error {
+	d := treeOf(it)
+	l, trashed := r.find(it)
+	b := d.berth(l)
+	switch {
+	case l.GitDir == "" && (!it.Certain || exists(l.Path)):
+		it.Spare(notRemoved)
+		return nil
+	case !trashed && l.GitDir != "" && b.Tree() == "" && exists(l.Path):
+		it.Spare(notRemoved)
+		return d.release(ctx, l)
+	case l.GitDir == "" || b.Tree() == "":
+		return fmt.Errorf("the trash does not have it: it is neither in %s nor in %s. Mount its disk, or undo the later sweep that has it, "+
+			"or give it up: janitor trash empty %d", r.job.TrashPath(it), b.Far, r.job.Sweep)
+	case exists(b.Path):
+		return fmt.Errorf("%w. What git cannot give back of the reaped worktree is in %s", remove.ErrOccupied, b.Tree())
+	case r.listed[l.Path]:
+		return errors.New("git has another worktree registered there: run git worktree prune, and undo again")
+	case !trashed || !exists(b.Near+listFile) && exists(b.Near+wholeFile):
+		return nil
+	}
+	return thin.Fill(ctx, r.job.Repo.Git, d.checkout(b.Tree(), l.Path), b.Near+listFile, filepath.Dir(b.Tree()))
+}
+
+// reinstate brings back the entry, and then the tree.
+func (r *restorer) reinstate(ctx context.Context, it *kind.Item) error {
+	d := treeOf(it)
+	l, trashed := r.find(it)
+	if trashed {
+		l.GitDir = freeName(atHome(r.job.Repo.Git, it).GitDir)
+		if err := fromTrash(r.job, it, l); err != nil {
 			return err
 		}
 	}
+	b := d.berth(l)
 	if err := errors.Join(
-		os.WriteFile(n.aside()+"/.git", []byte("gitdir: "+l.GitDir+"\n"), 0o666),
-		fsx.WriteFile(l.GitDir+"/gitdir", []byte(it.Target+"/.git\n"), 0o644),
+		fsx.Touch(l.GitDir+"/gitdir"),
+		relink(l.GitDir+"/gitdir", "", l.GitDir, l.Path+"/.git"),
+		relink(d.checkout(b.Tree(), l.Path)+"/.git", "gitdir: ", l.Path, l.GitDir),
 	); err != nil {
 		return err
 	}
-	run := func(args ...string) error {
-		cmd := git.Command(git.Within(ctx, git.Long), n.aside(), append([]string{"--git-dir=" + l.GitDir, "--work-tree=" + n.aside()}, args...)...)
-		if job.Lock != nil {
-			cmd.ExtraFiles = []*os.File{job.Lock} // A git that outlives us keeps the next undo waiting.
-		}
-		_, err := git.Run(cmd)
-		return err
-	}
-	if err := run("update-ref", "--no-deref", "-m", "janitor undo", "HEAD", n.Commit); err != nil {
-		return err
-	}
-	if err := run("read-tree", "--reset", "-u", "--no-recurse-submodules", n.Commit); err != nil {
-		return err
-	}
-	if branch := string(n.Branch); branch != "" {
-		why, err := branchTaken(ctx, job.Repo.Git, branch, n.Commit)
-		if why != "" {
-			job.Env.Warn(fmt.Sprintf("%s is back with a detached HEAD at %s: its branch %s %s", it.Target, n.Commit, head{branch: branch}.label(), why))
-		} else if err == nil {
-			err = run("symbolic-ref", "HEAD", branch)
-		}
-		if err != nil {
+	if why := r.taken(string(d.Branch), it.OID); why != "" {
+		if err := runLocked(ctx, r.job, l, l.GitDir, "update-ref", "--no-deref", "-m", "janitor undo", "HEAD", it.OID); err != nil {
 			return err
 		}
+		warnDetached(r.job, it, string(d.Branch), why)
 	}
-	// This replaces no file, and no directory that holds one.
-	return os.Rename(n.aside(), it.Target)
-}
-
-// clearAside leaves an empty directory to build in, and a note that says so.
-func clearAside(ctx context.Context, job *kind.Job, it *kind.Item, n note) error {
-	if exists(n.aside()) {
-		var earlier note
-		if err := fsx.LoadJSON(notePath(job.Repo, string(n.Path)), noteVersion, &earlier); err != nil {
-			return fmt.Errorf("%s is in the way: see what it holds, delete it and undo again (%w)", n.aside(), err)
-		}
-		if left := earlier.item(ctx, readUsers(ctx)); left.Verdict != report.Dead {
-			return fmt.Errorf("%s. Save what you need from %s, delete it and undo again", left.Reason, n.aside())
-		}
-		if err := dirtree.Empty(ctx, n.aside()); err != nil {
-			return err
-		}
-	}
-	if err := n.save(job.Repo); err != nil {
+	if err := b.Return(ctx); err != nil {
 		return err
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(n.aside()), 0o777), os.MkdirAll(n.aside(), 0o700)); err != nil {
-		return err
-	}
-	mode, _ := strconv.ParseUint(string(dataOf(it).Mode), 8, 9) // Without one, it stays private.
-	return os.Chmod(n.aside(), fs.FileMode(mode)|0o700)
+	return d.release(ctx, l)
 }
 
-// reinstate returns the worktree's entry: the one that is still there, the one
-// in the trash, or, if git pruned it after a kill, a new one.
-func reinstate(ctx context.Context, job *kind.Job, it *kind.Item, n note) (git.Linked, error) {
-	l, found, err := n.entry(job.Repo.Git)
-	if found || err != nil {
-		return l, err
+// freeName numbers an entry as git does, for another worktree may have its name by now.
+func freeName(gitDir string) string {
+	name := gitDir
+	for i := 1; exists(name); i++ {
+		name = gitDir + strconv.Itoa(i)
 	}
-	if !exists(job.TrashPath(it)) {
-		if _, err := job.Repo.Git.Output(ctx, "worktree", "add", "--quiet", "--detach", "--no-checkout", n.aside(), n.Commit); err != nil {
-			return l, err
-		}
-		made, err := git.Locate(n.aside())
-		if err != nil {
-			return l, err
-		}
-		return git.Linked{GitDir: made.GitDir}, nil
-	}
-	// Another worktree may have the name by now. Git numbers them in the same way.
-	name := entryOf(job, it).GitDir
-	if dataOf(it).Entry == "" {
-		name = filepath.Join(job.Repo.Git.LinkedDir(), "restored")
-	}
-	l.GitDir = name
-	for i := 1; exists(l.GitDir); i++ {
-		l.GitDir = name + strconv.Itoa(i)
-	}
-	return l, fromTrash(job, it, l)
+	return name
 }
 
 func fromTrash(job *kind.Job, it *kind.Item, l git.Linked) error {
@@ -152,38 +149,70 @@ func fromTrash(job *kind.Job, it *kind.Item, l git.Linked) error {
 	return os.Rename(job.TrashPath(it), l.GitDir)
 }
 
-// branchTaken says why a restored worktree cannot have its branch back, if it cannot.
-func branchTaken(ctx context.Context, repo *git.Repo, branch, commit string) (string, error) {
-	refs, err := repo.Refs(ctx, branch)
-	inUse, useErr := repo.CheckedOut(ctx)
-	switch i := slices.IndexFunc(refs, func(r git.Ref) bool { return r.Name == branch }); {
-	case err != nil || useErr != nil:
-		return "", errors.Join(err, useErr)
-	case i < 0:
-		return "has been deleted", nil
-	case refs[i].OID != commit:
-		return "has moved", nil
-	case inUse[branch]:
-		return "is checked out elsewhere", nil
+// relink makes one of the two links between a worktree and its entry lead to want, if
+// either has a new name. A link that was relative, to the directory from, stays so.
+func relink(file, prefix, from, want string) error {
+	text, err := fsx.ReadNoFollow(file, 16<<10)
+	if fsx.Missing(err) {
+		return nil
+	} else if err != nil {
+		return err
 	}
-	return "", nil
+	have := strings.TrimPrefix(strings.TrimRight(string(text), "\r\n"), prefix)
+	if !filepath.IsAbs(have) {
+		if want, err = filepath.Rel(from, want); err != nil {
+			return err
+		}
+	}
+	if filepath.Clean(have) == want {
+		return nil
+	}
+	return fsx.WriteFile(file, []byte(prefix+want+"\n"), 0o644)
 }
 
-// restoreEntry needs the entry's own name: a worktree that turns up again knows it by that.
-func restoreEntry(_ context.Context, job *kind.Job, it *kind.Item) {
-	l := entryOf(job, it)
-	other, listed, err := entryAt(job.Repo.Git, it.Target)
-	if !listed {
-		other = l
+func runLocked(ctx context.Context, job *kind.Job, l git.Linked, dir string, args ...string) error {
+	cmd := git.Command(git.Within(ctx, git.Long), dir, append([]string{"--git-dir=" + l.GitDir, "--work-tree=" + dir}, args...)...)
+	if job.Lock != nil {
+		cmd.ExtraFiles = []*os.File{job.Lock} // A git that outlives us keeps the next undo waiting.
 	}
-	switch {
-	case !exists(job.TrashPath(it)):
-		it.Spare(notRemoved)
-	case err != nil:
-		it.Fail(err)
-	case exists(other.GitDir):
-		it.Fail(fmt.Errorf("another worktree has the entry %s now: remove that one and undo again. The reaped entry is %s", other.GitDir, job.TrashPath(it)))
-	default:
-		it.Finish(kind.Restored, fromTrash(job, it, l))
+	_, err := git.Run(cmd)
+	return err
+}
+
+// branches is where each branch points, and which are checked out.
+type branches struct {
+	tips  map[string]string
+	inUse map[string]bool
+}
+
+func readBranches(ctx context.Context, repo *git.Repo, entries []string) (branches, error) {
+	b := branches{map[string]string{}, map[string]bool{}}
+	refs, err := repo.Refs(ctx, strings.TrimSuffix(branchPrefix, "/"))
+	for _, ref := range refs {
+		b.tips[ref.Name] = ref.OID
 	}
+	for _, gitDir := range append(entries, repo.CommonDir) {
+		branch, _ := repo.HeadOf(ctx, gitDir) // A broken entry has nothing checked out.
+		b.inUse[branch] = true
+	}
+	return b, err
+}
+
+// taken says why a restored worktree cannot have its branch back, if it cannot.
+func (b branches) taken(branch, commit string) string {
+	switch tip, found := b.tips[branch]; {
+	case branch == "" || commit == "":
+		return ""
+	case !found:
+		return "has been deleted"
+	case tip != commit:
+		return "has moved"
+	case b.inUse[branch]:
+		return "is checked out elsewhere"
+	}
+	return ""
+}
+
+func warnDetached(job *kind.Job, it *kind.Item, branch, why string) {
+	job.Env.Warn(fmt.Sprintf("%s is back with a detached HEAD at %s: its branch %s %s", it.Target, it.OID, head{branch: branch}.label(), why))
 }

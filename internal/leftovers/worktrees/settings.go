@@ -7,6 +7,7 @@ import (
 
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/config"
+	"github.com/janitor/janitor/internal/sys/git/ignore"
 )
 
 var section = &config.Section[settings]{Key: "worktrees", Default: defaults, Check: (*settings).check}
@@ -19,18 +20,16 @@ type settings struct {
 	ScratchIdle config.Duration `toml:"scratch_idle" repo:"stricter"`
 	// Dirs are further directories in which agents put worktrees.
 	Dirs []config.Path `toml:"dirs"`
-	// Rebuildable names the directories whose ignored files do not hold a worktree.
+	// Rebuildable names the directories that a build makes.
 	Rebuildable []string `toml:"rebuildable"`
+	// Disposable are further gitignore patterns for the untracked files that do not hold a worktree.
+	Disposable []string `toml:"disposable"`
 }
 
 func defaults() settings {
 	return settings{
 		Idle: config.Duration{Duration: 7 * human.Day}, ScratchIdle: config.Duration{Duration: 2 * time.Hour},
-		// Not build, dist or out: people keep results there that no command makes again.
-		Rebuildable: []string{
-			"node_modules", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache",
-			"__pycache__", ".venv", ".tox", ".pytest_cache", ".mypy_cache", ".ruff_cache", "target", ".gradle",
-		},
+		Rebuildable: recipeNames(),
 	}
 }
 
@@ -39,6 +38,9 @@ func (w *settings) check() []config.Problem {
 		if name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/*?[") {
 			return []config.Problem{{Key: "worktrees.rebuildable", Err: fmt.Errorf(`%q is not the name of a directory: write one such as "node_modules", with no slash or wildcard`, name)}}
 		}
+	}
+	if _, err := (ignore.Patterns{}).With("", w.Disposable); err != nil {
+		return []config.Problem{{Key: "worktrees.disposable", Err: err}}
 	}
 	return nil
 }

@@ -1,11 +1,11 @@
 package worktrees_test
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/janitor/janitor/internal/testenv"
 	"github.com/janitor/janitor/report"
@@ -14,9 +14,6 @@ import (
 func TestUndoAfterGC(t *testing.T) {
 	for _, format := range []string{"--object-format=sha1", "--object-format=sha256", "--ref-format=reftable"} {
 		t.Run(format, func(t *testing.T) {
-			if s := testenv.New(t); s.Run("git", "init", format, "probe").Status != 0 {
-				t.Skip("this git does not know " + format)
-			}
 			p := newProject(t, format)
 			p.Commit("left/out", "x")
 			named, detached, sparse, refs := p.add("named"), p.addAt(".claude/worktrees/odd name\n*", "--detach"), p.add("sparse"), p.add("refs")
@@ -92,97 +89,6 @@ func TestUndoWhenTheWorldHasMoved(t *testing.T) {
 	p.whole(blocked, commit, "worktree-blocked")
 }
 
-// hash-object runs after the last verdict, just before the removal.
-func TestChangeAtTheLastMomentSpares(t *testing.T) {
-	p := newProject(t)
-	written, locked, entered, dead := p.old("written"), p.old("locked"), p.old("entered"), p.old("dead")
-	gate := p.Root + "/gate"
-	sweep := p.Start(p.during("hash-object", `touch `+gate+`; while [ -e `+gate+` ]; do sleep 0.02; done`).Command("janitor", "reap", "worktrees"))
-	p.Eventually("the sweep has judged", func() bool { return p.Exists(gate) })
-	written.Write("README", "other\n")
-	p.Git("worktree", "lock", locked.Dir)
-	entered.Sleeper()
-	p.Must(os.Remove(gate))
-	sweep.Wait().Exits(0)
-	p.Stays(written.Path("README"), locked.Path("README"), entered.Path("README"))
-	p.Gone(dead.Dir)
-	p.tidy(dead)
-}
-
-// killedAt runs janitor until it is about to make a system call on path.
-func (p project) killedAt(calls, path string, args ...string) {
-	p.T.Helper()
-	if err := p.Command("strace", "-o", os.DevNull, "true").Run(); err != nil {
-		p.T.Skipf("this test needs a working strace: %v", err)
-	}
-	strace := []string{"-f", "-b", "execve", "-o", os.DevNull, "-P", path, "-e", "trace=" + calls, "-e", "inject=" + calls + ":signal=KILL", "janitor"}
-	p.Run("strace", append(strace, args...)...).Exits(-1)
-}
-
-// asideOf is where janitor takes a worktree named "a" apart. Notes of earlier releases rely on it.
-func asideOf(w *testenv.Repo) string {
-	return filepath.Dir(w.Dir) + "/.janitor-ca978112ca1bbdcafac231b3"
-}
-
-func TestKilledRemoval(t *testing.T) {
-	const renames = "?rename,?renameat,renameat2"
-	points := []struct {
-		name, calls string
-		path        func(w *testenv.Repo) string
-	}{
-		{"before the rename", renames, func(w *testenv.Repo) string { return w.Dir }},
-		{"among the files", "unlinkat", func(w *testenv.Repo) string { return asideOf(w) + "/src" }},
-		{"before the entry goes", renames, func(w *testenv.Repo) string { return w.CommonDir + "/worktrees/a" }},
-	}
-	for _, point := range points {
-		for _, then := range []string{"undo", "reap", "prune"} {
-			t.Run(fmt.Sprint(point.name, ", then ", then), func(t *testing.T) {
-				p := newProject(t)
-				commit := p.Commit("src/main.go", "package main\n")
-				w := p.old("a")
-				p.killedAt(point.calls, point.path(w), "reap", "worktrees")
-				switch then {
-				case "reap":
-					p.reap(0).Did(report.Reaped, w.Dir)
-					p.Gone(w.Dir, ".git/worktrees/a")
-					p.tidy(w)
-				case "prune":
-					p.Git("worktree", "prune")
-				}
-				p.Janitor("undo").Exits(0)
-				p.whole(w, commit, "worktree-a")
-			})
-		}
-	}
-}
-
-func TestWorkInARemnantStays(t *testing.T) {
-	p := newProject(t)
-	w := p.old("a")
-	p.killedAt("unlinkat", asideOf(w), "reap", "worktrees")
-	late := p.Write(asideOf(w)+"/late", "written by a process that was inside")
-	p.says(p.reap(0), w.Dir, report.Held, "new files")
-	p.Janitor("undo").Exits(3)
-	p.Stays(late)
-	p.Must(os.Remove(late))
-	p.reap(0).Did(report.Reaped, w.Dir)
-}
-
-func TestKilledUndo(t *testing.T) {
-	for _, verb := range []string{"update-ref", "read-tree", "symbolic-ref"} {
-		t.Run(verb, func(t *testing.T) {
-			p := newProject(t)
-			w := p.old("a")
-			p.reap(0)
-			p.Write(".git/janitor/worktrees/.janitor-1.tmp", "a note that was cut short")
-			p.during(verb, "kill -9 $PPID; exit").Janitor("undo").Exits(-1)
-			p.Gone(w.Dir)
-			p.Janitor("undo").Exits(0)
-			p.whole(w, p.Git("rev-parse", "HEAD"), "worktree-a")
-		})
-	}
-}
-
 func TestNoTrashOnAFullDisk(t *testing.T) {
 	t.Parallel()
 	s := testenv.New(t)
@@ -194,4 +100,166 @@ func TestNoTrashOnAFullDisk(t *testing.T) {
 	p.Report(0, "reap", "worktrees", "--no-trash").Did(report.Reaped, w.Dir)
 	p.Gone(w.Dir, ".git/worktrees/a")
 	p.tidy(w)
+}
+
+func TestTheTrashHoldsOnlyWhatGitCannotGiveBack(t *testing.T) {
+	p := newProject(t)
+	p.Commit("package.json", "{}")
+	p.Commit("assets/big", strings.Repeat("tracked\n", 1<<19))
+	p.Write(".env", "KEY=1")
+	w := p.add("a")
+	w.Write(".env", "KEY=1")
+	w.Write("node_modules/left-pad/index.js", strings.Repeat("x", 50<<20))
+	w.Write("assets/node_modules/only-the-name", "kept")
+	p.idle(month, w)
+	before := p.exactly(w)
+	delete(before, "node_modules")
+	delete(before, "node_modules/left-pad")
+	delete(before, "node_modules/left-pad/index.js")
+
+	p.Janitor("reap", "worktrees").Exits(0).Prints("Freed 54.")
+	if p.Janitor("trash", "list").Exits(0).Prints("KiB"); p.kibIn(".git/janitor/trash") > 200 {
+		t.Errorf("the trash has %d KiB", p.kibIn(".git/janitor/trash"))
+	}
+	p.Janitor("undo").Exits(0)
+	p.SameTree(before, p.exactly(w))
+}
+
+func TestWhatGitHidesComesBack(t *testing.T) {
+	p := newProject(t)
+	p.Git("config", "filter.strip.clean", "grep -v SECRET")
+	p.Commit(".gitattributes", "conf filter=strip\n")
+	p.Commit("conf", "public\n")
+	p.Commit("notes", "x")
+	w := p.add("a")
+	p.Git("config", "core.ignorecase", "true")
+	p.Git("config", "core.filemode", "false")
+	w.Write("NOTES", "a file that git takes for another")
+	w.Git("add", w.Write("conf", "public\nSECRET\n"))
+	p.Must(os.Chmod(w.Path("notes"), 0o700))
+	w.WriteDeep(".", "a file that git cannot reach")
+	p.idle(month, w)
+	before := p.exactly(w)
+	p.reap(0).Did(report.Reaped, w.Dir)
+	p.Git("gc", "--quiet", "--prune=now")
+	p.Git("config", "filter.strip.smudge", "false")
+	p.Git("config", "filter.strip.required", "true")
+	p.Janitor("undo").Exits(0)
+	p.SameTree(before, p.exactly(w))
+}
+
+func TestAFileWhoseBlobIsDamagedIsKept(t *testing.T) {
+	p := newProject(t)
+	p.Commit("sound", "another file\n")
+	w := p.old("a")
+	w.Git("status") // Git will not read the file or its blob again.
+	p.Age(month-time.Hour, p.under(p.CommonDir+"/worktrees")...)
+	before := p.exactly(w)
+	object := func(file string) string {
+		oid := p.Git("rev-parse", "HEAD:"+file)
+		return p.CommonDir + "/objects/" + oid[:2] + "/" + oid[2:]
+	}
+	p.Must(os.Remove(object("README")))
+	p.Write(object("README"), p.Read(object("sound")))
+	p.reap(0).Did(report.Reaped, w.Dir)
+	p.Janitor("undo").Exits(0)
+	p.SameTree(before, p.exactly(w))
+}
+
+func TestUndoThatFailsHalfwayLosesNothing(t *testing.T) {
+	t.Parallel()
+	s := testenv.New(t)
+	p := project{s.Repo(s.Mount("disk", "3m") + "/app")}
+	p.Commit("left/out", "x")
+	p.Commit("src/big", strings.Repeat("x", 512<<10))
+	w := p.add("a")
+	w.Git("sparse-checkout", "set", "src")
+	abandoned := w.Commit("src/try", "first")
+	w.Git("reset", "-q", "--hard", "HEAD^")
+	p.idle(month, w)
+	before := p.exactly(w)
+	p.reap(0).Did(report.Reaped, w.Dir)
+
+	room := p.Write("../room", strings.Repeat("x", 128<<10))
+	p.Run("sh", "-c", "cat /dev/zero >../filler").Exits(1)
+	p.Must(os.Remove(room))
+	p.Janitor("undo").Exits(3).Prints("no space left")
+	p.Gone(w.Dir)
+	p.Must(os.Remove(p.Path("../filler")))
+	p.Git("reflog", "expire", "--expire=now", "--all")
+	p.Git("gc", "--quiet", "--prune=now")
+	p.Janitor("undo").Exits(0)
+	p.SameTree(before, p.exactly(w))
+	w.Git("cat-file", "-e", abandoned+":src/try")
+}
+
+func TestUndoRefusesADamagedTrash(t *testing.T) {
+	p := newProject(t)
+	w := p.old("a")
+	p.reap(0)
+	list := p.Path(".git/janitor/trash/1/1-a/janitor-aside/thinned")
+	sound := p.Read(list)
+	p.Write(list, strings.Replace(sound, "README", "READYE", 1))
+	p.Janitor("undo").Exits(3).Prints("damaged")
+	p.Must(os.Remove(list))
+	p.Janitor("undo").Exits(3).Prints("thinned")
+	p.Gone(w.Dir)
+	p.Write(list, sound)
+	p.Janitor("undo").Exits(0)
+	p.whole(w, p.Git("rev-parse", "HEAD"), "worktree-a")
+}
+
+func TestUndoFollowsTheRepository(t *testing.T) {
+	for _, relative := range []string{"true", "false"} {
+		t.Run("relative links: "+relative, func(t *testing.T) {
+			t.Parallel()
+			p := project{testenv.New(t).WithReftable().Repo("app")}
+			p.Git("config", "worktree.useRelativePaths", relative)
+			commit, w := p.Git("rev-parse", "HEAD"), p.old("a")
+			rename := func(name string) {
+				p.Must(os.Rename(p.Dir, p.Root+"/"+name))
+				p = project{p.OpenRepo(p.Root + "/" + name)}
+				w = &testenv.Repo{Sandbox: p.In(".claude/worktrees/a")}
+			}
+			p.reap(0).Did(report.Reaped, w.Dir)
+			rename("second")
+			p.Janitor("undo").Exits(0)
+			if relative == "true" {
+				rename("third")
+			}
+			p.whole(w, commit, "worktree-a")
+		})
+	}
+}
+
+func TestAnotherDisk(t *testing.T) {
+	for _, disk := range []string{"bound", "memory"} {
+		t.Run(disk, func(t *testing.T) {
+			p := newProject(t)
+			dir := p.Root + "/disk"
+			if disk == "memory" {
+				p.Mount(dir, "8m")
+			} else {
+				p.Bind(filepath.Dir(p.Write(p.Root+"/real/x", "")), dir)
+			}
+			p.Commit("big", strings.Repeat("x", 1<<20))
+			p.Must(os.Mkdir(p.Path(".claude"), 0o755))
+			p.Must(os.Symlink(dir, p.Path(".claude/worktrees")))
+			p.add("a")
+			w := &testenv.Repo{Sandbox: p.In(dir + "/a")}
+			w.Write("node_modules/only-the-name", "kept")
+			p.idle(month, w)
+			before := p.exactly(w)
+			p.reap(0).Did(report.Reaped, w.Dir)
+			if left, _ := filepath.Glob(dir + "/.janitor-*"); (len(left) == 0) != (disk == "memory") || p.kibIn(dir) > 100 {
+				t.Errorf("its disk still has %v, of %d KiB", left, p.kibIn(dir))
+			}
+			p.Janitor("undo").Exits(0)
+			p.SameTree(before, p.exactly(w))
+			p.idle(month, w)
+			p.reap(0).Did(report.Reaped, w.Dir)
+			p.Janitor("trash", "empty").Exits(0)
+			p.tidy(w)
+		})
+	}
 }

@@ -43,6 +43,8 @@ func TestUnsavedWorkHolds(t *testing.T) {
 		{"1 ignored file (.env)", func(w *testenv.Repo) { w.Write(".env", "KEY=1") }},
 		{"1 ignored file (logs/)", func(w *testenv.Repo) { w.Write("logs/run", "x") }},
 		{"1 ignored file (src/target/.env)", func(w *testenv.Repo) { w.Write("src/target/.env", "x") }},
+		{"1 ignored file (deploy/target/.env)", func(w *testenv.Repo) { w.Write("deploy/target/.env", "x") }},
+		{"1 ignored file (node_modules/)", func(w *testenv.Repo) { w.Repo("node_modules/mirror.git", "--bare") }},
 		{"1 ignored file (node_modules)", func(w *testenv.Repo) { w.Write("node_modules", "a file") }},
 		{"not merged, pushed or on a branch", func(w *testenv.Repo) { w.Git("checkout", "-q", "--detach"); w.Commit("a", "a") }},
 		{"not merged, pushed or on a branch", func(w *testenv.Repo) {
@@ -314,7 +316,7 @@ func TestStaleEntries(t *testing.T) {
 	for _, dir := range []string{gone.Dir, locked.Dir, staged.Dir, commits.Dir, own.Dir, p.Home + "/.codex"} {
 		p.Must(os.RemoveAll(dir))
 	}
-	p.Must(os.Rename(p.Tmp, p.Root+"/tmp-of-host"))
+	p.Must(os.Rename(p.Tmp, filepath.Dir(p.Write(p.Root+"/out/of/sight/x", ""))+"/tmp"))
 	p.Must(os.Mkdir(p.Tmp, 0o755))
 	p.audit(0).Judges(report.Live, gone.Dir)
 

@@ -1,6 +1,6 @@
 // Package worktrees is the kind of linked worktrees. It lists them all, and can
-// reap those of agents that hold nothing which git could not bring back. It
-// imports only kind, adopt, lease, remove, git, proc, tree, store and helpers.
+// reap those of agents that hold no work, so that undo brings them back exactly.
+// It imports only kind and the packages below it, agents, adopt, lease, store, sys and helpers.
 package worktrees
 
 import (
@@ -8,11 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/run/adopt"
 	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/report"
@@ -22,52 +25,60 @@ const kindName = "worktrees"
 
 // Kind is worktrees of agents.
 var Kind = &kind.Kind{
-	Name: kindName, Doc: "worktrees of agents", ScanRepo: scan, Identify: identify,
+	Name: kindName, Doc: "worktrees of agents", ScanRepo: scan, ScanMachine: scanForgotten, Recheck: recheck, Identify: identify,
 	About:    report.About{Impact: "Each worktree takes a checkout's worth of disk, and keeps its branch from being used elsewhere."},
 	Settings: []config.Part{section},
-	Removers: []*kind.Remover{wholeRemover, entryRemover, remnantRemover},
+	Removers: []*kind.Remover{treeRemover, entryRemover, forgottenRemover, v1Remover, remnantRemover},
 	Enabled:  func(c *config.Config) bool { return section.In(c).Reap },
 }
 
 // The rules.
 const (
-	ruleWorktree = "worktree"
-	ruleEntry    = "stale-entry"
-	ruleRemnant  = "half-removed"
-	ruleCount    = "too-many"
+	ruleWorktree  = "worktree"
+	ruleEntry     = "stale-entry"
+	ruleRemnant   = "half-removed"
+	ruleMoved     = "moved"
+	ruleForgotten = "forgotten"
+	ruleCount     = "too-many"
 )
 
 // scanner is what the worktrees of one repository are judged by.
 type scanner struct {
-	env    *kind.Env
-	repo   *kind.Repo
-	places places
-	users  users
+	env      *kind.Env
+	repo     *kind.Repo
+	settings *settings
+	places   places
+	linked   []git.Linked
+	owners   func() (*agents.Owners, error)
 
 	adoptions []adopt.Adoption
 	adoptErr  error
 	history   *history
 }
 
-func scan(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, error) {
-	// A removal writes its note before it moves the worktree, so the notes are read last.
-	linked, listErr := repo.Git.Linked()
-	notes, notesErr := readNotes(repo)
-	if len(linked)+len(notes) == 0 {
-		return nil, errors.Join(listErr, notesErr)
+func newScanner(env *kind.Env, repo *kind.Repo) (s *scanner, err error) {
+	s = &scanner{env: env, repo: repo, settings: section.In(repo.Config), places: newPlaces(repo.Config, repo.Git.CommonDir)}
+	s.owners = sync.OnceValues(func() (*agents.Owners, error) {
+		look, err := env.Processes()
+		return agents.NewOwners(look), err
+	})
+	if s.linked, err = repo.Git.Linked(); len(s.linked) > 0 {
+		s.adoptions, s.adoptErr = adopt.List(env.User, kindName)
 	}
-	// Processes are read before any git of ours is started in a worktree.
-	s := &scanner{env: env, repo: repo, places: newPlaces(repo), users: usersOf(env.Uses(ctx))}
-	s.adoptions, s.adoptErr = adopt.List(env.User, kindName)
+	return s, err
+}
 
+func scan(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, error) {
+	s, listErr := newScanner(env, repo)
+	// A removal writes its note before it moves the worktree, so the notes are read last.
+	notes, notesErr := readNotes(repo)
 	var items []kind.Item
-	count := len(linked)
+	linked := slices.DeleteFunc(slices.Clone(s.linked), func(l git.Linked) bool { return l.Err == nil && !env.Wants(l.Path) && exists(l.Path) })
 	for _, n := range notes {
-		it := n.item(ctx, s.users)
+		it := n.item(ctx, env)
 		it.Remover = remnantRemover
 		items, linked = append(items, it), slices.DeleteFunc(linked, n.owns)
 	}
-	linked = slices.DeleteFunc(linked, func(l git.Linked) bool { return l.Err == nil && !env.Wants(l.Path) })
 	s.history = readHistory(ctx, repo.Git, linked)
 	judged := make([]kind.Item, len(linked))
 	var done atomic.Int64
@@ -76,13 +87,39 @@ func scan(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, err
 		env.Progress(fmt.Sprintf("Sizing worktrees: %d of %d", done.Add(1), len(linked)))
 	})
 	items = append(items, judged...)
-	if main := git.MainDir(repo.Git.CommonDir); main != repo.Git.CommonDir {
+	items = append(items, forgottenIn(ctx, env, s.places.atMain, items)...)
+	if main := git.MainDir(repo.Git.CommonDir); main != repo.Git.CommonDir && len(items)+len(s.linked) > 0 {
 		items = append(items, kind.Item{Finding: report.Finding{Rule: ruleWorktree, Target: main, Verdict: report.Foreign, Reason: "it is the main worktree"}})
 	}
-	if count > manyWorktrees {
-		items = append(items, tooMany(repo.Git, count))
+	if len(s.linked) > manyWorktrees {
+		items = append(items, tooMany(repo.Git, len(s.linked)))
 	}
 	return items, errors.Join(listErr, notesErr)
+}
+
+// recheck reads again all but the worktrees' files, which the remover compares itself at the last moment.
+func recheck(ctx context.Context, env *kind.Env, items []*kind.Item) {
+	items = slices.DeleteFunc(slices.Clone(items), func(it *kind.Item) bool { return it.Remover != treeRemover && it.Remover != entryRemover })
+	if len(items) == 0 {
+		return
+	}
+	s, _ := newScanner(env, items[0].Home) // An entry that is not listed counts as changed.
+	byDir := map[string]git.Linked{}
+	for _, l := range s.linked {
+		byDir[l.GitDir] = l
+	}
+	var linked []git.Linked
+	items = slices.DeleteFunc(items, func(it *kind.Item) bool {
+		l := byDir[it.Details["entry"]]
+		if l.Path == it.Target {
+			linked = append(linked, l)
+		} else {
+			it.Spare(remove.Changed)
+		}
+		return !it.Pending()
+	})
+	s.history = readHistory(ctx, s.repo.Git, linked)
+	parallel.Each(len(items), func(i int) { s.judgeAgain(ctx, items[i], linked[i]) })
 }
 
 const (

@@ -45,8 +45,8 @@ type Options struct {
 	Part func(name string) bool
 	// Own is where below the top the tree's own checkout is, if not at the top.
 	Own string
-	// Skip is entries of the top to leave out.
-	Skip []string
+	// Skip picks, by name, the entries of the top to leave out.
+	Skip func(name string) bool
 }
 
 const progressEvery = 4096
@@ -79,8 +79,8 @@ func (s *surveyor) below(d *Dir) string { return strings.TrimPrefix(d.path[len(s
 
 func (s *surveyor) walk(ctx context.Context, d *Dir) (Survey, error) {
 	names, listErr := d.Names()
-	if d.path == s.root {
-		names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(s.Skip, name) })
+	if d.path == s.root && s.Skip != nil {
+		names = slices.DeleteFunc(names, s.Skip)
 	}
 	sum := s.start(d, names)
 	var mu sync.Mutex

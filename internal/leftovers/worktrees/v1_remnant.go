@@ -4,19 +4,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/inuse"
+	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/dirtree"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/report"
 )
 
-// note says that a worktree is being taken apart or put together. That work is
+// note says that a worktree of version 1 is being taken apart or put together.
+// That work is
 // done aside, under a hidden name, so that the worktree's own path is always
 // whole or absent. After a kill, the note leads the next sweep to the remnant.
 type note struct {
@@ -85,10 +91,8 @@ func dropSpentNotes(repo *kind.Repo) {
 	}
 }
 
-// exists is false only if path is surely not there.
-func exists(path string) bool {
-	_, err := fsx.Lstat(path)
-	return !fsx.Missing(err)
+func noteOf(it *kind.Item) note {
+	return note{Path: dataOf(it).Path, Branch: dataOf(it).Branch, Commit: it.OID}
 }
 
 // owns reports whether an entry is the remnant's, and not that of a new worktree at its path.
@@ -113,7 +117,7 @@ func findEntry(repo *git.Repo, is func(git.Linked) bool) (git.Linked, bool, erro
 }
 
 // item judges the remnant. All that it held was found expendable before it was set aside.
-func (n note) item(ctx context.Context, u users) kind.Item {
+func (n note) item(ctx context.Context, env *kind.Env) kind.Item {
 	it := kind.Item{
 		Finding: report.Finding{Rule: ruleRemnant, Target: string(n.Path), Details: map[string]string{"remnant": n.aside()}},
 		OID:     n.Commit, Data: &data{Path: n.Path, Branch: n.Branch},
@@ -121,18 +125,23 @@ func (n note) item(ctx context.Context, u users) kind.Item {
 	if exists(it.Target) {
 		it.Target = n.aside()
 	}
-	survey, user, err := u.survey(ctx, n.aside(), nil)
+	look, err := inuse.Seen(ctx, env)
+	if err != nil {
+		it.Judged(report.Unknown, err.Error())
+		return it
+	}
+	survey, users, err := look.Survey(ctx, n.aside(), nil)
 	holds := treeObstacles(survey)
 	if !n.Last.IsZero() && survey.NewestFile.After(n.Last) {
-		holds = append(holds, obstacle{"it has new files", "save what you need from " + n.aside() + ", and delete the rest"})
+		holds = append(holds, obstacle{reason: "it has new files", fix: "save what you need from " + n.aside() + ", and delete the rest"})
 	}
 	if info, err := fsx.Lstat(n.aside()); err == nil {
-		dataOf(&it).Mode = modeText(info)
+		dataOf(&it).Mode = store.Text(strconv.FormatUint(uint64(info.Perm()), 8))
 	}
 	it.Size = survey.Size
-	switch err = errors.Join(err, u.err); {
-	case user != "":
-		it.Judged(report.Live, user+" is using "+n.aside())
+	switch it.Stamp = remove.PrintOf(survey); {
+	case len(users) > 0:
+		it.Judged(report.Live, users[0].String()+" is using "+n.aside())
 	case err != nil:
 		it.Judged(report.Unknown, err.Error())
 	case len(holds) > 0:
@@ -142,4 +151,39 @@ func (n note) item(ctx context.Context, u users) kind.Item {
 		it.Judged(report.Dead, "a sweep or an undo was cut short and left "+n.aside())
 	}
 	return it
+}
+
+func removeRemnants(ctx context.Context, job *kind.Job, items []*kind.Item) {
+	defer dropSpentNotes(job.Repo)
+	entry := func(it *kind.Item) git.Linked {
+		l, _, _ := noteOf(it).entry(job.Repo.Git) // erase meets the error too.
+		return l
+	}
+	for _, it := range keepObjects(ctx, job, remnantRemoverName, items, entry) {
+		remove.Conclude(it, erase(ctx, job, it))
+	}
+}
+
+// erase deletes a remnant, and its entry if it has one. The emptied directory
+// goes after the entry, because it is what keeps the note in force.
+func erase(ctx context.Context, job *kind.Job, it *kind.Item) error {
+	n := noteOf(it)
+	l, found, err := n.entry(job.Repo.Git)
+	if err != nil {
+		return err
+	}
+	look, err := inuse.Afresh(ctx)
+	if err == nil {
+		err = remove.LastLook(ctx, look, n.aside(), n.aside(), it.Stamp)
+	}
+	if err == nil {
+		err = dirtree.Empty(ctx, n.aside())
+	}
+	if err == nil && found {
+		err = retire(ctx, job, it, l)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Remove(n.aside())
 }

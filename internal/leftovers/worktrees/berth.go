@@ -1,0 +1,134 @@
+package worktrees
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/janitor/janitor/internal/kind/remove"
+	"github.com/janitor/janitor/internal/sys/dirtree"
+	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/git"
+)
+
+// A worktree is set aside inside its own entry, so that one rename takes both to
+// the trash, and one brings both back. In between, the entry is locked against
+// git's pruning, and its ticket leads the next sweep or undo to the tree.
+const (
+	berthDir = "janitor-aside"
+	// The files in it, besides the tree.
+	ticketFile = "/ticket.json"
+	// wholeFile says that nothing has been deleted, and listFile what may have been.
+	wholeFile, listFile = "/whole", "/thinned"
+
+	ourLock       = "janitor is moving it. If no janitor is running: janitor undo\n"
+	ticketVersion = 1
+)
+
+// ticket is all that it takes to find a worktree's berth from its entry.
+type ticket struct {
+	ID string `json:"id"`
+	// Wrapped says that the worktree's parent directory goes with it.
+	Wrapped bool `json:"wrapped,omitempty"`
+}
+
+type storedTicket struct {
+	Version int `json:"version"`
+	ticket
+}
+
+func readTicket(gitDir string) (ticket, error) {
+	var t storedTicket
+	if err := fsx.LoadJSON(gitDir+"/"+berthDir+ticketFile, ticketVersion, &t); err != nil {
+		return ticket{}, err
+	}
+	return t.ticket, remove.CheckID(t.ID)
+}
+
+// root is the directory that goes with the worktree at path.
+func (t ticket) root(path string) string {
+	if t.Wrapped {
+		return filepath.Dir(path)
+	}
+	return path
+}
+
+// checkout is the worktree in its root, wherever that lies now.
+func (t ticket) checkout(root, path string) string {
+	if t.Wrapped {
+		return filepath.Join(root, filepath.Base(path))
+	}
+	return root
+}
+
+func (t ticket) berth(l git.Linked) remove.Berth {
+	return remove.NewBerth(t.root(l.Path), filepath.Join(l.GitDir, berthDir), t.ID)
+}
+
+// book prepares an entry for its worktree to be set aside.
+func (t ticket) book(ctx context.Context, l git.Linked) error {
+	dir := t.berth(l).Near
+	if err := t.release(ctx, l); err != nil {
+		return err
+	}
+	if err := fsx.SaveJSON(dir+ticketFile, storedTicket{ticketVersion, t}); err != nil {
+		return err
+	}
+	if err := errors.Join(os.WriteFile(dir+wholeFile, nil, 0o600), os.WriteFile(dir+"/lock", []byte(ourLock), 0o644)); err != nil {
+		return err
+	}
+	// Any other lock does as well. If it is new, the last look will see that.
+	if err := fsx.Rename(dir+"/lock", l.GitDir+"/locked"); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// release takes all that is janitor's out of an entry whose berth has no tree.
+func (t ticket) release(ctx context.Context, l git.Linked) error {
+	b := t.berth(l)
+	if tree := b.Tree(); tree != "" {
+		return errors.New("a worktree is still set aside in " + tree)
+	}
+	if lockOf(l.GitDir) == ourLock {
+		if err := fsx.Unlink(l.GitDir + "/locked"); err != nil {
+			return err
+		}
+	}
+	_, farErr := dirtree.Remove(ctx, b.Far)
+	_, err := dirtree.Remove(ctx, b.Near)
+	return errors.Join(farErr, err)
+}
+
+// lockOf returns the reason of an entry's lock, which is a courtesy.
+func lockOf(gitDir string) string {
+	why, _ := fsx.ReadFile(gitDir+"/locked", 4<<10)
+	return string(why)
+}
+
+// printOf differs if git has locked, committed or staged anything in an entry.
+func printOf(ctx context.Context, gitDir string) (string, error) {
+	survey, err := dirtree.Measure(ctx, gitDir, dirtree.Options{Skip: func(name string) bool {
+		// Merely reading a split index touches its shared part.
+		return name == berthDir || name == "locked" && lockOf(gitDir) == ourLock || strings.HasPrefix(name, "sharedindex.")
+	}})
+	return remove.PrintOf(survey), err
+}
+
+// entryUnchanged fails unless the entry is as it was judged.
+func entryUnchanged(ctx context.Context, l git.Linked, judged string) error {
+	now, err := printOf(ctx, l.GitDir)
+	if fsx.Missing(err) || err == nil && now != judged {
+		return remove.ErrChanged
+	}
+	return err
+}
+
+// exists is false only if path is surely not there.
+func exists(path string) bool {
+	_, err := fsx.Lstat(path)
+	return !fsx.Missing(err)
+}

@@ -1,0 +1,87 @@
+package worktrees
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/janitor/janitor/internal/agents"
+	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/git"
+	"github.com/janitor/janitor/report"
+)
+
+// brokenEntry is an entry that does not say where its worktree is, and so not whose.
+func (s *scanner) brokenEntry(l git.Linked) kind.Item {
+	it := kind.Item{Finding: report.Finding{Rule: ruleEntry, Target: l.GitDir, Verdict: report.Unknown, Reason: l.Err.Error()}}
+	if errors.Is(l.Err, git.ErrNoPath) {
+		it.Verdict, it.Severity = report.Foreign, report.Low
+		it.Fix = "run git worktree repair in its worktree, or if there is none: " + s.gitInRepo() + " worktree prune"
+	}
+	return it
+}
+
+// readEntry reads the administrative files. Of their times, only those count
+// that nothing but work in the worktree changes: git gc rewrites every reflog,
+// and merely reading a split index touches its shared part.
+func (s *scanner) readEntry(w *worktree) {
+	for _, name := range [...]string{"HEAD", "index", "gitdir"} {
+		if info, err := fsx.Lstat(w.GitDir + "/" + name); !fsx.Missing(err) && !w.failed(err) {
+			w.sawChange(info.ModTime())
+		}
+	}
+	if info, err := fsx.Lstat(w.GitDir); !w.failed(err) && !info.Mine() {
+		w.alien = "it is another user's"
+	}
+	names, err := fsx.Names(w.GitDir)
+	w.failed(err)
+	s.readOwner(w)
+	slices.Sort(names)
+	for _, name := range names {
+		switch w.holdOperation(name); {
+		case name == "modules":
+			w.hold("it has submodules, whose repositories would go with it", byHand)
+		case strings.HasSuffix(name, ".lock"):
+			w.hold("a git has left "+name+" in its entry", "janitor reap git")
+		}
+	}
+}
+
+// readOwner asks after the agent that the entry names. An agent's lock means nothing once that is gone.
+func (s *scanner) readOwner(w *worktree) {
+	owners, err := s.owners()
+	if err != nil {
+		w.failed(err)
+		return
+	}
+	var lock agents.Lock
+	if w.owner, lock = owners.Worktree(w.GitDir); lock != agents.PersonLock {
+		return
+	}
+	if why := lockOf(w.GitDir); why != ourLock {
+		w.locked = true
+		w.bar(strings.TrimSuffix("it is locked: "+strings.TrimSpace(why), ": "), "git worktree unlock "+human.Quote(w.Path))
+	}
+}
+
+const byHand = "look at it, and remove it with git worktree remove if it is not needed"
+
+// holdOperation holds the worktree if a file or a ref of its entry stands for an unfinished operation.
+func (w *worktree) holdOperation(name string) {
+	var operation string
+	switch name {
+	case "rebase-merge", "rebase-apply":
+		operation = "a rebase"
+	case "MERGE_HEAD", "MERGE_AUTOSTASH", "NOTES_MERGE_PARTIAL":
+		operation = "a merge"
+	case "CHERRY_PICK_HEAD", "REVERT_HEAD", "sequencer":
+		operation = "a cherry-pick or revert"
+	case "BISECT_LOG":
+		operation = "a bisect"
+	default:
+		return
+	}
+	w.hold(operation+" is in progress", "finish or abort it: "+w.gitHere()+" status")
+}

@@ -1,0 +1,128 @@
+package worktrees
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/remove"
+	"github.com/janitor/janitor/internal/sys/dirtree"
+	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/git"
+	"github.com/janitor/janitor/report"
+)
+
+func (s *scanner) pruneAdvice(path string) string {
+	return "if it is gone for good: " + s.gitInRepo() + " worktree remove " + human.Quote(path)
+}
+
+// proveGone holds the entry of a missing directory, unless the directory that
+// held it shows that it was deleted, and is not just out of sight.
+func (s *scanner) proveGone(w *worktree) {
+	dir := filepath.Dir(w.Path)
+	above, err := dirtree.Lstat(dir)
+	for fsx.Missing(err) && w.at.root != "" && dir != w.at.root {
+		dir = filepath.Dir(dir)
+		above, err = dirtree.Lstat(dir)
+	}
+	// Git writes this file once, just after it has made the worktree's directory.
+	entry, entryErr := dirtree.Lstat(w.GitDir + "/commondir")
+	made := entry.Born
+	if made.IsZero() {
+		made = entry.Modified
+	}
+	doubt := ""
+	switch {
+	case fsx.Missing(err):
+		doubt = dir + " is missing too"
+	case w.failed(err) || w.failed(entryErr):
+	case !entry.SameMount(above):
+		doubt = dir + " is on another mount than the repository"
+	case above.Born.After(made):
+		doubt = dir + " is newer than the worktree"
+	case !above.Changed.After(made):
+		doubt = "nothing was ever deleted from " + dir
+	}
+	if doubt != "" {
+		w.hold("it may be on a disk that is not mounted, or outside this container: "+doubt, s.pruneAdvice(w.Path))
+	}
+}
+
+// checkout is a directory whose .git file names an entry.
+type checkout struct{ dir, gitDir string }
+
+// checkoutsIn lists those down to a depth below dir. It follows no link, and passes over what it cannot read.
+func checkoutsIn(dir string, depth int) (found []checkout) {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if e.IsDir() && !strings.HasPrefix(e.Name(), ".janitor-") {
+			found = append(found, checkoutsAt(filepath.Join(dir, e.Name()), depth-1)...)
+		}
+	}
+	return found
+}
+
+func checkoutsAt(dir string, depth int) []checkout {
+	text, err := fsx.ReadNoFollow(dir+"/.git", 16<<10)
+	if fsx.Missing(err) && depth > 0 {
+		return checkoutsIn(dir, depth)
+	}
+	gitDir, linked := strings.CutPrefix(strings.TrimRight(string(text), "\r\n"), "gitdir: ")
+	if !filepath.IsAbs(gitDir) {
+		gitDir = filepath.Join(dir, gitDir)
+	}
+	if !linked || filepath.Base(filepath.Dir(gitDir)) != "worktrees" {
+		return nil
+	}
+	if resolved, err := filepath.EvalSymlinks(gitDir); err == nil {
+		gitDir = resolved
+	}
+	return []checkout{{dir, gitDir}}
+}
+
+// movedTo looks for the directory of a missing worktree where people and agents
+// put one: near its old place, in any agent's, and near the repository and the home.
+func (s *scanner) movedTo(w *worktree) string {
+	main := git.MainDir(s.repo.Git.CommonDir)
+	home, _ := fsx.Home()
+	type search struct {
+		dir   string
+		depth int
+	}
+	searches := []search{{filepath.Dir(w.Path), 2}, {main, 2}, {filepath.Dir(main), 2}, {home, 1}}
+	for _, pl := range s.places.all() {
+		searches = append(searches, search{pl.root, 2})
+	}
+	for _, in := range searches {
+		if in.dir == home {
+			in.depth = 1 // On macOS, a look into Documents makes the system ask the user.
+		}
+		found, _ := kind.Once(s.env, in, func() ([]checkout, error) { return checkoutsIn(in.dir, in.depth), nil })
+		for _, c := range found {
+			// One that was renamed together with its repository still names the old entry.
+			withRepo := fsx.Within(c.dir, main) && filepath.Base(c.gitDir) == w.Name() && !exists(c.gitDir)
+			if c.gitDir == w.GitDir || withRepo {
+				return c.dir
+			}
+		}
+	}
+	return ""
+}
+
+// movedItem stands for a worktree that git lists at a path where it no longer is.
+func (s *scanner) movedItem(ctx context.Context, w *worktree, to string) kind.Item {
+	survey, _ := dirtree.Measure(ctx, to, dirtree.Options{Progress: remove.Sizing(s.env, to)}) // The size is a courtesy.
+	it := kind.Item{Finding: report.Finding{
+		Rule: ruleMoved, Target: to, Verdict: report.Held, Size: survey.Size, Owner: w.tool,
+		Reason:  "it was moved from " + w.Path + " without git, which would prune its entry",
+		Fix:     s.gitInRepo() + " worktree repair " + human.Quote(to),
+		Details: map[string]string{"entry": w.GitDir, "moved_from": w.Path, "branch": w.head.label()},
+	}}
+	if it.SetAge(survey.Newest, s.env.Now); w.tool == "" {
+		it.Verdict, it.Severity = report.Foreign, report.Low
+	}
+	return it
+}
