@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -58,4 +59,74 @@ func BenchmarkWorktrees(b *testing.B) {
 	if dead != count {
 		b.Errorf("%d worktrees are dead, want %d", dead, count)
 	}
+}
+
+// grove is a repository in which worktrees are planted anew for each run.
+type grove struct {
+	*testenv.Repo
+	count, built int
+}
+
+func newGrove(b *testing.B, count, tracked, built int) grove {
+	r := testenv.New(b).Repo("app")
+	for i := range tracked {
+		r.Write(fmt.Sprintf("src/%d/%d.js", i/20, i), strings.Repeat(fmt.Sprintln("line", i), 200))
+	}
+	r.Write("package.json", "{}")
+	r.Git("add", ".")
+	r.Commit(".gitignore", ".claude/\nnode_modules/\n")
+	r.Git("gc", "--quiet")
+	return grove{r, count, built}
+}
+
+func (g grove) plant() {
+	g.Janitor("trash", "empty")
+	for i := range g.count {
+		dir := fmt.Sprint(".claude/worktrees/w", i)
+		if !g.Exists(dir) {
+			g.Git("worktree", "add", "--quiet", "--detach", dir)
+		}
+		for j := range g.built {
+			g.Write(fmt.Sprintf("%s/node_modules/%d/%d.js", dir, j/20, j), "x")
+		}
+	}
+	// Each index is fresh and younger than its files, as after a week without a change.
+	g.Run("sh", "-ec", `find .claude -exec touch -t 202001010000 {} +
+		for w in .claude/worktrees/*; do git -C "$w" update-index --refresh; done
+		find .git/worktrees -exec touch -t 202001020000 {} +`).Exits(0)
+}
+
+func (g grove) has(count int) func() {
+	return func() {
+		if left, _ := filepath.Glob(g.Path(".claude/worktrees/*/package.json")); len(left) != count {
+			g.T.Errorf("there are %d worktrees, want %d", len(left), count)
+		}
+	}
+}
+
+// Ten worktrees, each with 1,000 tracked files and 5,000 in node_modules. Only janitor's can come back.
+func BenchmarkReapWorktrees(b *testing.B) {
+	g := newGrove(b, 10, 1000, 5000)
+	race(b, 3, given(g.plant, g.has(0), janitor(g.Sandbox, "janitor", "10 reaped", "reap", "worktrees"), contender{
+		name: "git", check: func(string) {},
+		command: func() *exec.Cmd {
+			return g.Command("sh", "-ec", `for w in .claude/worktrees/*; do git worktree remove --force "$w"; done`)
+		},
+	})...)
+}
+
+func BenchmarkGrowthReapWorktrees(b *testing.B) {
+	growth(b, 3, 200, func(name string, size int) contender {
+		g := newGrove(b, size, 20, 20)
+		return given(g.plant, g.has(0), janitor(g.Sandbox, name, fmt.Sprint(size, " reaped"), "reap", "worktrees"))[0]
+	})
+}
+
+func BenchmarkGrowthUndoWorktrees(b *testing.B) {
+	growth(b, 3, 200, func(name string, size int) contender {
+		g := newGrove(b, size, 20, 0)
+		g.plant()
+		prepare := func() { g.Janitor("reap", "worktrees", "--idle", "1ms").Exits(0) }
+		return given(prepare, g.has(size), janitor(g.Sandbox, name, fmt.Sprint("Restored ", size), "undo"))[0]
+	})
 }

@@ -84,14 +84,14 @@ func Conclude(it *kind.Item, err error) {
 
 // LastLook returns [ErrChanged] unless the tree at dir, which was judged at
 // formerly, still has the print that it had and is used by nobody.
-func LastLook(ctx context.Context, look *inuse.Look, dir, formerly, print string) error {
+func LastLook(ctx context.Context, look *inuse.Look, dir, formerly, judged string) error {
 	survey, users, err := look.Survey(ctx, dir, nil, formerly)
 	switch {
 	case err != nil:
 		return err
 	case len(users) > 0:
 		return ErrChanged
-	case PrintOf(survey) != print:
+	case PrintOf(survey) != judged:
 		return ErrChanged
 	case survey.Mount != "" || survey.Alien != "":
 		return ErrChanged
