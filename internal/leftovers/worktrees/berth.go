@@ -103,6 +103,14 @@ func (t ticket) release(ctx context.Context, l git.Linked) error {
 	return errors.Join(farErr, err)
 }
 
+// tidy removes what a kill left in an entry before its ticket was written, or after that was deleted.
+func (t ticket) tidy(ctx context.Context, l git.Linked) error {
+	if dir := t.berth(l).Near; !exists(dir) || exists(dir+ticketFile) {
+		return nil
+	}
+	return t.release(ctx, l)
+}
+
 // lockOf returns the reason of an entry's lock, which is a courtesy.
 func lockOf(gitDir string) string {
 	why, _ := fsx.ReadFile(gitDir+"/locked", 4<<10)

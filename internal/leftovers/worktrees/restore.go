@@ -85,7 +85,7 @@ func (r *restorer) fill(ctx context.Context, it *kind.Item) error {
 	switch {
 	case l.GitDir == "" && (!it.Certain || exists(l.Path)):
 		it.Spare(notRemoved)
-		return nil
+		return d.tidy(ctx, atHome(r.job.Repo.Git, it))
 	case !trashed && l.GitDir != "" && b.Tree() == "" && exists(l.Path):
 		it.Spare(notRemoved)
 		return d.release(ctx, l)
