@@ -29,7 +29,7 @@ func askAbout(ctx context.Context, processes []Process, program string, args ...
 }
 
 func askLsof(ctx context.Context, processes []Process, args ...string) (map[int][]lsofFile, error) {
-	out, err := askAbout(ctx, processes, "/usr/sbin/lsof", append(args, "-n", "-P", "-l", "-w", "-F", insideFields)...)
+	out, err := askAbout(ctx, processes, "/usr/sbin/lsof", append(args, "-n", "-P", "-l", "-w", "-F", "pftdPnT0")...)
 	return lsofFiles(out), err
 }
 

@@ -138,7 +138,7 @@ func pipeLost(path string, reads bool) (bool, error) {
 	if err != nil {
 		return false, &os.PathError{Op: "open", Path: path, Err: err}
 	}
-	defer unix.Close(fd)
+	defer func() { _ = unix.Close(fd) }()
 	for asked := []unix.PollFd{{Fd: int32(fd)}}; ; {
 		if _, err := unix.Poll(asked, 0); !errors.Is(err, unix.EINTR) {
 			return asked[0].Revents&(unix.POLLHUP|unix.POLLERR) != 0, err

@@ -11,13 +11,10 @@ import (
 
 // This file reads what macOS's lsof and ps print. It builds everywhere, so that it is tested everywhere.
 
-// insideFields is the argument of lsof's -F for [lsofFiles].
-const insideFields = "pftdPnT0"
-
 // lsofFile is one line of lsof's. The address is the kernel's, of a pipe or a socket.
 type lsofFile struct{ fd, kind, address, protocol, name, state string }
 
-// lsofFiles sorts lsof's lines by pid.
+// lsofFiles sorts the lines of `lsof -F pftdPnT0` by pid.
 func lsofFiles(out string) map[int][]lsofFile {
 	files, pid := map[int][]lsofFile{}, 0
 	for line := range strings.SplitSeq(out, "\x00\n") {

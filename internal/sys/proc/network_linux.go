@@ -85,7 +85,7 @@ func (n *network) addUnix() error {
 	if err != nil {
 		return err
 	}
-	defer unix.Close(fd)
+	defer func() { _ = unix.Close(fd) }()
 	request, order := make([]byte, unix.NLMSG_HDRLEN+diagRequestSize), binary.NativeEndian
 	order.PutUint32(request, uint32(len(request)))
 	order.PutUint16(request[4:], unix.SOCK_DIAG_BY_FAMILY)

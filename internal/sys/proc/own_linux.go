@@ -59,7 +59,7 @@ func readEnviron(pid, uid int, buf *[]byte) bool {
 	if err != nil {
 		return false
 	}
-	defer unix.Close(fd)
+	defer func() { _ = unix.Close(fd) }()
 	var st unix.Stat_t
 	if unix.Fstat(fd, &st) != nil || int(st.Uid) != uid {
 		return false
@@ -73,7 +73,7 @@ func readFile(path string) ([]byte, error) {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	var data []byte
 	if err == nil {
-		defer unix.Close(fd)
+		defer func() { _ = unix.Close(fd) }()
 		data, err = readAll(fd, nil)
 	}
 	if err != nil {
