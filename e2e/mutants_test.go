@@ -27,7 +27,7 @@ var mutants = []mutant{
 		"3 refs are listed before markers", "internal/leftovers/runs/refs.go",
 		"\trefs, err := repo.Git.Refs(ctx, lease.RefDir)\n", "\tearly, _ := lease.Snapshot(repo.Git.CommonDir)\n" +
 			"\tjudgeRefs := func(_ context.Context, _ *kind.Env, items []*kind.Item) {\n" +
-			"\t\tfor _, it := range items {\n\t\t\tshare(env, it, early[keyOf(it)], repo)\n\t\t}\n\t}\n" +
+			"\t\tfor _, it := range items {\n\t\t\tshare(ctx, env, it, early[keyOf(it)], repo)\n\t\t}\n\t}\n" +
 			"\trefs, err := repo.Git.Refs(ctx, lease.RefDir)\n",
 		"e2e TestRunThatBeginsDuringASweep",
 	},

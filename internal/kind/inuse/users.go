@@ -99,6 +99,13 @@ func Spare(ctx context.Context, env *kind.Env, items ...*kind.Item) {
 	}
 }
 
+// SpareAll is [Spare] for the items of a scan.
+func SpareAll(ctx context.Context, env *kind.Env, items []kind.Item) {
+	for i := range items {
+		Spare(ctx, env, &items[i])
+	}
+}
+
 // Spare makes an item live if any of these stays, and else notes what it needs.
 func (us Users) Spare(env *kind.Env, it *kind.Item) {
 	if staying, needs := us.Staying(env); len(staying) > 0 {

@@ -10,16 +10,40 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/inuse"
+	"github.com/janitor/janitor/internal/sys/dirtree"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/report"
 )
 
 // File moves the file at an item's Target to the trash, if it is still the
 // item's File. Undo moves it back with a new mtime.
-var File = &kind.Remover{Name: "file", Stage: kind.StageFiles, Remove: Files, Restore: RestoreFiles}
+var File = &kind.Remover{Name: "file", Stage: kind.StageFiles, Remove: Files, Restore: RestoreFiles, Elsewhere: besideFile}
+
+// largeFile is the size from which a file is not copied from one disk to another.
+const largeFile = 1 << 20
+
+// besideFile is where a large file lies if the trash is on another disk.
+func besideFile(job *kind.Job, it *kind.Item) []string {
+	if it.Size < largeFile {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s/.janitor-%d-%s", filepath.Dir(it.Target), job.Sweep, filepath.Base(job.TrashPath(it)))}
+}
+
+// far is the item's place outside the store, or "" if its remover has none.
+func far(job *kind.Job, it *kind.Item) string {
+	if it.Remover != nil && it.Remover.Elsewhere != nil {
+		if paths := it.Remover.Elsewhere(job, it); len(paths) > 0 {
+			return paths[0]
+		}
+	}
+	return ""
+}
 
 // ForceFile gives [File] an item that is foreign only by its name, if the user
 // insists on it and it is a plain file of ours.
@@ -30,7 +54,7 @@ func ForceFile(ctx context.Context, env *kind.Env, it *kind.Item) {
 	if info, err := fsx.Lstat(it.Target); err == nil && info.Oddity() == "" {
 		it.SetFile(info, env.Now)
 		it.Verdict, it.Remover = report.Dead, File
-		SpareInUse(ctx, env, []*kind.Item{it})
+		inuse.Spare(ctx, env, it)
 	}
 }
 
@@ -44,11 +68,13 @@ func Files(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		switch {
 		case ctx.Err() != nil:
 			it.Fail(context.Cause(ctx))
+		case slices.ContainsFunc(it.Needs, stays):
+			it.Spare("a process that needs it was not ended")
 		case !unchanged(it):
 		case job.TrashDir == "":
 			it.Finish(kind.Removed, fsx.Unlink(it.Target))
 		default:
-			toTrash(it, job.TrashPath(it))
+			toTrash(it, job.TrashPath(it), far(job, it))
 		}
 		if it.Is(kind.Removed) && job.TrashDir == "" {
 			it.Outcome.Freed = it.Size
@@ -57,6 +83,8 @@ func Files(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		}
 	})
 }
+
+func stays(it *kind.Item) bool { return !it.Is(kind.Removed) && !it.Is(kind.AlreadyGone) }
 
 // unchanged reports whether the file is still what was judged. If not, the item has its outcome.
 func unchanged(it *kind.Item) bool {
@@ -73,8 +101,12 @@ func unchanged(it *kind.Item) bool {
 	return false
 }
 
-func toTrash(it *kind.Item, trash string) {
+func toTrash(it *kind.Item, trash, far string) {
 	err := fsx.Rename(it.Target, trash)
+	// Memory is what the removal should free, and a reboot would lose the file.
+	if fsx.CrossDevice(err) && far != "" && !dirtree.InMemory(it.Target) {
+		err = fsx.Rename(it.Target, far)
+	}
 	if fsx.CrossDevice(err) {
 		// A copy takes time, so the file is looked at once more before it goes.
 		if err = fsx.Copy(it.Target, trash); err != nil && unchanged(it) {
@@ -100,6 +132,11 @@ func RestoreFiles(ctx context.Context, job *kind.Job, items []*kind.Item) {
 	parallel.Writes(len(items), func(i int) {
 		it := items[i]
 		trash := job.TrashPath(it)
+		if far := far(job, it); far != "" && absent(trash) {
+			if info, err := fsx.Lstat(far); err == nil && info.Oddity() == "" { // Anyone can plant a name in a temp dir.
+				trash = far
+			}
+		}
 		switch _, err := fsx.Lstat(trash); {
 		case ctx.Err() != nil:
 			it.Fail(context.Cause(ctx))

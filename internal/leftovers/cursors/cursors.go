@@ -9,6 +9,7 @@ import (
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/inuse"
 	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/wait/cursorfile"
@@ -56,11 +57,12 @@ func scan(ctx context.Context, env *kind.Env) ([]kind.Item, error) {
 		}
 	}
 	s.examine(inUse)
+	inuse.SpareAll(ctx, env, items)
 	return items, s.err
 }
 
 // recheck looks again at the pipelines of the dead items, without the memory of a second scan.
-func recheck(_ context.Context, env *kind.Env, items []*kind.Item) {
+func recheck(ctx context.Context, env *kind.Env, items []*kind.Item) {
 	s, listings := newSurvey(env)
 	doomed := map[string]bool{}
 	for _, it := range items {
@@ -85,6 +87,7 @@ func recheck(_ context.Context, env *kind.Env, items []*kind.Item) {
 			s.judge(it)
 		}
 	}
+	inuse.Spare(ctx, env, items...)
 }
 
 func nameOf(it *kind.Item) (cursorfile.Name, bool) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/inuse"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/internal/sys/proc"
@@ -18,17 +19,15 @@ import (
 type work struct {
 	// git names a git process that is working there.
 	git string
-	// open names, by file, a process that has it open: editors have gits of their own built in.
-	open map[string]string
-	err  error
+	// inUse spares a file that anyone uses: editors have gits of their own built in.
+	inUse func(*kind.Item)
+	err   error
 }
 
 // spare changes the verdict of a dead item that a process may still own.
 func (w work) spare(it *kind.Item) {
-	switch {
+	switch w.inUse(it); {
 	case it.Verdict != report.Dead:
-	case w.open[it.Target] != "":
-		it.Judged(report.Live, w.open[it.Target]+" has it open")
 	case w.git != "":
 		it.Judged(report.Live, w.git+" is working in the repository")
 	case w.err != nil:
@@ -38,13 +37,8 @@ func (w work) spare(it *kind.Item) {
 
 func findWork(ctx context.Context, env *kind.Env, repo *git.Repo, linked []git.Linked) work {
 	uses, err := env.Uses(ctx)
-	w := work{open: map[string]string{}, err: err}
+	w := work{inUse: func(it *kind.Item) { inuse.Spare(ctx, env, it) }, err: err}
 	for _, u := range uses {
-		for _, path := range u.Files {
-			if strings.HasPrefix(path, repo.CommonDir) {
-				w.open[path] = u.String()
-			}
-		}
 		if u.Name != "git" && !strings.HasPrefix(u.Name, "git-") {
 			continue
 		}

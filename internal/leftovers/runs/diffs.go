@@ -10,6 +10,7 @@ import (
 
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/inuse"
 	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/sys/fsx"
@@ -57,15 +58,16 @@ func scanDiffs(ctx context.Context, env *kind.Env) (items []kind.Item, err error
 			it.Judged(report.Foreign, "it is "+it.File.Oddity())
 		default:
 			it.Run, it.Remover = key.String(), remove.File
-			it.Home = owners.judge(it, key)
+			it.Home = owners.judge(ctx, it, key)
 			// Undo cannot renew the run in a repository that it was not asked to touch.
 			it.Unleased = it.Home != nil && !it.Home.Selected
 		}
 	})
+	inuse.SpareAll(ctx, env, items)
 	return items, err
 }
 
-func recheckDiffs(_ context.Context, env *kind.Env, items []*kind.Item) {
+func recheckDiffs(ctx context.Context, env *kind.Env, items []*kind.Item) {
 	// Most diffs have one claim, and then each repository's turn reads only its own markers.
 	everywhere := sync.OnceValue(func() owners { return readOwners(env) })
 	parallel.Batches(len(items), func(i int) {
@@ -81,12 +83,13 @@ func recheckDiffs(_ context.Context, env *kind.Env, items []*kind.Item) {
 		}
 		if it.Home != nil && it.Stamp != manyClaims {
 			if m := lease.Read(it.Home.Git.CommonDir, keyOf(it)); m != nil {
-				share(env, it, m, it.Home)
+				share(ctx, env, it, m, it.Home)
 				return
 			}
 		}
-		everywhere().judge(it, keyOf(it))
+		everywhere().judge(ctx, it, keyOf(it))
 	})
+	inuse.Spare(ctx, env, items...)
 }
 
 // renewDiff renews the run if it has a marker; an orphan lives by its own new mtime.
@@ -163,12 +166,12 @@ func (o owners) none() bool {
 
 // judge gives a diff its verdict and returns the repository that has its run,
 // if any does. The diff is dead only if no repository says otherwise.
-func (o owners) judge(it *kind.Item, key lease.Key) (home *kind.Repo) {
+func (o owners) judge(ctx context.Context, it *kind.Item, key lease.Key) (home *kind.Repo) {
 	var err error
 	for _, read := range [...]func() claims{func() claims { return o.selected }, o.others} {
 		from := read()
 		for _, c := range from.byKey[key] {
-			if share(o.env, it, c.marker, c.repo); it.Verdict == report.Dead && c.repo.Err != nil {
+			if share(ctx, o.env, it, c.marker, c.repo); it.Verdict == report.Dead && c.repo.Err != nil {
 				unreadable(it, c.repo.Err)
 			}
 			if it.Verdict != report.Dead {

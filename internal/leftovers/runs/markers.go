@@ -6,6 +6,7 @@ import (
 
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/inuse"
 	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/sys/fsx"
@@ -35,7 +36,7 @@ func scanMarkers(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.It
 	items := make([]kind.Item, 0, len(listing.Keys)+len(listing.Strangers))
 	for key, m := range listing.Read(repo.Git.CommonDir) {
 		it := kind.Item{Finding: report.Finding{Rule: "run-marker", Target: m.Path, Run: key.String()}, Remover: markerRemover, File: m.Info}
-		share(env, &it, m, repo)
+		share(ctx, env, &it, m, repo)
 		items = append(items, it)
 	}
 	for _, name := range listing.Strangers {
@@ -47,15 +48,16 @@ func scanMarkers(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.It
 	return items, nil
 }
 
-func recheckMarkers(_ context.Context, env *kind.Env, items []*kind.Item) {
+func recheckMarkers(ctx context.Context, env *kind.Env, items []*kind.Item) {
 	parallel.Batches(len(items), func(i int) {
 		it := items[i]
 		if it.Run == "" {
-			return // Force took it, and the remover looks at the file.
+			inuse.Spare(ctx, env, it) // Force took it, and the remover looks at the file.
+			return
 		}
 		if m := lease.Read(it.Home.Git.CommonDir, keyOf(it)); m != nil {
 			it.File = m.Info
-			share(env, it, m, it.Home)
+			share(ctx, env, it, m, it.Home)
 		}
 	})
 }

@@ -64,7 +64,7 @@ func judgeRefs(ctx context.Context, env *kind.Env, items []*kind.Item) {
 		} else if err != nil {
 			unreadable(it, err)
 		} else {
-			share(env, it, markers[keyOf(it)], repo)
+			share(ctx, env, it, markers[keyOf(it)], repo)
 		}
 	}
 	remove.HoldCheckedOut(ctx, repo, items)

@@ -4,11 +4,15 @@
 package runs
 
 import (
+	"context"
 	"fmt"
+	"path/filepath"
 
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/inuse"
 	"github.com/janitor/janitor/internal/run/alive"
 	"github.com/janitor/janitor/internal/run/lease"
+	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/report"
 )
 
@@ -29,7 +33,7 @@ func refresh(env *kind.Env, repo *kind.Repo) {
 }
 
 // share gives an item the verdict on its run. A nil marker is a run that has none.
-func share(env *kind.Env, it *kind.Item, m *lease.Marker, repo *kind.Repo) {
+func share(ctx context.Context, env *kind.Env, it *kind.Item, m *lease.Marker, repo *kind.Repo) {
 	j := alive.Judge(env, repo, m)
 	if j.Verdict == report.Live && env.Forces(it.Target) {
 		j = lease.Judge(m, 0, env.Now)
@@ -47,6 +51,31 @@ func share(env *kind.Env, it *kind.Item, m *lease.Marker, repo *kind.Repo) {
 	}
 	if m.Err == nil {
 		it.SetAge(m.Info.ModTime(), env.Now)
+	}
+	if it.Verdict == report.Dead {
+		spareForDiff(ctx, env, it, m, repo)
+	}
+}
+
+// spareForDiff keeps all of a run while its diff is in use.
+func spareForDiff(ctx context.Context, env *kind.Env, it *kind.Item, m *lease.Marker, repo *kind.Repo) {
+	type key struct{ repo *kind.Repo }
+	temps, _ := kind.Once(env, key{repo}, func() ([]string, error) { return repo.Config.Temps(), nil })
+	paths := []string{m.Diff}
+	for _, dir := range temps {
+		paths = append(paths, filepath.Join(dir, keyOf(it).DiffName()))
+	}
+	for _, path := range paths {
+		info, err := fsx.Lstat(path)
+		if err != nil || info.Oddity() != "" {
+			continue // It is not a diff that would go.
+		}
+		diff := kind.Item{Finding: report.Finding{Target: path, Verdict: report.Dead}, File: info}
+		if inuse.Spare(ctx, env, &diff); diff.Verdict != report.Dead {
+			it.Judged(diff.Verdict, "the run's diff stays: "+diff.Reason)
+			return
+		}
+		it.Needs = append(it.Needs, diff.Needs...)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/config/shape"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/inuse"
 	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/sys/fsx"
@@ -44,7 +45,7 @@ func scanFiles(ctx context.Context, env *kind.Env) ([]kind.Item, error) {
 		}
 		found.add(s, judge(s, matches, env))
 	}
-	remove.SpareInUse(ctx, env, found.dead())
+	inuse.Spare(ctx, env, found.dead()...)
 	return found.items, errors.Join(errs...)
 }
 

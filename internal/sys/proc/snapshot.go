@@ -13,7 +13,6 @@ import (
 type Snapshot struct {
 	table fact[*Table]
 	uses  fact[[]Use]
-	open  fact[map[string]int]
 	own   fact[[]Own]
 }
 
@@ -33,11 +32,6 @@ func (s *Snapshot) Table(ctx context.Context) (*Table, error) {
 // Uses is as [Uses], with files.
 func (s *Snapshot) Uses(ctx context.Context) ([]Use, error) {
 	return s.uses.get(func() ([]Use, error) { return Uses(ctx, WithFiles) })
-}
-
-// OpenFiles is as [OpenFiles], from the same reading as [Snapshot.Uses].
-func (s *Snapshot) OpenFiles(ctx context.Context) (map[string]int, error) {
-	return s.open.get(func() (map[string]int, error) { return byFile(s.Uses(ctx)) })
 }
 
 // fact is something that is read once.

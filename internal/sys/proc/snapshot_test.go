@@ -37,8 +37,8 @@ func TestSnapshotReadsEachFactLateAndOnce(t *testing.T) {
 	if inTable, inUses := sees(look); !inTable || !inUses {
 		t.Errorf("the look was read again: %t in the table, %t in the uses", inTable, inUses)
 	}
-	if open, err := look.OpenFiles(t.Context()); open[path] == 0 || err != nil {
-		t.Errorf("the open files are not those of the uses: %v", err)
+	if uses, _ := look.Uses(t.Context()); !slices.ContainsFunc(uses, func(u Use) bool { return slices.Contains(u.Files, path) }) {
+		t.Error("the open files were read again")
 	}
 	fresh, err := Look()
 	s.Must(err)

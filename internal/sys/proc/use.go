@@ -58,23 +58,6 @@ func Uses(ctx context.Context, detail Detail) ([]Use, error) {
 	return uses, nil
 }
 
-// OpenFiles maps the resolved path of each file that a process has open to the
-// pid of one such process. It has the limits of [Uses], and leaves out hidden processes.
-func OpenFiles(ctx context.Context) (map[string]int, error) { return byFile(Uses(ctx, WithFiles)) }
-
-func byFile(uses []Use, err error) (map[string]int, error) {
-	if err != nil {
-		return nil, err
-	}
-	open := map[string]int{}
-	for _, u := range uses {
-		for _, path := range u.Files {
-			open[path] = u.PID
-		}
-	}
-	return open, nil
-}
-
 // Within reports whether the process works, or has a file open, in dir or below it.
 func (u Use) Within(dir string) bool {
 	for _, path := range u.Files {

@@ -34,9 +34,12 @@ func TestUsesFindsDirAndOpenFile(t *testing.T) {
 		t.Errorf("got %+v", u)
 	}
 	opener := func() int {
-		open, err := OpenFiles(t.Context())
+		uses, err := Uses(t.Context(), WithFiles)
 		s.Must(err)
-		return open[path]
+		if i := slices.IndexFunc(uses, func(u Use) bool { return slices.Contains(u.Files, path) }); i >= 0 {
+			return uses[i].PID
+		}
+		return 0
 	}
 	s.Eventually("only sleep has the file open", func() bool { return opener() == u.PID })
 	p.KillGroup()
