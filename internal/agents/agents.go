@@ -40,6 +40,8 @@ type Agent struct {
 	TempDir string
 	// Preset is the refs and temp files that it leaves behind.
 	Preset Preset
+	// Scratch is its files: those that may be reaped, and the user's own.
+	Scratch []Scratch
 }
 
 // All lists the agents. Where two fit one name, the earlier has it.

@@ -28,4 +28,23 @@ var Claude = &Agent{
 		"claude-{uid}/{word}/tasks/{word}.output",
 		"claude-{uid}/{word}/{uuid}/tasks/{word}.output",
 	}},
+
+	Scratch: []Scratch{
+		{
+			Rule: "session-scratch", Temp: true, Dir: Dir{Variable: "CLAUDE_CODE_TMPDIR"}, Shape: `claude-{uid}/` + slug + `/` + uuidGroup,
+			Form: Tree, Owner: BySession, InPreset: `tasks/[\w-]+\.output`,
+		},
+		{Rule: "debug-log", Shape: `debug/` + uuidGroup + `\.txt`, Owner: BySession},
+		{Rule: "session-env", Shape: `session-env/` + uuidGroup, Form: Tree, Owner: BySession},
+		{Rule: "session-record", Shape: `sessions/` + pidGroup + `\.json`, Owner: ByRecord},
+		{Rule: "session-key", Shape: `sessions/` + pidGroup + `\.[0-9a-f]{64}\.key`, Owner: ByPID},
+		{Rule: "session-socket", Dir: Dir{Variable: "XDG_RUNTIME_DIR"}, Shape: `cc-socks/` + pidGroup + `\.sock`, Form: Socket, Owner: ByPID},
+		{Rule: "shell-snapshot", Shape: `shell-snapshots/snapshot-[a-z]+-[0-9]{13}-[0-9a-z]+\.sh`, Owner: ByClient},
+		{Rule: "mcp-log", Dir: Dir{Default: ".cache", Variable: "XDG_CACHE_HOME"}, Shape: claudeMCPLog, Owner: ByNobody},
+		{Rule: "mcp-log", Dir: Dir{Default: "Library/Caches"}, Shape: claudeMCPLog, Owner: ByNobody},
+		{Shape: `projects|history\.jsonl|CLAUDE\.md|settings\.json|\.claude\.json|\.credentials\.json`},
+		{Dir: Dir{Default: "."}, Shape: `\.claude\.json`},
+	},
 }
+
+const claudeMCPLog = `claude-cli-nodejs/` + slug + `/mcp-logs-.+/\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z\.jsonl`

@@ -24,4 +24,10 @@ var codex = &Agent{
 		"refs/codex/turn-diffs/captures/{epoch_ms}/{uuid}/base",
 		"refs/codex/turn-diffs/checkpoints/{hex}/{hex}/{epoch_ms}/{uuid}",
 	}},
+
+	Scratch: []Scratch{
+		{Rule: "shell-snapshot", Shape: `shell_snapshots/` + uuidGroup + `\.[0-9]{19}\.sh`, Owner: BySession},
+		{Rule: "helper-links", Shape: `tmp/arg0(?:-[a-z]+)?/codex-arg0[0-9A-Za-z]{6}`, Form: Tree, Owner: ByLock, Proof: ".lock"},
+		{Shape: `sessions|archived_sessions|memories|packages|.+\.sqlite.*|history\.jsonl|AGENTS\.md|config\.toml|auth\.json`},
+	},
 }

@@ -17,4 +17,12 @@ var gemini = &Agent{
 		Events:     []HookEvent{{"SessionStart", "", 5000}, {"BeforeTool", "*", 5000}, {"SessionEnd", "", 5000}},
 		OwnSession: true, AnswersJSON: true,
 	},
+
+	Scratch: []Scratch{
+		{Rule: "shell-scratch", Temp: true, Shape: `gemini-shell-[0-9A-Za-z]{6}`, Form: Tree, Owner: ByNobody},
+		{Rule: "background-log", Shape: `tmp/background-processes/background-` + pidGroup + `\.log`, Owner: ByPID},
+		{Rule: "shadow-repository", Shape: `history/[0-9a-z-]+`, Form: Tree, Owner: ByDirectory, Proof: ".project_root"},
+		{Shape: `tmp/.+/chats`},
+		{Shape: `GEMINI\.md|settings\.json|oauth_creds\.json`},
+	},
 }

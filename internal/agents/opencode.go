@@ -24,4 +24,16 @@ var opencode = &Agent{
 	},
 
 	Marks: Marks{Session: "OPENCODE_SESSION_ID", PID: "OPENCODE_PID", Flag: "OPENCODE", Server: "OPENCODE"},
+
+	Scratch: []Scratch{
+		{Rule: "shadow-repository", Shape: opencodeShadow, Form: Tree, Owner: ByDirectory, Proof: "config"},
+		{Rule: "temp-pack", Shape: opencodeShadow + `/objects/pack/tmp_pack_[0-9A-Za-z]{6}`, Owner: ByNobody},
+		{Rule: "unpacked-library", Temp: true, Shape: `\.[0-9a-f]{16}-[0-9a-f]{8}\.so`, Owner: ByNobody},
+		{Rule: "unpacked-library", Temp: true, Shape: `\.bun-[0-9]+-[0-9a-f]{16}\.(?:so|node)`, Owner: ByNobody},
+		{Shape: `opencode\.db.*|storage|auth\.json`},
+		{Dir: Dir{Default: ".config", Variable: "XDG_CONFIG_HOME"}, Shape: `opencode`},
+	},
 }
+
+// opencodeShadow is a git dir. Its project is "global" outside a repository.
+const opencodeShadow = `snapshot/(?:global|[0-9a-f]{40}|[0-9a-f]{64})/[0-9a-f]{40}`

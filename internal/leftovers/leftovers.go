@@ -13,6 +13,7 @@ import (
 	"github.com/janitor/janitor/internal/leftovers/schedule"
 	"github.com/janitor/janitor/internal/leftovers/scopestate"
 	"github.com/janitor/janitor/internal/leftovers/shapes"
+	"github.com/janitor/janitor/internal/leftovers/state"
 	"github.com/janitor/janitor/internal/leftovers/tmux"
 	"github.com/janitor/janitor/internal/leftovers/worktrees"
 )
@@ -32,6 +33,7 @@ func All() kind.List {
 		tmux.Kind,
 		worktrees.Kind,
 		builds.Kind,
+		state.Kind,
 		branches.Kind,
 	}
 }

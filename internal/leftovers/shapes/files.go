@@ -12,6 +12,7 @@ import (
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/inuse"
 	"github.com/janitor/janitor/internal/kind/remove"
+	"github.com/janitor/janitor/internal/leftovers/state"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/wait/cursorfile"
@@ -39,6 +40,9 @@ func scanFiles(ctx context.Context, env *kind.Env) ([]kind.Item, error) {
 				errs = append(errs, fmt.Errorf("cannot look for %s: %w", s.Name, err))
 			}
 			for _, it := range items {
+				if s.Preset && state.Takes(env, it.Target) {
+					continue
+				}
 				it.Unleased = s.MaxSize.Bytes > 0
 				matches = append(matches, matchFile(it, pattern, temp))
 			}

@@ -1,6 +1,6 @@
 // Package shapes is the kind of the refs and temp files that other tools leave
 // behind, as the user's config and the presets declare them.
-// It imports only kind, remove, shape and what lies below those.
+// It imports only kind, remove, shape, state and what lies below those.
 package shapes
 
 import (

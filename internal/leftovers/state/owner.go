@@ -1,0 +1,153 @@
+package state
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/format/config"
+
+	"github.com/janitor/janitor/internal/agents"
+	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/inuse"
+	"github.com/janitor/janitor/internal/sys/dirtree"
+	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/report"
+)
+
+func ownersOf(env *kind.Env) (*agents.Owners, error) {
+	type key struct{}
+	return kind.Once(env, key{}, func() (*agents.Owners, error) {
+		look, err := env.Processes()
+		return agents.NewOwners(look), err
+	})
+}
+
+// byOwner leaves an idle item dead only if its owner is proved gone.
+func (j judge) byOwner(it *kind.Item, changed time.Time) {
+	owners, err := ownersOf(j.env)
+	if err != nil {
+		it.Judged(report.Unknown, err.Error())
+		return
+	}
+	proof := filepath.Join(it.Target, j.scratch.Proof)
+	if _, err := fsx.Lstat(proof); j.scratch.Proof != "" && fsx.Missing(err) {
+		j.hold(it, "it has no "+j.scratch.Proof+" to say whose it is")
+		return
+	}
+	switch j.scratch.Owner {
+	case agents.BySession:
+		share(it, owners.Session(j.agent, j.shape.id(it.Target), changed))
+	case agents.ByPID, agents.ByRecord:
+		pid, _ := strconv.Atoi(j.shape.id(it.Target))
+		if share(it, owners.PID(j.agent, pid)); it.Verdict == report.Dead && j.scratch.Owner == agents.ByRecord {
+			j.byOrphans(it, owners, pid)
+		}
+	case agents.ByClient:
+		share(it, owners.Since(j.agent, changed))
+	case agents.ByLock:
+		share(it, j.agent.Holder(proof))
+	case agents.ByDirectory:
+		j.byDirectory(it, proof)
+	}
+}
+
+// share gives an item the fate of its owner.
+func share(it *kind.Item, owner agents.Owner) {
+	switch owner.State {
+	case agents.Gone:
+		it.Reason = owner.Reason + "; " + it.Reason
+	case agents.Alive:
+		it.Judged(report.Live, owner.Reason)
+	default:
+		it.Judged(report.Unknown, owner.Reason)
+	}
+}
+
+// byOrphans keeps the record of a dead client while it is needed to judge what that left running.
+func (j judge) byOrphans(it *kind.Item, owners *agents.Owners, pid int) {
+	left, err := owners.LeftBy(j.agent, pid)
+	if err != nil {
+		it.Judged(report.Unknown, err.Error())
+		return
+	}
+	var orphans inuse.Users
+	for _, p := range left {
+		orphans = append(orphans, inuse.User{PID: p.PID, Name: p.Name})
+	}
+	staying, needs := orphans.Staying(j.env)
+	if it.Needs = needs; len(staying) > 0 {
+		it.Needs = nil
+		it.Judged(report.Live, "it is the evidence about "+staying[0].String()+", which that session left running")
+	}
+}
+
+func (j judge) byDirectory(it *kind.Item, proof string) {
+	dir, err := namedIn(proof)
+	if err != nil {
+		it.Judged(report.Unknown, err.Error())
+		return
+	} else if !filepath.IsAbs(dir) {
+		j.hold(it, "its "+j.scratch.Proof+" names no directory")
+		return
+	}
+	doubt := ""
+	if _, err = fsx.Lstat(dir); err == nil {
+		it.Judged(report.Live, "its directory "+dir+" exists")
+		return
+	} else if fsx.Missing(err) {
+		doubt, err = doubtDeleted(dir, proof)
+	}
+	switch {
+	case err != nil:
+		it.Judged(report.Unknown, err.Error())
+	case doubt != "":
+		j.hold(it, dir+" may be on a disk that is not mounted, or outside this container: "+doubt)
+	default:
+		it.Reason = dir + " was deleted; " + it.Reason
+	}
+}
+
+const maxProof = 64 << 10
+
+// namedIn reads a file that is a path, or git's config.
+func namedIn(proof string) (string, error) {
+	data, err := fsx.ReadNoFollow(proof, maxProof)
+	if data = fsx.CleanText(data); err != nil || filepath.Base(proof) != "config" {
+		return filepath.Clean(strings.TrimSpace(string(data))), err
+	}
+	settings := config.New()
+	if err := config.NewDecoder(bytes.NewReader(data)).Decode(settings); err != nil {
+		return "", fmt.Errorf("%s: %w", proof, err)
+	}
+	return filepath.Clean(settings.Section("core").Option("worktree")), nil
+}
+
+// doubtDeleted says why a missing directory may only be out of sight. witness was made while it existed.
+func doubtDeleted(dir, witness string) (doubt string, _ error) {
+	seen, err := dirtree.Lstat(witness)
+	if err != nil {
+		return "", err
+	}
+	made := seen.Born
+	if made.IsZero() {
+		made = seen.Modified
+	}
+	parent := filepath.Dir(dir)
+	switch above, err := dirtree.Lstat(parent + "/"); {
+	case fsx.Missing(err):
+		return parent + " is missing too", nil
+	case err != nil:
+		return "", err
+	case !seen.SameMount(above):
+		return parent + " is on another mount", nil
+	case above.Born.After(made):
+		return parent + " is newer than this", nil
+	case !above.Changed.After(made):
+		return "nothing was ever deleted from " + parent, nil
+	}
+	return "", nil
+}
