@@ -72,7 +72,7 @@ func (m machine) lock(path string) *os.File {
 }
 
 func (m machine) audit() testenv.Report {
-	return m.Report(0, "audit", "state", "--all", "--fail-on", "never")
+	return m.Report(0, "audit", "state", "--all")
 }
 
 func (m machine) reap() testenv.Report { return m.Report(0, "reap", "state") }
@@ -184,7 +184,9 @@ func TestARecordStaysWhileAnOrphanRuns(t *testing.T) {
 	record := m.record(gonePID)
 	for _, mark := range []string{fmt.Sprint("CLAUDE_PID=", gonePID), "CLAUDE_CODE_SESSION_ID=" + session} {
 		orphan := m.With(mark).Sleeper()
-		m.Eventually("the orphan is seen", func() bool { return strings.Contains(m.audit().Of(record).Reason, "evidence about process "+orphan.PID()) })
+		m.Eventually("the orphan is seen", func() bool {
+			return strings.Contains(m.audit().Of(record).Reason, "evidence about process "+orphan.PID())
+		})
 		m.Janitor("reap", "--force", record).Exits(1)
 		orphan.KillGroup()
 	}
@@ -237,7 +239,7 @@ func TestTaskOutputsCountOnce(t *testing.T) {
 	for _, config := range []string{"", "state.reap = true\npresets.reap = [\"claude-code\"]\n"} {
 		m.Config(config)
 		var total int64
-		for _, f := range m.Report(0, "audit", "state", "shapes", "--all", "--fail-on", "never").Findings {
+		for _, f := range m.Report(0, "audit", "state", "shapes", "--all").Findings {
 			total += f.Size
 		}
 		if total < 1<<20 || total >= 2<<20 {
