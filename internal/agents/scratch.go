@@ -103,8 +103,8 @@ func (o *Owners) LeftBy(a *Agent, pid int) (left []proc.Process, _ error) {
 	records, _ := o.allRecords(a) // The verdict on the pid has any error.
 	own, err := o.look.Own(Variables())
 	for _, p := range own {
-		marked := a.Marks.pid(p.Env)
-		if marked == pid || marked == 0 && slices.ContainsFunc(records, func(r record) bool {
+		marked := a.Marks.pids(p.Env)
+		if slices.Contains(marked, pid) || len(marked) == 0 && slices.ContainsFunc(records, func(r record) bool {
 			return r.PID == pid && r.Session != "" && strings.EqualFold(r.Session, p.Env[a.Marks.Session])
 		}) {
 			left = append(left, p.Process)
