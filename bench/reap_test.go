@@ -59,7 +59,7 @@ func BenchmarkNothingToReap(b *testing.B) {
 			for i := range runs {
 				live = append(live, r.ShellRun(fmt.Sprint(i, "-Live00"), 0))
 			}
-			race(b, 301, janitor(r.Sandbox, "janitor", "All clean", "reap"), shellReaper(r.Sandbox))
+			race(b, 301, janitor(r.Sandbox, "janitor", "Nothing to do", "reap"), shellReaper(r.Sandbox))
 			r.Whole(live...)
 		})
 	}

@@ -27,7 +27,7 @@ func BenchmarkBesideReleased(b *testing.B) {
 }
 
 func idleReap(r *testenv.Repo, name, program string) contender {
-	c := janitor(r.Sandbox, name, "All clean")
+	c := janitor(r.Sandbox, name, map[string]string{"released": "All clean", "now": "Nothing to do"}[name])
 	c.command = func() *exec.Cmd { return r.Command(program, "reap") }
 	return c
 }

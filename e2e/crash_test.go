@@ -95,7 +95,7 @@ func (c *crasher) restores(l leftovers) {
 			c.T.Fatal("undo does not come to an end")
 		}
 	}
-	c.Janitor("reap").Exits(0).Prints("All clean")
+	c.Janitor("reap").Exits(0).Prints("Nothing to do")
 	c.Whole(l.runs...)
 	for i, path := range l.orphans {
 		if got := c.Read(path); got != fmt.Sprint(i) {

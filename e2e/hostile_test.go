@@ -62,7 +62,7 @@ func TestTrashOnAnotherFileSystem(t *testing.T) {
 	if info, _ := os.Stat(fits.Diff); info.Mode().Perm() != 0o600 || r.Read(fits.Diff) != "diff of 1-Fits00\n" || len(r.Read(huge.Diff)) != 2<<20 {
 		t.Errorf("a diff came back changed: %v", info.Mode())
 	}
-	r.Janitor("reap").Exits(0).Prints("All clean")
+	r.Janitor("reap").Exits(0).Prints("Nothing to do")
 	if strings.Contains(tree(r.Sandbox, disk, tmp), ".tmp") {
 		t.Errorf("half a copy is left:\n%s", tree(r.Sandbox, disk, tmp))
 	}

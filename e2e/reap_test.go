@@ -312,7 +312,7 @@ func TestNothingToReapStartsNoProcess(t *testing.T) {
 	counted := wrapGit(r.Sandbox, "echo >>"+r.Path("../calls"))
 	counted.Janitor("reap").Exits(0)
 	r.Must(os.Remove(r.Path("../calls")))
-	if out := counted.Janitor("reap").Exits(0).Stdout; out != "All clean: 4 live.\n" {
+	if out := counted.Janitor("reap").Exits(0).Stdout; !strings.HasPrefix(out, "Nothing to do: 4 live. Covered: refs, diffs, markers, cursors; ") {
 		t.Errorf("got %q", out)
 	}
 	r.Gone("../calls")

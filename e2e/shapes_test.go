@@ -27,7 +27,7 @@ func TestPresetsAreAuditedAndReapedOnlyWhenEnabled(t *testing.T) {
 	before := r.Refs("refs")
 
 	r.Report(0, "audit", "--all").Judges(report.Dead, stale, output).Judges(report.Live, fresh)
-	r.Janitor("reap").Exits(0).Prints("All clean")
+	r.Janitor("reap").Exits(0).Prints("Nothing to do")
 	r.Report(0, "reap", "shapes").Did(report.Kept, stale, output)
 
 	r.Config(`presets.reap = ["codex"]`)

@@ -61,7 +61,7 @@ func TestUndoOutlastsGC(t *testing.T) {
 		t.Errorf("the diff is %q", got)
 	}
 	fsck(r)
-	r.Janitor("reap").Exits(0).Prints("All clean")
+	r.Janitor("reap").Exits(0).Prints("Nothing to do")
 	r.Janitor("undo").Exits(1).Says("nothing to undo")
 	r.Janitor("undo", "1").Exits(1).Says("has been undone")
 	r.Janitor("log").Exits(0).Prints("undone", "refs: 5")

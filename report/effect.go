@@ -45,8 +45,8 @@ func (r *Report) effect() string {
 	case r.Sweep == 0:
 		return text
 	case e.Expires.IsZero():
-		return text + fmt.Sprintf(" The trash has %s, with unsaved work, until you drop it: janitor trash empty %d", human.Size(e.Trash), r.Sweep)
+		return text + fmt.Sprintf(" The trash has %s, with unsaved work, until you drop it: %s trash empty %d", human.Size(e.Trash), r.command(), r.Sweep)
 	}
-	return text + fmt.Sprintf(" The trash has %s for %s. Free that now: janitor trash empty %d",
-		human.Size(e.Trash), human.Duration(time.Until(e.Expires).Round(time.Minute)), r.Sweep)
+	return text + fmt.Sprintf(" The trash has %s for %s. Free that now: %s trash empty %d",
+		human.Size(e.Trash), human.Duration(time.Until(e.Expires).Round(time.Minute)), r.command(), r.Sweep)
 }

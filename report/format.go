@@ -21,13 +21,15 @@ const (
 // Options say how to write a report. The zero value is a plain table.
 type Options struct {
 	Format Format
-	// Width is the number of columns that a table must fit; 0 means any.
+	// Width is the number of columns that a table should fit; 0 means any. Names and commands are never broken.
 	Width int
 	// Color allows terminal colours in a table.
 	Color bool
 	// AllRows lists every finding in a table, where by default a long series
 	// of like findings is cut to the first few and a count.
 	AllRows bool
+	// Home, if set, is the directory that a table shortens to "~".
+	Home string
 	// Version is the version of the tool, for formats that name it.
 	Version string
 }

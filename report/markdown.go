@@ -113,9 +113,9 @@ func (d *document) areaNames() []string {
 }
 
 func (d *document) summary() {
-	d.printf("# Janitor report\n\n## Summary\n\n%s\n", mdText(d.report.summary()))
-	if effect := d.report.effect(); effect != "" {
-		d.printf("\n%s\n", mdText(effect))
+	d.printf("# Janitor report\n\n## Summary\n")
+	for _, sentences := range slices.Backward(d.report.closing()) {
+		d.printf("\n%s\n", mdText(sentences))
 	}
 	if len(d.series) > 0 {
 		d.printf("\n%s", mdHeader("Area", "High", "Medium", "Low", "Info"))

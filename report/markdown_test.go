@@ -69,7 +69,7 @@ func TestGoldenDocuments(t *testing.T) {
 
 func TestMarkdownOfNothing(t *testing.T) {
 	got := documentOf(t, &Report{Kinds: []string{"refs"}}, Options{Format: Markdown})
-	if !strings.Contains(got, "All clean.") || !strings.Contains(got, "- `refs`: nothing to do") || strings.Contains(got, "|") {
+	if !strings.Contains(got, "Nothing to do in refs") || !strings.Contains(got, "- `refs`: nothing to do") || strings.Contains(got, "|") {
 		t.Errorf("got:\n%s", got)
 	}
 }

@@ -24,6 +24,11 @@ type Report struct {
 	Totals []Total `json:"totals"`
 	// Kinds names the kinds that were looked at.
 	Kinds []string `json:"kinds"`
+	// Coverage is set in a report on leftovers.
+	Coverage *Coverage `json:"coverage,omitempty"`
+	// ByAgent and ByRepo are set in a report on the whole machine, the biggest first.
+	ByAgent []Sum `json:"by_agent,omitzero"`
+	ByRepo  []Sum `json:"by_repository,omitzero"`
 	// Fine lists what was checked and needs nothing.
 	Fine []Note `json:"fine,omitempty"`
 	// Sweep is the number that undoes this sweep, or 0 if there is nothing to undo.
@@ -44,6 +49,8 @@ type About struct {
 	Area string
 	// Method is a paragraph of Markdown on how its findings come about.
 	Method string
+	// Group, if set, is the word for those of its items that share a Run, which a table shows as one.
+	Group string
 	// Memory says that its items are running things: their sizes are of memory, and their targets no files.
 	Memory bool
 	// InRepo says that its targets are paths relative to the repository.

@@ -9,7 +9,29 @@ import (
 )
 
 // maxFixes keeps the summary short where each finding has a fix of its own.
-const maxFixes = 6
+const maxFixes = 12
+
+// closing is the lines that end a report: one if there is nothing to say.
+func (r *Report) closing() []string {
+	if len(r.Findings)+len(r.Errors) == 0 {
+		return []string{r.summary()}
+	}
+	return slices.DeleteFunc([]string{strings.Join(r.coverage(), " "), r.effect(), r.summary()}, func(line string) bool { return line == "" })
+}
+
+// nothing is the summary of a report with no finding and no error. Only a look at everything is "All clean".
+func (r *Report) nothing(live string) string {
+	if live != "" {
+		live = ": " + live
+	}
+	switch {
+	case r.Coverage == nil && len(r.Kinds) > 0:
+		return "Nothing to do in " + r.covered() + live + "."
+	case r.Coverage == nil || r.Coverage.Whole():
+		return "All clean" + live + "."
+	}
+	return "Nothing to do" + live + ". " + strings.Join(r.coverage(), " ")
+}
 
 // summary is one line: what there is, and the command to run next.
 func (r *Report) summary() string {
@@ -58,33 +80,40 @@ func (r *Report) summary() string {
 	}
 	line := strings.Join(parts, ", ")
 	switch {
-	case line == "":
-		return "All clean."
-	case len(r.Findings) == 0 && len(r.Errors) == 0:
-		return "All clean: " + line + "."
+	case line == "" || len(r.Findings)+len(r.Errors) == 0:
+		return r.nothing(line)
 	case r.Sweep > 0:
-		return fmt.Sprintf("%s. Undo: janitor undo %d", line, r.Sweep)
+		return fmt.Sprintf("%s. Undo: %s undo %d", line, r.command(), r.Sweep)
 	case len(fixes) > 0:
 		return line + ". Next: " + human.Escape(joinFixes(fixes))
+	case r.Coverage != nil && r.Coverage.Machine:
 	case counts[string(Held)]+counts[string(Unknown)]+counts[string(Failed)] > 0:
-		return line + ". Next: janitor explain TARGET"
+		return line + ". Next: " + r.command() + " explain TARGET"
 	}
 	return line + "."
 }
 
 // joinFixes makes one command of those that each reap a kind.
 func joinFixes(fixes []string) string {
-	const reap = "janitor reap "
-	var commands, kinds []string
-	for _, fix := range slices.Sorted(slices.Values(fixes)) {
-		if kind, ok := strings.CutPrefix(fix, reap); ok && !strings.Contains(kind, " ") {
-			kinds = append(kinds, kind)
-		} else {
+	var commands []string
+	// A command's kinds lie between "reap" and any flag.
+	type frame struct{ before, after string }
+	kindsOf := map[frame][]string{}
+	for _, fix := range fixes {
+		before, rest, _ := strings.Cut(fix, " reap ")
+		names, after, hasFlag := strings.Cut(rest, " --")
+		if names == "" || strings.Trim(names, "abcdefghijklmnopqrstuvwxyz ") != "" {
 			commands = append(commands, fix)
+			continue
 		}
+		if hasFlag {
+			after = " --" + after
+		}
+		kindsOf[frame{before, after}] = append(kindsOf[frame{before, after}], strings.Fields(names)...)
 	}
-	if len(kinds) > 0 {
-		commands = append(commands, reap+strings.Join(kinds, " "))
+	for f, names := range kindsOf {
+		commands = append(commands, f.before+" reap "+strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), " ")+f.after)
 	}
+	slices.Sort(commands)
 	return strings.Join(commands, "; ")
 }

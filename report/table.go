@@ -2,12 +2,9 @@ package report
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/renderer"
@@ -16,82 +13,41 @@ import (
 	"github.com/janitor/janitor/internal/base/human"
 )
 
-// rowsPerSeries is how many like findings a table shows before it counts the rest.
-const rowsPerSeries = 5
-
 func (r *Report) writeTable(w *bufio.Writer, opts Options) error {
-	rows, cut := r.rows(opts.AllRows)
-	if len(rows) > 0 {
-		grid := fit(rows, opts.Width)
-		if opts.Color {
-			colorize(grid)
+	shorten := func(text string) string { return human.Escape(human.Tilde(text, opts.Home)) }
+	rows, notes := r.rows(opts.AllRows)
+	for i := range rows {
+		for c := range rows[i] {
+			rows[i][c] = shorten(rows[i][c])
 		}
-		if err := render(w, grid); err != nil {
+	}
+	if len(rows) > 0 {
+		if err := fit(rows, opts.Width).write(w, opts); err != nil {
 			return err
 		}
-		for _, line := range cut {
-			fmt.Fprintln(w, wrap(line, opts.Width))
+		for _, note := range notes {
+			fmt.Fprintln(w, wrap(shorten(note), opts.Width))
 		}
 		fmt.Fprintln(w)
 	}
-	if effect := r.effect(); effect != "" {
-		fmt.Fprintln(w, wrap(effect, opts.Width))
+	for _, sentences := range r.closing() {
+		fmt.Fprintln(w, wrap(shorten(sentences), opts.Width))
 	}
-	fmt.Fprintln(w, wrap(r.summary(), opts.Width))
 	return nil
 }
 
-// rows returns the cells of the findings to show, and a line for each series that was cut.
-func (r *Report) rows(all bool) (rows []row, cut []string) {
-	type series struct {
-		kind, rule, state string
+func (l layout) write(w *bufio.Writer, opts Options) error {
+	if opts.Color {
+		colorize(l.grid)
 	}
-	seen := map[series]int{}
-	var long []series
-	for i := range r.Findings {
-		f := &r.Findings[i]
-		s := series{f.Kind, f.Rule, cmp.Or(string(f.Action), string(f.Verdict))}
-		if f.Action == Kept && f.Verdict != "" {
-			s.state = string(f.Verdict)
+	text, err := render(l.grid)
+	for i, line := range strings.Split(strings.TrimSuffix(text, "\n"), "\n") {
+		fmt.Fprintln(w, strings.TrimRight(line, " "))
+		if i > 0 && i < len(l.below) && l.below[i] != "" {
+			fmt.Fprintln(w, indent+strings.ReplaceAll(wrap(l.below[i], max(opts.Width-len(indent), 1)), "\n", "\n"+indent))
 		}
-		if seen[s]++; seen[s] > rowsPerSeries && !all {
-			if seen[s] == rowsPerSeries+1 {
-				long = append(long, s)
-			}
-			continue
-		}
-		rows = append(rows, newRow(f, s.state))
 	}
-	for _, s := range long {
-		what := strings.TrimSpace(s.state + " " + s.kind)
-		cut = append(cut, human.Escape(fmt.Sprintf("... and %d more: %s (%s). --format json lists them all.",
-			seen[s]-rowsPerSeries, what, s.rule)))
-	}
-	return rows, cut
-}
-
-func newRow(f *Finding, state string) row {
-	r := row{colSeverity: string(f.Severity), colKind: f.Kind, colState: state, colTarget: f.Target, colReason: f.Reason}
-	if f.Line > 0 {
-		r[colTarget] += ":" + strconv.Itoa(f.Line)
-	}
-	if f.Source != nil {
-		r[colKind] = f.Rule
-	}
-	if f.Age > 0 {
-		r[colAge] = human.Duration(time.Duration(f.Age) * time.Second)
-	}
-	if f.Size > 0 {
-		r[colSize] = human.Size(f.Size)
-	}
-	// The summary gives the command for what is dead; the rest need their own advice.
-	if f.Fix != "" && f.Verdict != Dead && (f.Severity != Info || f.Verdict != Live && f.Verdict != Foreign) {
-		r[colReason] = strings.TrimSuffix(f.Reason, ".") + ". Fix: " + f.Fix
-	}
-	for i := range r {
-		r[i] = human.Escape(r[i])
-	}
-	return r
+	return err
 }
 
 func colorize(grid [][]string) {
@@ -103,7 +59,7 @@ func colorize(grid [][]string) {
 	}
 }
 
-func render(w *bufio.Writer, grid [][]string) error {
+func render(grid [][]string) (string, error) {
 	var text strings.Builder
 	table := tablewriter.NewTable(&text,
 		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
@@ -116,14 +72,9 @@ func render(w *bufio.Writer, grid [][]string) error {
 	)
 	for _, cells := range grid {
 		if err := table.Append(slices.Clip(cells)); err != nil {
-			return err
+			return "", err
 		}
 	}
-	if err := table.Render(); err != nil {
-		return err
-	}
-	for line := range strings.Lines(text.String()) {
-		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
-	}
-	return nil
+	err := table.Render()
+	return text.String(), err
 }

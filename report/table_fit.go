@@ -24,18 +24,26 @@ var header = row{"SEVERITY", "KIND", "STATE", "TARGET", "AGE", "SIZE", "REASON"}
 
 const (
 	gap = "  "
-	// readable is the least width at which wrapped text can still be read.
-	readable = 18
+	// readable is the least width of a column of reasons.
+	readable = 36
+	// indent sets off a reason that stands below its row.
+	indent = "    "
 )
 
-// fit lays rows out under a header, within width columns if width is not 0.
-// Targets and reasons wrap and are never cut: a cut name is of no use to
-// `explain`. On a narrow screen the minor columns give way first.
-func fit(rows []row, width int) [][]string {
+// layout is rows under a header. If reasons have no column, below has one for each row of the grid.
+type layout struct {
+	grid  [][]string
+	below []string
+}
+
+// fit lays rows out within width columns, if width is not 0. A target is never
+// wrapped or cut, as it is then of no use to `explain`. On a narrow screen the
+// reasons go below their rows, and then the minor columns give way.
+func fit(rows []row, width int) (l layout) {
 	rows = slices.Insert(rows, 0, header)
 	var widths [columns]int
 	var shown []int
-	for c := range columns {
+	for c := range colReason {
 		used := false
 		for i := range rows {
 			widths[c] = max(widths[c], runewidth.StringWidth(rows[i][c]))
@@ -46,46 +54,55 @@ func fit(rows []row, width int) [][]string {
 		}
 	}
 	spare := func() int {
-		left := width - len(gap)*(len(shown)-1)
+		left := width
 		for _, c := range shown {
-			if c != colTarget && c != colReason {
-				left -= widths[c]
-			}
+			left -= widths[c] + len(gap)
 		}
 		return left
 	}
-	for _, minor := range []int{colSize, colAge, colKind, colSeverity} {
-		if width > 0 && spare() < min(2*readable, widths[colTarget]+widths[colReason]) {
+	beside := width == 0 || spare() >= readable ||
+		!slices.ContainsFunc(rows, func(r row) bool { return runewidth.StringWidth(r[colReason]) > spare() })
+	for _, minor := range []int{colSeverity, colAge, colKind} {
+		if !beside && spare() < -len(gap) {
 			shown = slices.DeleteFunc(shown, func(c int) bool { return c == minor })
 		}
 	}
-	if left := spare(); width > 0 && left < widths[colTarget]+widths[colReason] {
-		widths[colTarget] = max(min(widths[colTarget], max(left/2, left-widths[colReason])), 2)
-		widths[colReason] = max(left-widths[colTarget], 2)
+	// What overflows must come last, or its padding would make every row overflow.
+	if !beside && spare() < -len(gap) {
+		shown = append(slices.DeleteFunc(shown, func(c int) bool { return c == colTarget }), colTarget)
 	}
-	grid := make([][]string, len(rows))
 	for i := range rows {
+		var cells []string
 		for _, c := range shown {
-			grid[i] = append(grid[i], wrap(rows[i][c], widths[c]))
+			cells = append(cells, rows[i][c])
 		}
+		if beside {
+			cells = append(cells, wrap(rows[i][colReason], max(spare(), 0)))
+		} else {
+			l.below = append(l.below, rows[i][colReason])
+		}
+		l.grid = append(l.grid, cells)
 	}
-	return grid
+	return l
 }
 
-// wrap breaks text into lines of at most width columns, after a space or a
-// slash where it can. A width of 0 leaves it alone.
+// wrap breaks text at spaces into lines of at most width columns. A longer word
+// overflows. A command of ours is not broken, so that it can be pasted. A width of 0 leaves it alone.
 func wrap(text string, width int) string {
 	var lines []string
 	for width > 0 && runewidth.StringWidth(text) > width {
-		line := runewidth.Truncate(text, width, "")
-		if line == "" {
+		breakable := text
+		if at := strings.Index(" "+text, " janitor "); at >= 0 {
+			breakable = text[:at]
+		}
+		at := strings.LastIndexByte(runewidth.Truncate(breakable, width+1, ""), ' ')
+		if at <= 0 {
+			at = strings.IndexByte(breakable, ' ')
+		}
+		if at <= 0 {
 			break
 		}
-		if at := strings.LastIndexAny(line, " /"); at > 0 && text[len(line)] != ' ' {
-			line = line[:at+1]
-		}
-		lines = append(lines, strings.TrimRight(line, " "))
-		text = strings.TrimLeft(text[len(line):], " ")
+		lines, text = append(lines, strings.TrimRight(text[:at], " ")), strings.TrimLeft(text[at:], " ")
 	}
 	return strings.Join(append(lines, text), "\n")
 }

@@ -14,6 +14,9 @@ type Agent struct {
 	// ProjectDir is its directory at the top of a work tree.
 	ProjectDir string
 
+	// Projects are its files, relative to Dir, whose table "projects" is keyed by where it has worked.
+	Projects []string
+
 	// Worktrees is where it makes them.
 	Worktrees []Place
 	// Markers are the files that it writes into a worktree for its own use, relative to the top.

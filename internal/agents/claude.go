@@ -5,6 +5,7 @@ var Claude = &Agent{
 	Name:       "claude",
 	Dir:        Dir{Default: ".claude", Variable: "CLAUDE_CONFIG_DIR"},
 	ProjectDir: ".claude",
+	Projects:   []string{"../.claude.json", ".claude.json"},
 	Versioned:  true,
 
 	Worktrees:      []Place{{In: InTop, Dir: ".claude/worktrees", Shape: anyName}},

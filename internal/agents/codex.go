@@ -13,6 +13,7 @@ var codex = &Agent{
 	Roles:    Roles{Daemon: "app-server", Server: "mcp-server", ServerList: "config.toml"},
 	Tmux:     Tmux{Exit: "/quit"},
 
+	Projects:   []string{"config.toml"},
 	ProjectDir: ".codex",
 	Hook: Hook{
 		File: "hooks.json", Trust: "config.toml",

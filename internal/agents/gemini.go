@@ -11,6 +11,7 @@ var gemini = &Agent{
 	Marks:    Marks{Session: "GEMINI_SESSION_ID", Flag: "GEMINI_CLI", Server: "GEMINI_CLI", NoServer: []string{"GEMINI_CLI_IN_SHELL", "GEMINI_SESSION_ID"}},
 	Tmux:     Tmux{Exit: "/quit"},
 
+	Projects:   []string{"projects.json"},
 	ProjectDir: ".gemini",
 	Hook: Hook{
 		File: "settings.json", Comments: true, Off: Setting{"/hooksConfig/enabled", "false"},

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/mattn/go-runewidth"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
@@ -69,19 +68,6 @@ func (a *app) warn(message string) {
 // say prints a line of a result. Names from outside may be among the arguments.
 func (a *app) say(format string, args ...any) {
 	fmt.Fprintln(a.stdout, human.Escape(fmt.Sprintf(format, args...)))
-}
-
-// progress keeps one line on a terminal up to date; an empty message clears it.
-func (a *app) progress(message string) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if message == "" && !a.showingProgress {
-		return
-	}
-	if width, ok := terminal(a.stderr); ok {
-		fmt.Fprint(a.stderr, "\r\x1b[K", runewidth.Truncate(human.Escape(message), max(width-1, 1), "..."))
-		a.showingProgress = message != ""
-	}
 }
 
 // terminal returns the width of w if it is a terminal that takes escape codes.

@@ -54,17 +54,28 @@ func (f *reportFlags) toStdout() bool {
 	return f.output == "" || f.output == "-" || f.output == "/dev/stdout"
 }
 
-// emit prints a report and its errors, and returns what the exit status should say.
-func (a *app) emit(r *report.Report, f reportFlags) error {
+// tableOptions suit standard output.
+func (a *app) tableOptions() report.Options {
+	_, isTerminal := terminal(a.stdout)
+	home, _ := fsx.Home() // Without one, nothing is shortened.
+	return report.Options{Width: a.tableWidth(), Color: isTerminal && os.Getenv("NO_COLOR") == "", Home: home}
+}
+
+func (a *app) warnAll(errs []report.Error) {
 	a.progress("")
-	for _, e := range r.Errors {
+	for _, e := range errs {
 		a.warn(e.Kind + ": " + e.Message)
 	}
+}
+
+// emit prints a report and its errors, and returns what the exit status should say.
+func (a *app) emit(r *report.Report, f reportFlags) error {
+	a.warnAll(r.Errors)
 	opts := report.Options{Format: f.format, AllRows: f.allRows, Version: Version()}
 	var err error
 	if f.toStdout() {
-		_, isTerminal := terminal(a.stdout)
-		opts.Width, opts.Color = a.tableWidth(), isTerminal && os.Getenv("NO_COLOR") == ""
+		screen := a.tableOptions()
+		opts.Width, opts.Color, opts.Home = screen.Width, screen.Color, screen.Home
 		err = r.Write(a.stdout, opts)
 	} else {
 		err = fsx.Output(f.output, func(w io.Writer) error { return r.Write(w, opts) })

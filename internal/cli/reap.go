@@ -75,8 +75,13 @@ func (a *app) reap(ctx context.Context, names []string, flags reapFlags) error {
 	if err := a.emit(r, flags.reportFlags); err != nil {
 		return err
 	}
+	return stayed(plan.Left())
+}
+
+// stayed is the negative answer for named items that stay, if any do.
+func stayed(left []report.Finding) error {
 	var stays []error
-	for _, f := range plan.Left() {
+	for _, f := range left {
 		stays = append(stays, fault.Negative("%s stays: %s", human.Escape(f.Target), human.Escape(f.Reason)))
 	}
 	return errors.Join(stays[:min(len(stays), fewRows)]...)

@@ -34,22 +34,23 @@ func (a *app) root(first string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "janitor",
 		Short: "Reap what dead agent runs leave behind, and report the rest",
-		Long: `janitor reaps the git refs, diffs, cursors, tmux sessions and worktrees that
-killed agent runs leave behind. It removes only what is provably dead and of an
-exact known shape, and it can undo that.
+		Long: `janitor gives back the disk and memory that killed coding agents leave behind:
+worktrees, build directories, scratch, processes, branches, refs and more. It removes
+only what is provably dead and of an exact known shape, and it can undo that.
 
 Exit status: 0 done, 1 a negative answer, 2 bad usage or config, 3 could not finish.`,
-		Example: `  eval "$(janitor run begin --pr 7)"   # before a review
-  janitor audit                        # what is left over, most urgent first
-  janitor reap                         # remove what is dead
-  janitor undo                         # bring it back`,
+		Example: `  janitor status                       # where did my disk and memory go?
+  janitor clean                        # get them back
+  janitor undo                         # bring back what that took
+  janitor setup                        # stay clean
+  eval "$(janitor run begin --pr 7)"   # before a review`,
 		Version:           Version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		DisableAutoGenTag: true,
 	}
 	flags := root.PersistentFlags()
-	flags.StringArrayVarP(&a.dirs, "dir", "C", nil, "work on the repository that holds `DIR` (may be repeated)")
+	flags.StringArrayVarP(&a.dirs, "dir", "C", nil, "work on the repository that holds `DIR`, or on those that it holds (may be repeated)")
 	flags.StringVar(&a.configFile, "config", "", "read settings from `FILE`")
 	flags.BoolVar(&a.allRepos, "all-repos", false, "work on every repository seen so far, and those under the configured roots")
 	_ = root.MarkPersistentFlagDirname("dir")
@@ -61,6 +62,8 @@ Exit status: 0 done, 1 a negative answer, 2 bad usage or config, 3 could not fin
 		return group(root, a.runCommand())
 	}
 	return group(root,
+		a.statusCommand(),
+		a.cleanCommand(),
 		a.auditCommand(),
 		a.reapCommand(),
 		a.explainCommand(),

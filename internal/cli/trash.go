@@ -36,7 +36,7 @@ func (a *app) showTrash(records []sweep.Record) error {
 		if r.State == store.Recorded {
 			a.say("Sweep %d cannot be undone, and is only a record.", r.Sweep)
 		} else {
-			a.say("Sweep %d, %s, %s: janitor undo %[1]d", r.Sweep, human.Size(r.Size), stateOf(r))
+			a.say("Sweep %d, %s, %s: %s undo %[1]d", r.Sweep, human.Size(r.Size), stateOf(r), a.sweepOptions().Command())
 		}
 		var rows [][]string
 		for _, it := range r.Items[:min(len(r.Items), fewRows)] {
@@ -62,17 +62,22 @@ func (a *app) emptyTrash(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	emptied, err := sweep.Empty(cmd.Context(), env, only)
+	if len(emptied.Sweeps)+len(emptied.Work) == 0 && err == nil {
+		a.say("The trash is empty.")
+	}
+	a.sayEmptied(emptied)
+	return errors.Join(append(slices.Clip(env.Broken), err)...)
+}
+
+func (a *app) sayEmptied(emptied sweep.Emptied) {
 	var size int64
 	for _, r := range emptied.Sweeps {
 		size += r.Size
 	}
 	if len(emptied.Sweeps) > 0 {
 		a.say("Emptied %s (%s).", human.Count(len(emptied.Sweeps), "sweep"), human.Size(size))
-	} else if err == nil && len(emptied.Work) == 0 {
-		a.say("The trash is empty.")
 	}
 	for _, n := range emptied.Work {
-		a.say("Sweep %d stays: it may hold the only copy of someone's work. Restore it with janitor undo %[1]d, or drop it with janitor trash empty %[1]d", n)
+		a.say("Sweep %d stays: it may hold the only copy of someone's work. Restore it with %s undo %[1]d, or drop it with %[2]s trash empty %[1]d", n, a.sweepOptions().Command())
 	}
-	return errors.Join(append(slices.Clip(env.Broken), err)...)
 }

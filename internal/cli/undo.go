@@ -42,8 +42,8 @@ lease; to pin it for longer, use "janitor keep".`,
 			}
 		}
 		if failed := counts[reaper.Failed]; failed > 0 {
-			err = errors.Join(err, fmt.Errorf("could not restore %s; the trash still has what is needed. Mend the cause, then: janitor undo %d",
-				human.Count(failed, "item"), undone.Sweep))
+			err = errors.Join(err, fmt.Errorf("could not restore %s; the trash still has what is needed. Mend the cause, then: %s undo %d",
+				human.Count(failed, "item"), a.sweepOptions().Command(), undone.Sweep))
 		}
 		if *format == report.JSON {
 			return errors.Join(err, printJSON(a.stdout, struct {

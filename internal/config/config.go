@@ -42,6 +42,8 @@ type Config struct {
 	values    []reflect.Value
 	settings  func() []setting
 	tightened bool
+	// named is the keys that a file or a variable has set.
+	named map[string]bool
 }
 
 // Runs is the settings of review runs.
@@ -62,7 +64,7 @@ type Trash struct {
 // Default returns the settings that hold when nothing is configured.
 func Default(sections ...Part) *Config {
 	day := Duration{human.Day}
-	c := &Config{Runs: Runs{TTL: day}, Trash: Trash{TTL: Duration{7 * human.Day}, MinAge: day}, Watch: defaultWatch(), parts: sections}
+	c := &Config{Runs: Runs{TTL: day}, Trash: Trash{TTL: Duration{7 * human.Day}, MinAge: day}, Watch: defaultWatch(), parts: sections, named: map[string]bool{}}
 	for _, part := range sections {
 		c.values = append(c.values, part.defaults())
 	}

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -34,8 +35,12 @@ func Load(file string, sections ...Part) (*Config, error) {
 	case err != nil:
 		return nil, fault.Usage("cannot read the config: %w", err)
 	default:
-		if _, err := c.decode(file, data); err != nil {
+		lines, err := c.decode(file, data)
+		if err != nil {
 			return nil, err
+		}
+		for key := range lines {
+			c.named[key] = true
 		}
 		if c.File, err = filepath.Abs(file); err != nil {
 			return nil, err
@@ -50,6 +55,7 @@ func (c *Config) readEnv() error {
 	}
 	for _, s := range c.settings() {
 		if text := os.Getenv(variable(s.key)); text != "" {
+			c.named[s.key] = true
 			if err := parseInto(s.in(c), text); err != nil {
 				return fault.Usage("%s: %w", variable(s.key), err)
 			}
@@ -87,6 +93,8 @@ func (c *Config) Tighten(dir string) (_ *Config, warnings []string, _ error) {
 		if line, set := lines[s.key]; set && (!s.stricter || !tighten(s.in(merged), s.in(theirs))) {
 			warnings = append(warnings, fmt.Sprintf(
 				"%s:%d: %s is ignored: a repository can only keep more or wait longer. Set it in your own config", file, line, s.key))
+		} else if set {
+			merged.named[s.key] = true
 		}
 	}
 	return merged, warnings, nil
@@ -95,9 +103,15 @@ func (c *Config) Tighten(dir string) (_ *Config, warnings []string, _ error) {
 // Tightened reports whether a repository's file has had a say.
 func (c *Config) Tightened() bool { return c.tightened }
 
+// Off reports whether a switch has been set to false, and is not just off by default.
+func (c *Config) Off(key string) bool {
+	return c.named[key] && slices.ContainsFunc(c.settings(), func(s setting) bool { return s.key == key && s.typ.Kind() == reflect.Bool && !s.in(c).Bool() })
+}
+
 // Stricter returns c, made as strict as other in all that a repository can set.
 func (c *Config) Stricter(other *Config) *Config {
 	merged := c.clone()
+	maps.Copy(merged.named, other.named)
 	for _, s := range c.settings() {
 		if s.stricter {
 			tighten(s.in(merged), s.in(other))

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 )
@@ -53,6 +54,7 @@ func (s *Section[T]) problems(c *Config) []Problem {
 // clone returns a copy whose settings can be replaced.
 func (c *Config) clone() *Config {
 	twin := *c
+	twin.named = maps.Clone(c.named)
 	twin.values = make([]reflect.Value, len(c.values))
 	for i, v := range c.values {
 		twin.values[i] = reflect.New(v.Type().Elem())

@@ -29,6 +29,18 @@ type Repo struct {
 // Store is the repository's own store.
 func (r *Repo) Store() store.Store { return store.OfRepo(r.Git.CommonDir) }
 
+// Reach says how the repositories were chosen, for the report and its hints.
+type Reach struct {
+	// Machine says that they were searched for. Nobody asked for janitor in them, so a look stores nothing.
+	Machine bool
+	// Gaps says where there may be more.
+	Gaps []string
+	// Program starts any command with the same settings, and Command one on the same repositories.
+	Program, Command string
+	// AtHand is the one that a command without flags would work on, if that is known.
+	AtHand *Repo
+}
+
 // Env is what one look at the machine goes by. It is safe for concurrent use.
 type Env struct {
 	Request
@@ -39,6 +51,7 @@ type Env struct {
 	Config *config.Config
 	// Repos is the selected repositories.
 	Repos []*Repo
+	Reach Reach
 	// ReadOthers is the source of [Env.Others].
 	ReadOthers func() ([]*Repo, error)
 	// Broken has an error for each repository that was asked for and could not be opened.

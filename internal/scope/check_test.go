@@ -106,7 +106,7 @@ func TestRequests(t *testing.T) {
 			t.Errorf("%q got an id: %s", path, r)
 		}
 	}
-	w.Janitor("audit", "scope").Exits(0).Prints("All clean")
+	w.Janitor("audit", "scope").Exits(0).Prints("Nothing to do")
 	w.Janitor("scope", "approve", "req-none").Exits(1).Says("req-none")
 
 	id := w.In("lib").Janitor("scope", "request", "a", "--reason", "x").Exits(0).Stdout

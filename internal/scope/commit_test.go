@@ -91,7 +91,7 @@ func (w *world) isBack(before state, committed ...string) {
 			w.T.Errorf("%q is %.80q, and was %.80q", key, after[key], before[key])
 		}
 	}
-	w.Janitor("audit", "scope").Exits(0).Prints("All clean")
+	w.Janitor("audit", "scope").Exits(0).Prints("Nothing to do")
 }
 
 func (w *world) sh(script string) {

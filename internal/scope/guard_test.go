@@ -29,7 +29,7 @@ func TestWarnBlockRequestApprove(t *testing.T) {
 		w.push().Exits(1)
 		w.guarded.Janitor("scope", "approve", id).Exits(0)
 		quiet(t, w.push())
-		w.guarded.Janitor("audit", "scope").Exits(0).Prints("All clean")
+		w.guarded.Janitor("audit", "scope").Exits(0).Prints("Nothing to do")
 
 		w.Commit("lib/b", "1")
 		w.push(strict).Exits(1).Says("lib/b")

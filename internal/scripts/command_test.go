@@ -20,7 +20,7 @@ func TestBaselineGatesOnlyNewFindings(t *testing.T) {
 
 	gate := []string{"audit", "scripts", "--baseline", "baseline.json", "--fail-on", "low"}
 	repo.Write("ci/wait.sh", "#!/bin/sh\n"+old)
-	repo.Janitor(gate...).Exits(0).Prints("All clean")
+	repo.Janitor(gate...).Exits(0).Prints("Nothing to do")
 	repo.Write("ci/wait.sh", "rm -rf /tmp/job-*\n"+old)
 	if found := repo.Report(1, gate...).Findings; len(found) != 1 || found[0].Rule != "unguarded-delete" {
 		t.Errorf("got %+v, want the delete alone", found)

@@ -137,6 +137,9 @@ func (p *Plan) reapAll(ctx context.Context, parts []*part, opts ApplyOptions) in
 		if header.Sweep == 0 {
 			header.Sweep = nextNumber(ctx, p.env, parts)
 		}
+		if pt.repo != nil && p.env.Reach.Machine {
+			_ = p.env.User.Seen().Add(pt.repo.Git.CommonDir) // Without that, undo must be told where to look.
+		}
 		own := header
 		if pt.store.Has(own.Sweep) { // Without the user's counter, another sweep may have taken the number meanwhile.
 			own.Sweep = nextNumber(ctx, p.env, parts)

@@ -40,7 +40,9 @@ func ScanToReap(ctx context.Context, env *kind.Env, ask Ask) (*Plan, error) {
 	}))
 	p.partial = len(targets) > 0
 	for _, s := range p.scans {
-		s.named, s.unasked = named.targetsOf(s), len(ask.Names) == 0
+		if s.named = named.targetsOf(s); len(ask.Names) == 0 {
+			s.off = offInItsRepo(env, s.kind)
+		}
 		s.onlyNamed = !slices.Contains(whole, s.kind) || s.repo != nil && s.repo.ForTarget
 		if ask.Force {
 			s.forced = s.named
@@ -49,6 +51,15 @@ func ScanToReap(ctx context.Context, env *kind.Env, ask Ask) (*Plan, error) {
 	p.scans = slices.DeleteFunc(p.scans, func(s *scan) bool { return s.onlyNamed && len(s.named) == 0 })
 	p.scan(ctx)
 	return p, nil
+}
+
+// offInItsRepo holds the items of an enabled kind that a repository has turned off for itself.
+func offInItsRepo(env *kind.Env, k *kind.Kind) func(*kind.Item) (kind.Hold, bool) {
+	hold := kind.Hold{Why: "its repository's settings turn this kind off", Fix: "janitor reap " + k.Name}
+	return func(it *kind.Item) (kind.Hold, bool) {
+		settings := env.ConfigOf(it)
+		return hold, settings != env.Config && !k.EnabledBy(settings)
+	}
 }
 
 func (ask Ask) parse(all kind.List) (kinds kind.List, targets []target, _ error) {

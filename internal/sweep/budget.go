@@ -57,6 +57,19 @@ func keepToBudget(ctx context.Context, env *kind.Env, patience time.Duration) (e
 	return err
 }
 
+// TrashSize counts the sweeps that have bytes in the trash of any known store, and those bytes.
+func TrashSize(ctx context.Context, env *kind.Env) (_ int, total int64) {
+	sweeps := map[int]bool{}
+	for _, pt := range knownStores(env) {
+		for n, bytes := range pt.weights(ctx, env) {
+			if total += bytes; bytes > 0 {
+				sweeps[n] = true
+			}
+		}
+	}
+	return len(sweeps), total
+}
+
 // weights returns the bytes of each sweep in the store. Each is weighed only once.
 func (pt *part) weights(ctx context.Context, env *kind.Env) map[int]int64 {
 	open, _ := pt.store.Open() // Recording a sweep says what is wrong with the journal.
@@ -73,7 +86,7 @@ func (pt *part) weights(ctx context.Context, env *kind.Env) map[int]int64 {
 			}
 		}
 	}
-	if ctx.Err() == nil && !maps.Equal(known, now) {
+	if ctx.Err() == nil && !env.Reach.Machine && !maps.Equal(known, now) {
 		pt.store.SaveWeights(now)
 	}
 	return now

@@ -25,11 +25,13 @@ import (
 
 // Options say where to look.
 type Options struct {
-	// Dirs each lie in a repository. With none, it is the one around the
+	// Dirs each lie in a repository, or hold some. With none, it is the one around the
 	// current directory, if there is one.
 	Dirs []string
 	// AllRepos adds the repositories seen so far and those under the configured roots.
 	AllRepos bool
+	// Machine adds every repository that can be found, and stores nothing about them.
+	Machine bool
 	// Targets adds, for each that is a path, the repository that it belongs to.
 	Targets []string
 	// Kinds replaces the list of every kind.
@@ -39,6 +41,8 @@ type Options struct {
 	ConfigFile string
 	// Warn and Progress may be nil. Calls to them never overlap.
 	Warn, Progress func(message string)
+
+	one bool // see OpenOne
 }
 
 // OneDir is the directory of a command that works in one place, or "" for the current one.
@@ -66,19 +70,11 @@ func Open(ctx context.Context, opts Options) (*kind.Env, error) {
 	if env.User, err = store.OfUser(); err != nil {
 		return nil, fault.Usage("%w", err)
 	}
-	dirs := slices.Clone(opts.Dirs)
-	if len(dirs) == 0 {
-		dirs = []string{""}
+	env.Reach = kind.Reach{Machine: opts.Machine, Program: opts.program(), Command: opts.Command()}
+	if opts.Machine {
+		ctx, opts.AllRepos = git.Traceless(ctx), true
 	}
-	if opts.AllRepos {
-		seen, err := env.User.Seen().List()
-		found, rootErrs := findRepos(opts.Config.Roots)
-		env.Broken = slices.DeleteFunc(append(rootErrs, err), func(err error) bool { return err == nil })
-		for _, commonDir := range seen {
-			dirs = append(dirs, git.MainDir(commonDir))
-		}
-		dirs = append(dirs, found...)
-	}
+	dirs := dirsOf(ctx, env, opts)
 	o := opener{env: env, done: map[string]bool{}}
 	if err := o.openAll(ctx, dirs, len(dirs) > 1 || opts.AllRepos); err != nil {
 		return nil, err
@@ -110,6 +106,7 @@ func OpenOne(ctx context.Context, opts Options) (*kind.Env, *kind.Repo, error) {
 	if _, err := opts.OneDir(); err != nil {
 		return nil, nil, err
 	}
+	opts.one = true
 	env, err := Open(ctx, opts)
 	switch {
 	case err != nil:
@@ -151,7 +148,7 @@ func (o *opener) openAll(ctx context.Context, dirs []string, many bool) error {
 		case errors.Is(err, git.ErrNoRepo) && dir == "":
 			continue
 		case errors.Is(err, git.ErrNoRepo):
-			err = fault.Usage("%s: %w. Give -C a directory inside one", dir, err)
+			err = fault.Usage("%s: %w. Give -C a directory inside one, or one that holds some", dir, err)
 		case err != nil:
 			repo, _ = git.Locate(dir)
 			err = fmt.Errorf("cannot open the repository at %s: %w", cmp.Or(dir, "."), err)
@@ -164,6 +161,9 @@ func (o *opener) openAll(ctx context.Context, dirs []string, many bool) error {
 		}
 		if err == nil {
 			err = selectRepo(o.env, repo)
+		}
+		if err == nil && dir == "" {
+			o.env.Reach.AtHand = o.env.Repos[len(o.env.Repos)-1]
 		}
 		if fault.Status(err) == fault.StatusUsage && !many {
 			return err
@@ -187,7 +187,9 @@ func selectRepo(env *kind.Env, repo *git.Repo) error {
 	}
 	env.Repos = append(env.Repos, &kind.Repo{Git: repo, Config: own, Selected: true})
 	// A sandbox may forbid this. Then other repositories' sweeps go by a diff's own mtime.
-	_ = env.User.Seen().Add(repo.CommonDir)
+	if !env.Reach.Machine {
+		_ = env.User.Seen().Add(repo.CommonDir)
+	}
 	return nil
 }
 

@@ -83,30 +83,39 @@ func (p *Plan) report(all bool, finding func(*scan, *kind.Item) report.Finding) 
 		item *kind.Item
 	}
 	var listed []source
+	for _, s := range p.scans {
+		for i := range s.items {
+			if it := &s.items[i]; shown(s, it) {
+				listed = append(listed, source{s, it})
+			}
+		}
+	}
+	r := p.Outline()
+	r.Findings = make([]report.Finding, len(listed))
+	parallel.Batches(len(listed), func(i int) { r.Findings[i] = finding(listed[i].scan, listed[i].item) })
+	r.Prioritize()
+	return r
+}
+
+// Outline is the plan's report without its findings.
+func (p *Plan) Outline() *report.Report {
 	r := &report.Report{
 		Errors: []report.Error{}, Totals: []report.Total{},
-		Kinds: p.kinds.Names(), About: p.about(), LastGoodSweep: p.lastGoodSweep(),
+		Kinds: p.kinds.Names(), About: p.about(), Coverage: p.coverage(), LastGoodSweep: p.lastGoodSweep(),
 	}
 	for _, err := range p.env.Broken {
 		r.Errors = append(r.Errors, report.Error{Kind: "repository", Message: err.Error()})
 	}
 	for _, s := range p.scans {
 		for i := range s.items {
-			it := &s.items[i]
-			tally(r, it)
-			if shown(s, it) {
-				listed = append(listed, source{s, it})
-			}
+			tally(r, &s.items[i])
 		}
 		r.Errors = append(r.Errors, s.errors()...)
 	}
-	r.Findings = make([]report.Finding, len(listed))
-	parallel.Batches(len(listed), func(i int) { r.Findings[i] = finding(listed[i].scan, listed[i].item) })
 	r.Errors = distinct(r.Errors)
 	slices.SortFunc(r.Totals, func(a, b report.Total) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Verdict, b.Verdict))
 	})
-	r.Prioritize()
 	return r
 }
 

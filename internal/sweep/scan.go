@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -35,8 +34,8 @@ type scan struct {
 	named, forced map[string]bool
 	// onlyNamed leaves out the other items.
 	onlyNamed bool
-	// unasked says that the kind is here because the settings enable it.
-	unasked bool
+	// off, if set, holds the dead items that this sweep is not to take.
+	off func(*kind.Item) (kind.Hold, bool)
 
 	items []kind.Item
 	err   error
@@ -85,7 +84,7 @@ func (p *Plan) scan(ctx context.Context) {
 		if s.onlyNamed {
 			s.items, s.err = slices.DeleteFunc(s.items, func(it kind.Item) bool { return !s.named[it.Target] }), nil
 		}
-		fix := reapCommand(p.env, s.kind)
+		fix := ReapCommand(p.env, s.kind.Name)
 		for i := range s.items {
 			s.conclude(p.env, &s.items[i], fix)
 		}
@@ -147,21 +146,23 @@ func (s *scan) run(ctx context.Context, env *kind.Env) (items []kind.Item, err e
 }
 
 // conclude adds to a kind's verdict what holds for every kind.
-func (s *scan) conclude(env *kind.Env, it *kind.Item, reapCommand string) {
+func (s *scan) conclude(env *kind.Env, it *kind.Item, ofKind string) {
 	if it.Verdict == report.Dead {
-		switch hold, kept, err := env.Kept(it); {
-		case err != nil:
+		hold, kept, err := env.Kept(it)
+		if !kept && s.off != nil {
+			hold, kept = s.off(it)
+		}
+		if err != nil {
 			it.Judged(report.Unknown, err.Error())
 			it.Severity, it.Effort, it.Fix = report.High, report.Small, "mend that file, or remove it to release every hold"
-		case kept:
+		} else if kept {
 			keep(it, hold)
-		case s.unasked && !s.named[it.Target] && env.ConfigOf(it) != env.Config && !s.kind.EnabledBy(env.ConfigOf(it)):
-			keep(it, kind.Hold{Why: "its repository's settings turn this kind off", Fix: "janitor reap " + s.kind.Name})
-		case len(it.Needs) > 0:
-			reapCommand = "janitor reap " + strings.Join(kindsFor(it), " ")
 		}
 	}
-	fillIn(it, reapCommand)
+	if it.Fix = aimed(env, it, it.Fix); it.Verdict == report.Dead {
+		it.Fix = cmp.Or(it.Fix, s.fixOf(env, it, ofKind))
+	}
+	fillIn(it)
 }
 
 // keep is only information: the user asked for it.
@@ -179,22 +180,15 @@ func kindsFor(it *kind.Item) (names []string) {
 	return slices.Compact(slices.Sorted(slices.Values(append(names, it.Kind))))
 }
 
-func reapCommand(env *kind.Env, k *kind.Kind) string {
-	if k.EnabledBy(env.Config) {
-		return "janitor reap"
-	}
-	return "janitor reap " + k.Name
-}
-
 // large is the size from which a dead item is a matter of disk or memory, and not of tidiness.
 const large = 1 << 30
 
 // fillIn gives an item the usual severity, effort and fix for its verdict, where its kind gave none.
-func fillIn(it *kind.Item, reapCommand string) {
+func fillIn(it *kind.Item) {
 	severity, effort, fix := report.Info, report.Trivial, "nothing to do"
 	switch it.Verdict {
 	case report.Dead:
-		if severity, fix = report.Medium, reapCommand; it.Size >= large {
+		if severity = report.Medium; it.Size >= large {
 			severity = report.High
 		}
 	case report.Unknown:

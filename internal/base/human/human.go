@@ -79,10 +79,13 @@ func Size(n int64) string {
 	return fmt.Sprintf("%.1f %ciB", v, "KMGTPE"[unit])
 }
 
-// Count writes "1 ref" or "2 refs". The noun must take a plain "s".
+// Count writes "1 ref" or "2 refs". The noun must take a plain "s", or end in "ry".
 func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
+	}
+	if stem, ok := strings.CutSuffix(noun, "ry"); ok {
+		noun = stem + "rie"
 	}
 	return strconv.Itoa(n) + " " + noun + "s"
 }

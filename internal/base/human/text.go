@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/mattn/go-runewidth"
 )
 
 // Escape spells out control characters, bidirectional overrides and invalid
@@ -87,4 +89,28 @@ func edits(a, b string) int {
 		}
 	}
 	return row[len(b)]
+}
+
+// Tilde shortens the home directory to "~" in each word of text that starts
+// with it. From a quote on it stays as it is, since a shell would not expand it.
+func Tilde(text, home string) string {
+	if len(home) < 2 || !strings.Contains(text, home) {
+		return text
+	}
+	words, quoted := strings.Split(text, " "), false
+	for i, word := range words {
+		if rest, ok := strings.CutPrefix(word, home); ok && (rest == "" || rest[0] == '/') && !quoted {
+			words[i] = "~" + rest
+		}
+		quoted = quoted || strings.HasPrefix(word, "'")
+	}
+	return strings.Join(words, " ")
+}
+
+// CutLeft shortens a name to width columns, and keeps its end.
+func CutLeft(name string, width int) string {
+	if over := runewidth.StringWidth(name) - width; over > 0 {
+		return runewidth.TruncateLeft(name, over+1, "…")
+	}
+	return name
 }

@@ -71,7 +71,7 @@ func TestWeightUntilGC(t *testing.T) {
 		weighs(t, f, 101)
 		_, command, _ := strings.Cut(f.Fix, ": ")
 		r.Run("sh", "-c", command).Exits(0)
-		r.Janitor("audit").Exits(0).Prints("All clean")
+		r.Janitor("audit").Exits(0).Prints("Nothing to do")
 	})
 }
 
@@ -83,7 +83,7 @@ func TestGarbageInPacks(t *testing.T) {
 	}
 	r.Git("repack", "-adq", "--window=0")
 	r.Git("tag", "-d", "t0")
-	r.Janitor("audit").Exits(0).Prints("All clean")
+	r.Janitor("audit").Exits(0).Prints("Nothing to do")
 	r.Git("tag", "-d", "t1")
 	weighs(t, r.Report(0, "audit").Of(r.CommonDir+"/objects"), 105)
 }
@@ -124,7 +124,7 @@ func TestPileOfLooseRefs(t *testing.T) {
 				fmt.Fprintf(&script, "create refs/tool/%d %s\n", i, head)
 			}
 			r.Feed(script.String(), "git", "update-ref", "--stdin").Exits(0)
-			r.Janitor("audit").Exits(0).Prints("All clean") // A reftable has no loose refs.
+			r.Janitor("audit").Exits(0).Prints("Nothing to do") // A reftable has no loose refs.
 			return
 		}
 		first := r.Write(pile+"/bisect/never-packed", head+"\n")
@@ -132,7 +132,7 @@ func TestPileOfLooseRefs(t *testing.T) {
 		for i := range 9_998 {
 			r.Must(os.Link(first, fmt.Sprint(pile, "/tool/", i)))
 		}
-		r.Janitor("audit", "git").Exits(0).Prints("All clean")
+		r.Janitor("audit", "git").Exits(0).Prints("Nothing to do")
 		r.Git("tag", "one-more")
 		before := r.Refs("refs")
 		r.Report(0, "audit").Judges(report.Dead, pile)
@@ -153,7 +153,7 @@ func TestPileOfLooseRefs(t *testing.T) {
 func TestStrandedLockIsReportedAtOnce(t *testing.T) {
 	testenv.EachFormat(t, func(t *testing.T, r *testenv.Repo) {
 		lock := plant(r, time.Minute, "index.lock")[0]
-		r.Janitor("audit").Exits(0).Prints("All clean")
+		r.Janitor("audit").Exits(0).Prints("Nothing to do")
 		r.Age(6*time.Hour, lock)
 		open, err := os.Open(lock)
 		r.Must(err)
@@ -161,7 +161,7 @@ func TestStrandedLockIsReportedAtOnce(t *testing.T) {
 		holder.Stdin = open
 		p := r.Start(holder)
 		r.Must(open.Close())
-		r.Janitor("audit").Exits(0).Prints("All clean")
+		r.Janitor("audit").Exits(0).Prints("Nothing to do")
 		p.KillGroup()
 
 		r.Eventually("the lock is reported", func() bool { return hasRule(r.Report(0, "audit"), "stranded-lock") })

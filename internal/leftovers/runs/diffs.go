@@ -21,7 +21,7 @@ import (
 var Diffs = &kind.Kind{
 	Name:        "diffs",
 	Doc:         "diffs that review runs wrote to temp dirs",
-	About:       report.About{Impact: "Each diff takes room, and leaves source code in a temporary directory."},
+	About:       report.About{Group: "run", Impact: "Each diff takes room, and leaves source code in a temporary directory."},
 	Family:      family,
 	Watch:       watchDiffs,
 	ScanMachine: scanDiffs,

@@ -17,7 +17,7 @@ import (
 var Markers = &kind.Kind{
 	Name:     "markers",
 	Doc:      "markers of review runs",
-	About:    report.About{Impact: "A run's refs and diff stay for as long as its marker is taken for live."},
+	About:    report.About{Group: "run", Impact: "A run's refs and diff stay for as long as its marker is taken for live."},
 	Family:   family,
 	Watch:    watchMarkers,
 	Vigil:    vigil,

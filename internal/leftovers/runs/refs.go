@@ -13,7 +13,7 @@ import (
 var Refs = &kind.Kind{
 	Name:     "refs",
 	Doc:      "refs that review runs pinned under refs/cr",
-	About:    report.About{Impact: "Each ref keeps its objects from being collected, and slows every fetch and listing."},
+	About:    report.About{Group: "run", Impact: "Each ref keeps its objects from being collected, and slows every fetch and listing."},
 	Family:   family,
 	Watch:    watchRefs,
 	ScanRepo: scanRefs,

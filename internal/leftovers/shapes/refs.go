@@ -40,7 +40,9 @@ func scanRefs(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item,
 		}
 		found.add(s, judge(s, matches, env))
 	}
-	seen.save(repo)
+	if !env.Reach.Machine {
+		seen.save(repo)
+	}
 	remove.HoldCheckedOut(ctx, repo, found.dead())
 	remove.WeighRefs(ctx, env, repo, found.items)
 	return found.items, nil

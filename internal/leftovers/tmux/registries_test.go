@@ -71,7 +71,7 @@ func TestUnknownStatusIsAFinding(t *testing.T) {
 	r := patient(t).Repo("repo")
 	known := rows(row{"a", "Stopped", ""}, row{"b", "terminated", ""}, row{"c", "archived", ""})
 	r.Write(registryFile, known)
-	r.Janitor("audit", "tmux").Exits(0).Prints("All clean")
+	r.Janitor("audit", "tmux").Exits(0).Prints("Nothing to do")
 	file := r.Write(registryFile, known+"- {name: d, status: paused}\n- {name: e}\n")
 	if f := r.Report(0, "audit", "tmux").Of(file); f.Rule != "registry-status" || !strings.Contains(f.Reason, `2 rows, and takes it for running: "d" has "paused"`) {
 		t.Errorf("got %+v", f)

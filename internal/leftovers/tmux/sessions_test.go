@@ -161,7 +161,7 @@ func TestWithoutTmux(t *testing.T) {
 		s.Script("bin/"+program, fmt.Sprintf(`exec '%s' "$@"`, path))
 	}
 	bare := s.With("PATH=" + s.Path("bin"))
-	bare.Janitor("audit", "tmux").Exits(0).Prints("All clean")
+	bare.Janitor("audit", "tmux").Exits(0).Prints("Nothing to do")
 
 	srv := tmuxtest.Start(s, "default")
 	dead := srv.Dead("a-creator-claude")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
@@ -24,6 +25,14 @@ type checked struct {
 	Binary  string `json:"binary"`
 }
 
+// passed is the same within this process.
+var passed atomic.Pointer[checked]
+
+type traceless struct{}
+
+// Traceless returns a context in which [Check] stores nothing.
+func Traceless(ctx context.Context) context.Context { return context.WithValue(ctx, traceless{}, true) }
+
 // Check makes sure that the git on PATH is recent enough.
 func Check(ctx context.Context) error {
 	path, err := exec.LookPath("git")
@@ -35,6 +44,9 @@ func Check(ctx context.Context) error {
 		return fmt.Errorf("%w: %w", ErrUnusable, err)
 	}
 	want := checked{1, fmt.Sprintf("%s %d %d %d", path, info.Ino, info.Size, info.ModTime().UnixNano())}
+	if have := passed.Load(); have != nil && *have == want {
+		return nil
+	}
 	state, stateErr := fsx.StateDir()
 	cache := filepath.Join(state, "git-checked.json")
 	var have checked
@@ -52,7 +64,7 @@ func Check(ctx context.Context) error {
 	if major < needMajor || major == needMajor && minor < needMinor {
 		return fmt.Errorf("%w, and %s is %d.%d: upgrade it, or put a newer one first on PATH", ErrUnusable, path, major, minor)
 	}
-	if stateErr == nil {
+	if passed.Store(&want); stateErr == nil && ctx.Value(traceless{}) == nil {
 		_ = fsx.SaveJSON(cache, want)
 	}
 	return nil

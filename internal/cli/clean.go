@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/sweep"
+	"github.com/janitor/janitor/report"
+)
+
+type cleanFlags struct {
+	reportFlags
+	yes, kill, dryRun bool
+	idle              durationFlag
+}
+
+func (a *app) cleanCommand() *cobra.Command {
+	var flags cleanFlags
+	cmd := &cobra.Command{
+		Use:   "clean",
+		Short: "Get back the disk and memory that agents have left, on the whole machine",
+		Long: `Pick what to remove from all that agents have left on the machine, biggest first.
+With --yes, take what is dead without asking. That leaves processes and tmux sessions
+unless --kill or the config says otherwise, and any kind whose setting reap is false.
+It is one sweep, which "janitor undo" brings back from any directory.`,
+		Example: "  janitor clean\n  janitor clean --yes --kill\n  janitor clean --dry-run --idle 1d",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.clean(cmd.Context(), flags) },
+	}
+	flags.register(cmd)
+	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "take what is dead, and do not ask")
+	cmd.Flags().BoolVar(&flags.kill, "kill", false, "with --yes, also end dead processes and tmux sessions; that cannot be undone")
+	cmd.Flags().BoolVarP(&flags.dryRun, "dry-run", "n", false, "only say what --yes would take")
+	idleFlag(cmd, &flags.idle)
+	return cmd
+}
+
+func (a *app) clean(ctx context.Context, flags cleanFlags) error {
+	picking := !flags.yes && !flags.dryRun
+	if picking && !a.interactive() {
+		return fault.Usage("clean needs a terminal to pick on. To take what is dead: janitor clean --yes. To see that first: janitor clean --dry-run")
+	}
+	if err := flags.check(); err != nil {
+		return err
+	}
+	env, stop, err := a.openMachine(ctx)
+	defer stop()
+	if err != nil {
+		return err
+	}
+	plan := sweep.ScanToClean(ctx, env, flags.kill || picking, flags.idle.Duration)
+	stop()
+	switch {
+	case flags.dryRun:
+		return a.emit(plan.DryRun(), flags.reportFlags)
+	case picking:
+		return a.pickAndClean(ctx, env, plan, flags.reportFlags)
+	}
+	r, err := plan.Apply(ctx, sweep.ApplyOptions{Anywhere: true})
+	if err != nil {
+		return err
+	}
+	return a.emit(r, flags.reportFlags)
+}
+
+func (a *app) pickAndClean(ctx context.Context, env *kind.Env, plan *sweep.Plan, flags reportFlags) error {
+	choices := choicesOf(env, plan, a.tableOptions().Home)
+	if len(choices) == 0 {
+		return a.emit(plan.DryRun(), flags)
+	}
+	chosen, err := a.pick(ctx, choices)
+	if a.warnAll(plan.Outline().Errors); err != nil {
+		return err
+	}
+	if len(chosen) == 0 {
+		a.say("Nothing was changed.")
+		return nil
+	}
+	plan = plan.Again(ctx, chosen)
+	r, err := plan.Apply(ctx, sweep.ApplyOptions{Anywhere: true})
+	if err != nil {
+		return err
+	}
+	if err := a.emit(r, flags); err != nil {
+		return err
+	}
+	if err := a.offerToEmpty(ctx, env, r); err != nil {
+		return err
+	}
+	return stayed(plan.Left())
+}
+
+func (a *app) offerToEmpty(ctx context.Context, env *kind.Env, r *report.Report) error {
+	if r.Sweep == 0 || r.Effect == nil || r.Effect.Trash == 0 {
+		return nil
+	}
+	risk := "Then nothing can be undone."
+	if r.Effect.Expires.IsZero() {
+		risk = "That deletes unsaved work for good."
+	}
+	if yes, err := a.confirm(ctx, fmt.Sprintf("Emptying this sweep's trash frees %s more. %s\nEmpty it now?", human.Size(r.Effect.Trash), risk)); !yes {
+		return err
+	}
+	emptied, err := sweep.Empty(ctx, env, []int{r.Sweep})
+	if err == nil {
+		a.sayEmptied(emptied)
+	}
+	return err
+}

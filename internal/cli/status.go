@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/janitor/janitor/internal/agents/hook"
+	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/overview"
+	"github.com/janitor/janitor/internal/schedule/service"
+	"github.com/janitor/janitor/internal/sweep"
+	"github.com/janitor/janitor/report"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	var (
+		flags reportFlags
+		idle  durationFlag
+	)
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show where agents have left disk and memory, on the whole machine",
+		Long: `Show on one screen what agents have left on the whole machine, and what can go.
+It finds the repositories by itself, needs no config, and changes nothing.`,
+		Example: "  janitor status\n  janitor status --idle 1d\n  janitor status --format json",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.status(cmd.Context(), flags, idle.Duration) },
+	}
+	flags.register(cmd)
+	idleFlag(cmd, &idle)
+	return cmd
+}
+
+// openMachine opens every repository that can be found. Slow work shows after a moment, until stop is called.
+func (a *app) openMachine(ctx context.Context) (_ *kind.Env, stop func(), _ error) {
+	opts := a.sweepOptions()
+	opts.Machine = true
+	opts.Progress, stop = a.lateProgress()
+	env, err := sweep.Open(ctx, opts)
+	return env, stop, err
+}
+
+func (a *app) status(ctx context.Context, flags reportFlags, idle time.Duration) error {
+	if err := flags.check(); err != nil {
+		return err
+	}
+	env, stop, err := a.openMachine(ctx)
+	defer stop()
+	if err != nil {
+		return err
+	}
+	env.Idle = idle
+	plan := sweep.Scan(ctx, env, env.Kinds)
+	sums := overview.Of(env, plan.Items, plan.Reapable)
+	if flags.format != report.Table || !flags.toStdout() {
+		r := plan.Audit(false)
+		r.ByAgent, r.ByRepo = sums.ByAgent, sums.ByRepo
+		stop()
+		return a.emit(r, flags)
+	}
+	r, opts := plan.Outline(), a.tableOptions()
+	screen := overview.Screen{Coverage: r.Coverage, Clean: sweep.ReapCommand(env), Home: opts.Home, Width: opts.Width, Color: opts.Color}
+	if !describeUpkeep(ctx, env, &screen) {
+		screen.Otherwise = env.Reach.Program + " setup"
+	}
+	stop()
+	a.warnAll(r.Errors)
+	if err := sums.Draw(a.stdout, screen); err != nil || !r.Incomplete() {
+		return err
+	}
+	return fault.Silent(fault.StatusIncomplete)
+}
+
+// managerPatience bounds the question to the service manager.
+const managerPatience = 3 * time.Second
+
+// describeUpkeep adds the notes on the schedule, the hooks and the trash, and reports whether the first two work.
+func describeUpkeep(ctx context.Context, env *kind.Env, screen *overview.Screen) bool {
+	asking, cancel := context.WithTimeout(ctx, managerPatience)
+	defer cancel()
+	schedule, scheduled := describeSchedule(service.Inspect(asking, env.User, "", env.Config.Watch.Settle.Duration))
+	hooks, hooked := describeHooks(hook.Present())
+	screen.Notes = [][2]string{{"Schedule", schedule}, {"Hooks", hooks}}
+	if sweeps, bytes := sweep.TrashSize(ctx, env); sweeps > 0 {
+		screen.Notes = append(screen.Notes, [2]string{"Trash", human.Size(bytes) + " in " + human.Count(sweeps, "sweep") + ": janitor --all-repos trash list"})
+	}
+	return scheduled && hooked
+}
+
+func describeSchedule(s service.Status, err error) (_ string, works bool) {
+	switch {
+	case err != nil:
+		return "cannot tell: " + err.Error(), false
+	case !s.Installed:
+		return "not installed: janitor setup", false
+	case len(s.Problems) > 0:
+		return "not working: " + s.Problems[0], false
+	case s.LastRun.IsZero():
+		return "works with " + s.With + ", and has not run yet", true
+	}
+	return "works with " + s.With + ", and last ran " + human.Duration(time.Since(s.LastRun)) + " ago", true
+}
+
+func describeHooks(sites []hook.Site, err error) (_ string, work bool) {
+	if err != nil {
+		return "cannot tell: " + err.Error(), false
+	}
+	byState := map[string][]string{}
+	states := []string{"working", "not installed", "not trusted yet", "not working"}
+	for _, site := range sites {
+		state := states[3]
+		switch err := site.Check(); {
+		case err == nil:
+			state = states[0]
+		case errors.Is(err, hook.ErrNotInstalled):
+			state = states[1]
+		case errors.Is(err, hook.ErrUntrusted):
+			state = states[2]
+		}
+		byState[state] = append(byState[state], site.Agent.Name)
+	}
+	var parts []string
+	for _, state := range states {
+		if names := byState[state]; len(names) > 0 {
+			parts = append(parts, state+": "+strings.Join(names, ", "))
+		}
+	}
+	if len(parts) == 0 {
+		return "no agent that takes one was found", true
+	}
+	return strings.Join(parts, "; "), len(byState[states[0]]) == len(sites)
+}

@@ -1,0 +1,201 @@
+package overview
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/report"
+)
+
+// Screen is what the screen shows besides the sums. At its fullest it has 40 lines.
+type Screen struct {
+	Coverage *report.Coverage
+	// Notes are lines on the upkeep of the machine, each a label and a text.
+	Notes [][2]string
+	// Clean is the command that takes what can go, and Otherwise the one to offer if nothing can.
+	Clean, Otherwise string
+	Home             string
+	// Width is at least 80.
+	Width int
+	Color bool
+}
+
+const (
+	// listRows and heldRows bound the lists.
+	listRows, heldRows = 5, 3
+	maxNotes           = 4
+	diskBar, memoryBar = 18, 10
+	// fixed is the width of a row without its name.
+	fixed = diskBar + memoryBar + 2*len(" 1023.9 MiB") + 2*len("  ")
+)
+
+type painter struct {
+	Screen
+	text      strings.Builder
+	nameWidth int
+	// total scales the bars.
+	total report.Sum
+}
+
+// Draw writes the screen.
+func (o *Overview) Draw(w io.Writer, s Screen) error {
+	s.Width = max(s.Width, 80)
+	p := &painter{Screen: s, nameWidth: min(s.Width, 110) - fixed - 1}
+	for _, sum := range o.byStanding {
+		p.total = join(p.total, sum)
+	}
+	repos := human.Count(len(s.Coverage.Repos), "repository")
+	if p.total.Items == 0 {
+		p.line("Agents have left nothing on this machine, with its " + repos + ".")
+	} else {
+		p.line(fmt.Sprintf("Agents have left %s on disk and %s in memory, in %s.", human.Size(p.total.Disk), human.Size(p.total.Memory), repos))
+		p.standings(o)
+		p.list("BY AGENT", o.ByAgent, "no agent's")
+		p.list("BY REPOSITORY", o.ByRepo, "no repository")
+		p.held(o.held)
+	}
+	p.line("")
+	p.notes()
+	if ready := o.byStanding[canGo]; ready.Items > 0 {
+		p.next(s.Clean, " frees "+amount(ready))
+	} else if s.Otherwise != "" {
+		p.next(s.Otherwise, "")
+	} else if s.Coverage.Whole() && o.byStanding[unknown].Items == 0 {
+		p.line("All clean.")
+	}
+	_, err := io.WriteString(w, p.text.String())
+	return err
+}
+
+func join(a, b report.Sum) report.Sum {
+	return report.Sum{
+		Name: a.Name, Items: a.Items + b.Items, Disk: a.Disk + b.Disk, Memory: a.Memory + b.Memory,
+		DeadDisk: a.DeadDisk + b.DeadDisk, DeadMemory: a.DeadMemory + b.DeadMemory,
+	}
+}
+
+func amount(sum report.Sum) string {
+	if sum.Memory == 0 {
+		return human.Size(sum.Disk)
+	}
+	return human.Size(sum.Disk) + " of disk and " + human.Size(sum.Memory) + " of memory"
+}
+
+// clean makes text from outside fit to show.
+func (p *painter) clean(text string) string { return human.Escape(human.Tilde(text, p.Home)) }
+
+// line writes plain text, cut to the width.
+func (p *painter) line(text string) {
+	p.text.WriteString(runewidth.Truncate(p.clean(text), p.Width, "…") + "\n")
+}
+
+func (p *painter) paint(code, text string) string {
+	if !p.Color || text == "" {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+const bold, dim, green = "1", "2", "32"
+
+func (p *painter) heading(title string, withColumns bool) {
+	if withColumns {
+		title = runewidth.FillRight(title, p.nameWidth) + fmt.Sprintf("  %10s %-*s  %10s", "DISK", diskBar, "", "MEMORY")
+	}
+	p.text.WriteString("\n" + p.paint(bold, title) + "\n")
+}
+
+func (p *painter) row(name string, sum report.Sum) {
+	text := runewidth.FillRight(human.CutLeft(p.clean(name), p.nameWidth), p.nameWidth) +
+		p.gauge(sum.Disk, sum.DeadDisk, p.total.Disk, diskBar) + p.gauge(sum.Memory, sum.DeadMemory, p.total.Memory, memoryBar)
+	p.text.WriteString(strings.TrimRight(text, " ") + "\n")
+}
+
+// gauge is a size and its bar, which is solid for the part that can go now.
+func (p *painter) gauge(bytes, dead, total int64, width int) string {
+	if bytes == 0 {
+		return strings.Repeat(" ", len("  1023.9 MiB ")+width)
+	}
+	cells := func(n int64) int { return int(float64(n)/float64(total)*float64(width) + 0.5) }
+	whole := max(cells(bytes), 1)
+	solid := cells(dead)
+	if dead == bytes {
+		solid = whole
+	}
+	return fmt.Sprintf("  %10s ", human.Size(bytes)) +
+		p.paint(green, strings.Repeat("█", solid)) + p.paint(dim, strings.Repeat("░", whole-solid)) + strings.Repeat(" ", width-whole)
+}
+
+func (p *painter) standings(o *Overview) {
+	p.heading("STATE", true)
+	labels := [standings]string{"can go now", "held", "not idle for long", "in use", "your own", "cannot tell"}
+	for s, sum := range o.byStanding {
+		if sum.Items > 0 {
+			p.row(fmt.Sprintf("%s (%d)", labels[s], sum.Items), sum)
+		}
+		if standing(s) != canGo || sum.Items == 0 {
+			continue
+		}
+		var parts []string
+		for _, k := range o.byKind {
+			parts = append(parts, fmt.Sprintf("%s %d", k.Name, k.Items))
+		}
+		p.text.WriteString(p.paint(dim, runewidth.Truncate("  "+strings.Join(parts, ", "), p.Width, "…")) + "\n")
+	}
+}
+
+func (p *painter) list(title string, sums []report.Sum, none string) {
+	if sums = slices.DeleteFunc(slices.Clone(sums), func(s report.Sum) bool { return s.Disk+s.Memory == 0 }); len(sums) == 0 {
+		return
+	}
+	p.heading(title, true)
+	if len(sums) > listRows {
+		rest := report.Sum{Name: fmt.Sprintf("%d more", len(sums)-listRows+1)}
+		for _, sum := range sums[listRows-1:] {
+			rest = join(rest, sum)
+		}
+		sums = append(sums[:listRows-1:listRows-1], rest)
+	}
+	for _, sum := range sums {
+		p.row(cmp.Or(sum.Name, none), sum)
+	}
+}
+
+func (p *painter) held(all []share) {
+	if len(all) == 0 {
+		return
+	}
+	title := "HELD, AND WHY"
+	if len(all) > heldRows {
+		title += fmt.Sprintf(" (the biggest %d of %d)", heldRows, len(all))
+	}
+	p.heading(title, false)
+	for _, s := range all[:min(len(all), heldRows)] {
+		p.line(fmt.Sprintf("%10s  %s", human.Size(s.disk+s.memory), human.CutLeft(p.clean(s.Target), p.Width-len("1023.9 MiB  "))))
+		p.line(fmt.Sprintf("%10s  %s", "", s.Reason))
+	}
+}
+
+func (p *painter) notes() {
+	notes := p.Notes
+	if gaps := p.Coverage.Gaps; len(gaps) > 0 {
+		notes = append(notes[:min(len(notes), maxNotes-1):min(len(notes), maxNotes-1)], [2]string{"Not seen", strings.Join(gaps, "; ")})
+	}
+	for _, note := range notes[:min(len(notes), maxNotes)] {
+		p.line(fmt.Sprintf("%-10s%s", note[0], note[1]))
+	}
+}
+
+// next is never cut, so that it can be pasted.
+func (p *painter) next(command, effect string) {
+	if effect != "" {
+		effect = "   #" + effect
+	}
+	fmt.Fprintf(&p.text, "%-10s%s%s\n", "Next", p.paint(bold, p.clean(command)), p.paint(dim, effect))
+}
