@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"path"
 	"strings"
 
 	"github.com/janitor/janitor/internal/base/human"
@@ -53,7 +54,7 @@ func (r *Report) covered() string {
 	}
 	where := "no repository"
 	if n := len(c.Repos); n == 1 {
-		where = c.Repos[0]
+		where = "the repository " + path.Base(c.Repos[0])
 	} else if n > 1 {
 		where = human.Count(n, "repository")
 	}
