@@ -130,3 +130,13 @@ func BenchmarkGrowthUndoWorktrees(b *testing.B) {
 		return given(prepare, g.has(size), janitor(g.Sandbox, name, fmt.Sprint("Restored ", size), "undo"))[0]
 	})
 }
+
+// Forty clean, idle worktrees with 240,000 files. janitor also judges them and their builds.
+func BenchmarkSizeWorktrees(b *testing.B) {
+	g := newGrove(b, 40, 200, 5800)
+	g.plant()
+	race(b, 5, janitor(g.Sandbox, "janitor", "80 dead", "audit", "worktrees", "builds"), contender{
+		name: "du", check: func(string) {},
+		command: func() *exec.Cmd { return g.Command("du", "-sk", ".claude") },
+	})
+}
