@@ -156,3 +156,13 @@ func TestAKillLeavesNoHalf(t *testing.T) {
 	p.Report(0, "reap", "builds").Did(report.Reaped, left[0])
 	p.Gone(left[0])
 }
+
+func TestAKeptBuildKeepsItsWorktree(t *testing.T) {
+	p := newProject(t)
+	w, modules := p.agent("a")
+	p.Must(os.Remove(w.Path("work")))
+	p.Janitor("keep", modules).Exits(0)
+	p.idle()
+	p.Report(0, "reap", "worktrees", "builds").Judges(report.Held, w.Dir)
+	p.Stays(modules)
+}

@@ -202,6 +202,8 @@ func (s *scanner) readTree(ctx context.Context, w *worktree) {
 		return
 	case !top.Mine():
 		w.alien = "it is another user's"
+	case top.Perm()&0o200 == 0:
+		w.bar("its directory is read-only, and so cannot be moved", "chmod u+w "+human.Quote(w.dir()))
 	}
 	switch link, err := fsx.Lstat(w.dir() + "/.git"); {
 	case fsx.Missing(err):

@@ -99,6 +99,7 @@ func TestRandomTreesComeBackExactly(t *testing.T) {
 			for range g.IntN(6) {
 				g.tend(w)
 			}
+			g.Run("chmod", "u+w", w.Dir).Exits(0) // Or not even --force takes it.
 			g.idle(month, w)
 			before := g.exactly(w)
 			if r := g.reap(0); r.Of(w.Dir).Verdict == report.Held {

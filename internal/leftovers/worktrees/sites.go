@@ -74,7 +74,7 @@ func (s *scanner) holdOnlyIfKept(w *worktree) error {
 	} else {
 		w.holds = nil
 	}
-	hold, kept, err := s.env.Kept(&kind.Item{Finding: report.Finding{Target: w.Path}, Home: s.repo})
+	hold, kept, err := s.kept(w.Path)
 	if kept {
 		w.bar(hold.Why, hold.Fix)
 	}

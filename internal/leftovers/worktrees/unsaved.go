@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/report"
 )
 
 // findUnsaved holds the worktree for what would be lost once the trash expires, and returns its proved builds.
@@ -36,7 +38,17 @@ func (s *scanner) findUnsaved(ctx context.Context, w *worktree) []Build {
 	w.holdFiles("untracked file", sieve.holding(c.untracked, false), look)
 	w.holdFiles("ignored file", sieve.holding(c.ignored, true), "move or delete them, or name them in the setting worktrees.disposable")
 	w.findHidden(c.tracked)
-	return w.provedBuilds(c)
+	builds := w.provedBuilds(c)
+	for _, b := range builds {
+		if hold, kept, err := s.kept(w.Path + "/" + b.Below); !w.failed(err) && kept {
+			w.bar("its "+b.Below+" would go with it: "+hold.Why, hold.Fix)
+		}
+	}
+	return builds
+}
+
+func (s *scanner) kept(path string) (kind.Hold, bool, error) {
+	return s.env.Kept(&kind.Item{Finding: report.Finding{Target: path}, Home: s.repo})
 }
 
 func (w *worktree) holdFiles(noun string, names []string, fix string) {

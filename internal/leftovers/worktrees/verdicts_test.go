@@ -71,6 +71,7 @@ func TestUnsavedWorkHolds(t *testing.T) {
 		}},
 		{"non-empty submodule (lib)", func(w *testenv.Repo) { gitlink(w); w.Write("lib/notes", "x") }},
 		{"its branch does not exist", func(w *testenv.Repo) { w.Git("checkout", "-q", "--orphan", "fresh") }},
+		{"read-only", func(w *testenv.Repo) { w.Must(os.Chmod(w.Dir, 0o555)) }},
 		{"no .git file", func(w *testenv.Repo) { w.Must(os.Remove(w.Path(".git"))) }},
 
 		{"", func(w *testenv.Repo) { w.Commit("unpushed", "but on a branch") }},
