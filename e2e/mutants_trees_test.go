@@ -17,7 +17,7 @@ func init() {
 		{"4 a worktree gets a last look", worktrees + "/remove.go", `r.it.Stamp); err != nil {`, `r.it.Stamp); err != nil && ctx == nil {`, ofWorktrees},
 		{"4 its entry gets a last look", worktrees + "/remove.go", `return entryUnchanged(ctx, r.entry, r.entryPrint)`, `return nil`, worktrees + " TestCommitWhileSetAsideSpares"},
 		{"4 a worktree is judged again", worktrees + "/worktrees.go", `s.judgeAgain(ctx, items[i], linked[i])`, `_ = i`, worktrees + " TestRecheck"},
-		{"4 a stale entry that changed stays", worktrees + "/stale.go", "case err != nil:\n\t\t\tremove.Conclude", "case ctx == nil:\n\t\t\tremove.Conclude", ofWorktrees},
+		{"4 a stale entry that changed stays", worktrees + "/stale.go", `entryUnchanged(ctx, l, it.Stamp)`, `ctx.Err()`, ofWorktrees},
 		{"4 an entry whose worktree is back stays", worktrees + "/stale.go", `case exists(it.Target):`, `case ctx == nil:`, ofWorktrees},
 		{"4 a build gets a last look", builds + "/remove.go", `return remove.LastLook(ctx, look, aside, it.Target, it.Stamp)`, `return nil`, ofBuilds},
 		{"4 a build whose worktree was entered stays", builds + "/remove.go", `len(look.Tree(top).Users()) > 0`, `look == nil`, ofBuilds},
