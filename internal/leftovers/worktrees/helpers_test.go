@@ -156,7 +156,7 @@ func (p project) paused(word string, meanwhile func(), args ...string) testenv.R
 	p.T.Helper()
 	gate, there := p.Write(p.Root+"/gate", ""), p.Root+"/paused"
 	sweep := p.Start(p.during(word, `touch `+there+`; while [ -e `+gate+` ]; do sleep 0.02; done`).Command("janitor", args...))
-	defer os.Remove(there)
+	defer func() { p.Must(os.Remove(there)) }()
 	p.Eventually("janitor has come to "+word, func() bool { return p.Exists(there) })
 	meanwhile()
 	p.Must(os.Remove(gate))
