@@ -103,7 +103,7 @@ func (a *app) offerToEmpty(ctx context.Context, env *kind.Env, r *report.Report)
 	if r.Effect.Expires.IsZero() {
 		risk = "That deletes unsaved work for good."
 	}
-	if yes, err := a.confirm(ctx, fmt.Sprintf("Emptying this sweep's trash frees %s more. %s\nEmpty it now?", human.Size(r.Effect.Trash), risk)); !yes {
+	if yes, err := a.confirm(ctx, fmt.Sprintf("Emptying this sweep's trash frees %s more.\n%s Empty it now?", human.Size(r.Effect.Trash), risk)); !yes {
 		return err
 	}
 	emptied, err := sweep.Empty(ctx, env, []int{r.Sweep})
