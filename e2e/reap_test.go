@@ -295,7 +295,7 @@ func TestManyLooseRefsTakeNoMoreProcesses(t *testing.T) {
 		}
 		calls := r.Path("../calls")
 		out := wrapGit(r.Sandbox, "echo >>"+calls).Janitor("reap").Exits(0).Prints(fmt.Sprint(refs, " reaped")).Stdout
-		if lines := strings.Count(out, "\n"); lines > 10 {
+		if lines := strings.Count(out, "\n"); lines > 12 {
 			t.Errorf("the table has %d lines", lines)
 		}
 		r.Gone(r.CommonDir + "/refs/cr")

@@ -40,7 +40,7 @@ var Claude = &Agent{
 		{Rule: "session-record", Shape: `sessions/` + pidGroup + `\.json`, Owner: ByRecord},
 		{Rule: "session-key", Shape: `sessions/` + pidGroup + `\.[0-9a-f]{64}\.key`, Owner: ByPID},
 		{Rule: "session-socket", Dir: Dir{Variable: "XDG_RUNTIME_DIR"}, Shape: `cc-socks/` + pidGroup + `\.sock`, Form: Socket, Owner: ByPID},
-		{Rule: "shell-snapshot", Shape: `shell-snapshots/snapshot-[a-z]+-[0-9]{13}-[0-9a-z]+\.sh`, Owner: ByClient},
+		{Rule: "shell-snapshot", Shape: `shell-snapshots/snapshot-[a-z]+-(?:[0-9]{13}-[0-9a-z]+|[a-z]{12})\.sh`, Owner: ByClient},
 		{Rule: "mcp-log", Dir: Dir{Default: ".cache", Variable: "XDG_CACHE_HOME"}, Shape: claudeMCPLog, Owner: ByNobody},
 		{Rule: "mcp-log", Dir: Dir{Default: "Library/Caches"}, Shape: claudeMCPLog, Owner: ByNobody},
 		{Shape: `projects|history\.jsonl|CLAUDE\.md|settings\.json|\.claude\.json|\.credentials\.json`},

@@ -96,7 +96,7 @@ func Once[K comparable, T any](e *Env, key K, read func() (T, error)) (T, error)
 }
 
 // Processes returns this look's one snapshot of the processes. A remover's last look takes its own.
-func (e *Env) Processes() (*proc.Snapshot, error) { return Once(e, "processes", proc.Look) }
+func (e *Env) Processes() (*proc.Snapshot, error) { return Once(e, "the snapshot", proc.Look) }
 
 // Uses is what the processes of [Env.Processes] are using.
 func (e *Env) Uses(ctx context.Context) ([]proc.Use, error) {

@@ -72,7 +72,7 @@ func aimed(env *kind.Env, it *kind.Item, hint string) string {
 	// From the first quote on, the text may be a name from outside.
 	ours, _, _ := strings.Cut(hint, "'")
 	rest := hint[len(ours):]
-	for _, command := range []string{"reap", "audit", "keep", "undo", "trash", "scope", "run"} {
+	for _, command := range strings.Fields("reap audit keep undo trash scope run") {
 		ours = strings.ReplaceAll(" "+ours, " janitor "+command, " "+program+" "+command)[1:]
 	}
 	return ours + rest

@@ -160,7 +160,7 @@ func (s *scanner) readUpstreams(ctx context.Context) error {
 
 // isAgents reports whether a worktree goes for being an agent's or a run's, and not by force alone.
 func isAgents(worktree *kind.Item) bool {
-	return worktree.Details["adopted_by"] != "" || worktree.Owner != "" && worktree.Owner != "forced"
+	return worktree.Details["adopted_by"] != "" || worktree.Owner != ""
 }
 
 // readAges goes by the reflog, since a new branch may be at an old commit.

@@ -99,7 +99,7 @@ func (j judge) byDirectory(it *kind.Item, proof string) {
 		it.Judged(report.Live, "its directory "+dir+" exists")
 		return
 	} else if fsx.Missing(err) {
-		doubt, err = doubtDeleted(dir, proof)
+		doubt, err = dirtree.DoubtDeleted(filepath.Dir(dir), proof)
 	}
 	switch {
 	case err != nil:
@@ -124,30 +124,4 @@ func namedIn(proof string) (string, error) {
 		return "", fmt.Errorf("%s: %w", proof, err)
 	}
 	return filepath.Clean(settings.Section("core").Option("worktree")), nil
-}
-
-// doubtDeleted says why a missing directory may only be out of sight. witness was made while it existed.
-func doubtDeleted(dir, witness string) (doubt string, _ error) {
-	seen, err := dirtree.Lstat(witness)
-	if err != nil {
-		return "", err
-	}
-	made := seen.Born
-	if made.IsZero() {
-		made = seen.Modified
-	}
-	parent := filepath.Dir(dir)
-	switch above, err := dirtree.Lstat(parent + "/"); {
-	case fsx.Missing(err):
-		return parent + " is missing too", nil
-	case err != nil:
-		return "", err
-	case !seen.SameMount(above):
-		return parent + " is on another mount", nil
-	case above.Born.After(made):
-		return parent + " is newer than this", nil
-	case !above.Changed.After(made):
-		return "nothing was ever deleted from " + parent, nil
-	}
-	return "", nil
 }

@@ -148,7 +148,7 @@ func TestALiveOwnerKeepsItAtAnyAge(t *testing.T) {
 	client := m.Sleeper()
 	thread, helper := m.lock(m.file(".codex/thread-writer-locks/"+session+".lock", "")), m.tree(".codex/tmp/arg0-linux/codex-arg0Ab12Cd", ".lock", "")
 	held := m.lock(helper + "/.lock")
-	snapshot := m.Write(m.Home+"/.claude/shell-snapshots/snapshot-zsh-1764912682391-b73mnr.sh", "")
+	snapshot := m.Write(m.Home+"/.claude/shell-snapshots/snapshot-zsh-osaxeqngqpva.sh", "")
 	paths := []string{
 		m.scratchpad("scratchpad/notes", ""), m.record(client.Cmd.Process.Pid), m.file(".claude/debug/"+session+".txt", ""), helper,
 		m.file(".codex/shell_snapshots/"+session+".1798211589533000000.sh", ""), snapshot,

@@ -23,30 +23,11 @@ func (s *scanner) pruneAdvice(path string) string {
 // held it shows that it was deleted, and is not just out of sight.
 func (s *scanner) proveGone(w *worktree) {
 	dir := filepath.Dir(w.Path)
-	above, err := dirtree.Lstat(dir)
-	for fsx.Missing(err) && w.at.root != "" && dir != w.at.root {
+	for !exists(dir) && w.at.root != "" && dir != w.at.root {
 		dir = filepath.Dir(dir)
-		above, err = dirtree.Lstat(dir)
 	}
 	// Git writes this file once, just after it has made the worktree's directory.
-	entry, entryErr := dirtree.Lstat(w.GitDir + "/commondir")
-	made := entry.Born
-	if made.IsZero() {
-		made = entry.Modified
-	}
-	doubt := ""
-	switch {
-	case fsx.Missing(err):
-		doubt = dir + " is missing too"
-	case w.failed(err) || w.failed(entryErr):
-	case !entry.SameMount(above):
-		doubt = dir + " is on another mount than the repository"
-	case above.Born.After(made):
-		doubt = dir + " is newer than the worktree"
-	case !above.Changed.After(made):
-		doubt = "nothing was ever deleted from " + dir
-	}
-	if doubt != "" {
+	if doubt, err := dirtree.DoubtDeleted(dir, w.GitDir+"/commondir"); !w.failed(err) && doubt != "" {
 		w.hold("it may be on a disk that is not mounted, or outside this container: "+doubt, s.pruneAdvice(w.Path))
 	}
 }

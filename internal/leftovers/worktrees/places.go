@@ -26,6 +26,8 @@ type places struct {
 	commonDir string
 	// fixed have a root, and that of the floating is found in a worktree's path.
 	fixed, floating []place
+	// guarded is the fixed ones that macOS would ask about. They are matched, and never looked into.
+	guarded []place
 	// atMain is the floating ones as the main worktree has them, which may be through a symlink.
 	atMain []place
 }
@@ -37,18 +39,10 @@ func newPlaces(c *config.Config, commonDir string) places {
 	for _, agent := range agents.All() {
 		for _, at := range agent.Worktrees {
 			switch pl := (place{Place: at, tool: agent.Name}); at.In {
-			case agents.InRoot:
-				p.fix(pl, "/")
-			case agents.InHome:
-				if home, err := fsx.Home(); err == nil {
-					p.fix(pl, home)
-				}
-			case agents.InOwnDir:
-				p.fix(pl, agent.Dir.Paths()...)
-			case agents.InTemp:
-				p.fix(pl, temps...)
 			case agents.InTop, agents.BesideTop, agents.Anywhere:
 				p.float(pl)
+			default:
+				p.fix(pl, at.Roots(agent, temps)...)
 			}
 		}
 	}
@@ -58,10 +52,14 @@ func newPlaces(c *config.Config, commonDir string) places {
 	return p
 }
 
-// fix adds the place once for each directory that it lies in.
-func (p *places) fix(pl place, bases ...string) {
-	for _, base := range bases {
-		p.fixed = append(p.fixed, pl.at(filepath.Join(base, pl.Dir)))
+// fix adds the place once for each of its roots.
+func (p *places) fix(pl place, roots ...string) {
+	for _, root := range roots {
+		if pl.root = root; pl.Dir != "" && fsx.Guarded(root) {
+			p.guarded = append(p.guarded, pl)
+		} else {
+			p.fixed = append(p.fixed, pl.at(root))
+		}
 	}
 }
 
@@ -85,11 +83,11 @@ func (pl place) at(root string) place {
 }
 
 // all returns the places that have a root.
-func (p places) all() []place { return slices.Concat(p.fixed, p.atMain) }
+func (p places) all() []place { return slices.Concat(p.fixed, p.guarded, p.atMain) }
 
 // of returns the place of a worktree; its tool is empty if no agent can claim it.
 func (p places) of(path string) (shared place) {
-	for _, pl := range slices.Concat(p.fixed, p.floating, p.atMain) {
+	for _, pl := range slices.Concat(p.fixed, p.guarded, p.floating, p.atMain) {
 		switch pl, ok := p.match(pl, path); {
 		case ok && pl.Shared:
 			shared = place{sharedWith: pl.tool}

@@ -286,5 +286,5 @@ func TestBadInput(t *testing.T) {
 	}
 	r.Janitor("watch", "--schedule", "").Exits(2).Says("empty")
 	r.Janitor("watch", "--metrics", "no/such.prom").Exits(2).Says("create it first")
-	r.Janitor("watch", "-C", r.Root).Exits(2).Says("not in a git repository")
+	r.Janitor("watch", "-C", r.Tmp).Exits(2).Says("not in a git repository")
 }
