@@ -67,8 +67,10 @@ func (a *app) printJobStatus(s service.Status) {
 		ran = "It last ran " + human.Duration(time.Since(s.LastRun)) + " ago."
 	}
 	switch {
+	case s.Unit != "":
+		a.say("Installed: %s, as the packaged %s. %s", service.Describe(s.With, s.Watch, s.Schedule), s.Unit, ran)
 	case s.Installed:
-		a.say("Installed: %s. %s", describeJob(s.With, s.Watch, s.Schedule), ran)
+		a.say("Installed: %s. %s", service.Describe(s.With, s.Watch, s.Schedule), ran)
 	case s.LastRun.IsZero():
 		a.say("Not installed. Next: janitor schedule install")
 	default:
@@ -78,16 +80,8 @@ func (a *app) printJobStatus(s service.Status) {
 		a.say("Problem: %s", problem)
 	}
 	if len(s.Problems) > 0 {
-		a.say("Its output: %s. To mend it, run janitor schedule install again.", s.Logs)
+		a.say("Its output: %s. To mend it: %s", s.Logs, s.Mend())
 	}
-}
-
-func describeJob(manager string, watch bool, schedule string) string {
-	what := "a sweep"
-	if watch {
-		what = "the watcher"
-	}
-	return what + " with " + manager + `, on the schedule "` + schedule + `"`
 }
 
 func (a *app) scheduleRemoveCommand() *cobra.Command {
@@ -106,6 +100,9 @@ func (a *app) scheduleRemoveCommand() *cobra.Command {
 			a.say("No job was installed.")
 		} else {
 			a.say("Removed the job from %s.", strings.Join(from, " and "))
+		}
+		if unit, ok := service.Packaged(); ok && (*with == "" || *with == "systemd") {
+			a.say("The packaged %s stays enabled. To stop it: %s", unit.Name, unit.Disable())
 		}
 		return nil
 	}

@@ -67,7 +67,7 @@ It sees the same git, tmux, temp dirs and config as this shell.`,
 		if err != nil {
 			return err
 		}
-		if what := describeJob(manager.Name, watch, spec.Schedule.String()); !changed {
+		if what := service.Describe(manager.Name, watch, spec.Schedule.String()); !changed {
 			a.say("Already installed: %s.", what)
 		} else if a.say("Installed: %s.", what); manager.Name == "systemd" {
 			a.say("To have it run while you are logged out: loginctl enable-linger")

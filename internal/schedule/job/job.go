@@ -74,6 +74,8 @@ type State struct {
 	Installed, LastRun time.Time
 	// clock is the reading at the later of the two.
 	clock clock.Reading
+	// watched is the schedule of the watcher, if that ran last.
+	watched string
 }
 
 // Load reads the state. With an error, it has what could be read.
@@ -90,12 +92,24 @@ func Load(user store.Store) (s State, err error) {
 	var r run
 	if fsx.LoadJSON(user.Path(runFile), formatVersion, &r) == nil {
 		if s.LastRun = user.Stamped(runFile); !s.LastRun.Before(s.Installed) {
-			if s.clock = r.Clock; j.Watch && r.Schedule != "" {
+			if s.clock, s.watched = r.Clock, r.Schedule; j.Watch && r.Schedule != "" {
 				j.Schedule = r.Schedule
 			}
 		}
 	}
 	return s, err
+}
+
+// Assuming returns the state with a job that has no record, and was enabled at this time.
+func (s State) Assuming(j Job, enabled time.Time) State {
+	if j.Watch {
+		j.Schedule = s.watched
+	}
+	if s.LastRun.Before(enabled) {
+		s.clock = clock.Reading{Wall: enabled} // As of another boot, only this one's time awake counts.
+	}
+	s.Job, s.Installed = &j, enabled
+	return s
 }
 
 // Slept is how long the machine has been asleep or off since the job last ran.

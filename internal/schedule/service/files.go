@@ -13,9 +13,12 @@ import (
 // signature is in every file that janitor installs. Any other is left alone.
 const signature = "Written by janitor schedule install"
 
+// maxUnit bounds a unit file or a property list.
+const maxUnit = 1 << 20
+
 // readOwn returns the content of a file of ours, or "" if there is no file.
 func readOwn(path string) (string, error) {
-	data, err := fsx.ReadNoFollow(path, 1<<20)
+	data, err := fsx.ReadNoFollow(path, maxUnit)
 	switch {
 	case fsx.Missing(err):
 		return "", nil

@@ -69,3 +69,21 @@ func FuzzCrontab(f *testing.F) {
 		}
 	})
 }
+
+func TestAUnitThatIsEnabledForEveryone(t *testing.T) {
+	own, everyones := t.TempDir(), t.TempDir()
+	must(0, os.Mkdir(everyones+"/timers.target.wants", 0o755))
+	must(0, os.Symlink(must(filepath.Abs("../../../packaging/systemd/janitor.timer")), everyones+"/timers.target.wants/janitor.timer"))
+	if u, ok := packagedIn(own, everyones); !ok || u.job.Schedule != "@every 15m" || !strings.Contains(u.Disable(), "mask") {
+		t.Errorf("got %+v", u)
+	}
+	must(0, os.Symlink(os.DevNull, own+"/janitor.timer"))
+	if _, ok := packagedIn(own, everyones); ok {
+		t.Error("a masked unit counts")
+	}
+	must(0, os.Remove(own+"/janitor.timer"))
+	must(0, put([]File{{own + "/janitor.timer", "# " + signature}}))
+	if _, ok := packagedIn(own, everyones); ok {
+		t.Error("janitor's own unit counts as the package's")
+	}
+}

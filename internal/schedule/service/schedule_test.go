@@ -2,7 +2,6 @@ package service_test
 
 import (
 	"encoding/xml"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,16 +18,6 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m, cli.Main) }
 
-// standIns keep their state in $HOME. Each fails if a file <name>.broken is there.
-var standIns = map[string]string{
-	"systemctl": `case $2 in
-enable) touch "$HOME/on.$4";; disable) rm -f "$HOME/on.$4";; is-*) test -e "$HOME/on.$3" || { echo inactive; exit 3; };; esac`,
-	"crontab": `case $1 in
--l) cat "$HOME/crontab" 2>/dev/null || { echo "no crontab for you" >&2; exit 1; };; -) cat >"$HOME/crontab";; *) exit 9;; esac`,
-	"launchctl": `case $1 in
-print) test -e "$HOME/on.agent";; bootstrap) ! test -e "$HOME/on.agent" && touch "$HOME/on.agent";; bootout) rm "$HOME/on.agent";; esac`,
-}
-
 var managers = []string{"systemd", "cron", "launchd"}
 
 const (
@@ -39,11 +28,7 @@ const (
 // machine is a sandbox in which the service managers are stand-ins.
 func machine(t *testing.T) *testenv.Sandbox {
 	t.Parallel()
-	s := testenv.New(t)
-	for name, body := range standIns {
-		s.Script("fake/"+name, fmt.Sprintf(`echo %s "$@" >>"$HOME/calls"; test -e "$HOME/%[1]s.broken" && { echo refused >&2; exit 1; }`+"\n%s", name, body))
-	}
-	return s.With("PATH=" + s.Path("fake") + ":" + s.Getenv("PATH"))
+	return testenv.New(t).WithManagers()
 }
 
 // installed reads the job's command line back as its manager would.
@@ -236,4 +221,39 @@ func TestWhatCronCannotDo(t *testing.T) {
 	}
 	s.With("JANITOR_KEEP="+strings.Repeat("x", 999)).Janitor("schedule", "install", "--with", "cron").Exits(2).Says("cron reads 998")
 	s.Gone(s.Path(s.Home, "crontab"))
+}
+
+func TestThePackagedTimerCounts(t *testing.T) {
+	s := machine(t)
+	link := s.EnableUnit("../../../packaging/systemd/janitor.timer", "timers.target")
+	s.Janitor("schedule", "status").Exits(0).Prints("packaged janitor.timer", "@every 15m", "not run yet")
+	s.Janitor("schedule", "status", "--format", "json").Exits(0).Prints(`"installed":true`, `"unit":"janitor.timer"`)
+	s.Janitor("schedule", "status", "--with", "cron").Exits(1).Prints("Not installed")
+	s.Janitor("schedule", "remove").Exits(0).Prints("systemctl --user disable --now janitor.timer")
+
+	s.Janitor("schedule", "run").Exits(0)
+	s.Age(4*human.Day, link)
+	s.Age(3*human.Day, s.Path(s.Home, ".local/state/janitor/job-run.json"))
+	s.Janitor("schedule", "status").Exits(1).Prints("overdue", "last ran 3d ago")
+	// The user may have made it weekly.
+	s.Write(s.Path(s.Home, unitDir, "janitor.timer.d/override.conf"), "[Timer]\nOnCalendar=\nOnCalendar=weekly\n")
+	s.Janitor("schedule", "status").Exits(0).Prints("a sweep with systemd, as the packaged")
+
+	s.Must(os.Remove(s.Path(s.Home, "on.janitor.timer")))
+	s.Janitor("schedule", "status").Exits(1).Prints("not running it", "systemctl --user enable --now janitor.timer")
+	s.Must(os.Remove(s.Path("usr/lib/systemd/user/janitor.timer"))) // The package is removed.
+	s.Janitor("schedule", "status").Exits(1).Prints("Not installed")
+}
+
+func TestThePackagedWatcherCounts(t *testing.T) {
+	s := machine(t)
+	s.EnableUnit("../../../packaging/systemd/janitor-watch.service", "default.target")
+	s.Janitor("schedule", "status").Exits(0).Prints("the watcher with systemd", "packaged janitor-watch.service")
+}
+
+func TestStatusDoesNotWaitForAManagerThatHangs(t *testing.T) {
+	s := machine(t)
+	s.Janitor("schedule", "install", "--with", "systemd").Exits(0)
+	s.Script("fake/systemctl", "exec sleep 100")
+	s.Janitor("schedule", "status").Exits(1).Prints("systemd did not answer in time")
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/janitor/janitor/internal/config/cronspec"
 	"github.com/janitor/janitor/internal/schedule/job"
 	"github.com/janitor/janitor/internal/store"
-	"github.com/janitor/janitor/internal/sys/clock"
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
@@ -140,46 +139,6 @@ func Remove(ctx context.Context, user store.Store, name string) (from []string, 
 		err = job.Forget(user)
 	}
 	return from, err
-}
-
-// Status is how the job is doing.
-type Status struct {
-	Installed bool      `json:"installed"`
-	With      string    `json:"with,omitempty"`
-	Watch     bool      `json:"watch"`
-	Schedule  string    `json:"schedule,omitempty"`
-	LastRun   time.Time `json:"last_run,omitzero"`
-	Overdue   bool      `json:"overdue"`
-	// Problems is empty if the job can be relied on.
-	Problems []string `json:"problems"`
-	Logs     string   `json:"logs,omitempty"`
-}
-
-// Inspect asks the records and the manager about the job. If name is set, a
-// job of another manager does not count.
-func Inspect(ctx context.Context, user store.Store, name string, settle time.Duration) (Status, error) {
-	state, err := job.Load(user)
-	s := Status{LastRun: state.LastRun, Problems: []string{}}
-	j := state.Job
-	if j == nil || name != "" && name != j.With {
-		return s, err
-	}
-	m, known := named(j.With)
-	if !known {
-		return s, fmt.Errorf("%s names the unknown manager %q. To start afresh: janitor schedule remove", job.Path(user), j.With)
-	}
-	s.Installed, s.With, s.Watch, s.Schedule, s.Logs = true, j.With, j.Watch, j.Schedule, m.Logs
-	overdue, err := state.Overdue(clock.Now(), settle)
-	if s.Overdue = overdue != ""; s.Overdue {
-		s.Problems = append(s.Problems, overdue)
-	}
-	if _, err := exec.LookPath(j.Program); err != nil {
-		s.Problems = append(s.Problems, "its program "+j.Program+" is gone")
-	}
-	if err := m.check(ctx, j.Watch); err != nil {
-		s.Problems = append(s.Problems, err.Error())
-	}
-	return s, err
 }
 
 // toolPatience bounds a manager's command; stopping a service can take 90 seconds.
