@@ -21,6 +21,7 @@ const module = "github.com/janitor/janitor/"
 var layers = [][]string{
 	{"cmd/janitor", "packaging/dist"},
 	{"internal/cli"},
+	{"internal/setup"},
 	{"internal/schedule/daemon", "internal/schedule/service"},
 	{"reaper", "audit", "markers"},
 	{"internal/scripts", "internal/run/pull", "internal/agents/hook", "internal/wait/cursorwait"},

@@ -64,6 +64,7 @@ Exit status: 0 done, 1 a negative answer, 2 bad usage or config, 3 could not fin
 	return group(root,
 		a.statusCommand(),
 		a.cleanCommand(),
+		a.setupCommand(),
 		a.auditCommand(),
 		a.reapCommand(),
 		a.explainCommand(),

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -24,11 +23,7 @@ const (
 // else the default file, which need not exist.
 func Load(file string, sections ...Part) (*Config, error) {
 	c := Default(sections...)
-	file = cmp.Or(file, os.Getenv("JANITOR_CONFIG"))
-	named := file != ""
-	if home, err := fsx.ConfigHome(); !named && err == nil {
-		file = filepath.Join(home, "janitor", "config.toml")
-	}
+	file, named := Locate(file)
 	data, err := fsx.ReadFile(file, maxSize)
 	switch {
 	case file == os.DevNull || !named && fsx.Missing(err):
