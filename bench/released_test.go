@@ -21,7 +21,13 @@ func BenchmarkBesideReleased(b *testing.B) {
 	}{{"reap", idleReap}, {"hook", idleHook}} {
 		b.Run(work.name, func(b *testing.B) {
 			// Each has a machine of its own, so that neither pays for what the other stores.
-			race(b, 1001, work.by(testenv.New(b).Repo("repo"), "released", released), work.by(testenv.New(b).Repo("repo"), "now", "janitor"))
+			// Both are copied: how a file came into the page cache changes its start by a tenth.
+			contestant := func(name, program string) contender {
+				r := testenv.New(b).Repo("repo")
+				r.Run("cp", r.Command(program).Path, r.Root+"/janitor").Exits(0)
+				return work.by(r, name, r.Root+"/janitor")
+			}
+			race(b, 1001, contestant("released", released), contestant("now", "janitor"))
 		})
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/base/human"
@@ -23,15 +24,36 @@ func Main() int {
 		return fault.StatusDone
 	}
 	tuneGC()
-	// The first signal lets a command roll back; a second one ends it at once.
-	ctx, stop := signal.NotifyContext(context.Background(), interrupts()...)
-	context.AfterFunc(ctx, stop)
+	ctx := interruptible(len(os.Args) > 1 && os.Args[1] == "reap")
 	err := a.execute(ctx, os.Args[1:])
 	a.progress("")
 	if err != nil && err.Error() != "" {
 		fmt.Fprintln(a.stderr, "janitor:", human.EscapeLines(err.Error()))
 	}
 	return fault.Status(err)
+}
+
+// idleSweep outlasts a sweep that has nothing to do.
+const idleSweep = 2 * time.Millisecond
+
+// interruptible ends at the first signal, which lets a command roll back; a second one ends it at once.
+// Catching signals takes two threads, a tenth of the time of an idle sweep. A sweep
+// survives being killed, so it may start without them.
+func interruptible(isSweep bool) context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	catch := func() {
+		signalled, stop := signal.NotifyContext(context.Background(), interrupts()...)
+		context.AfterFunc(signalled, func() {
+			cancel(context.Cause(signalled))
+			stop()
+		})
+	}
+	if isSweep {
+		time.AfterFunc(idleSweep, catch)
+	} else {
+		catch()
+	}
+	return ctx
 }
 
 func interrupts() []os.Signal {

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
+	"hash/adler32"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -22,7 +22,7 @@ const (
 
 // headerOf passes over white space, which editors change by themselves.
 func headerOf(body string) string {
-	return fmt.Sprintf("%s%08x", pluginHeader, crc32.ChecksumIEEE([]byte(strings.Join(strings.Fields(body), " "))))
+	return fmt.Sprintf("%s%08x", pluginHeader, adler32.Checksum([]byte(strings.Join(strings.Fields(body), " "))))
 }
 
 // pluginBody returns what follows the header. ours says that there is one.
