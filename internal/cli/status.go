@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -66,9 +67,7 @@ func (a *app) status(ctx context.Context, flags reportFlags, idle time.Duration)
 	}
 	r, opts := plan.Outline(), a.tableOptions()
 	screen := overview.Screen{Coverage: r.Coverage, Clean: sweep.ReapCommand(env), Home: opts.Home, Width: opts.Width, Color: opts.Color}
-	if !describeUpkeep(ctx, env, &screen) {
-		screen.Otherwise = env.Reach.Program + " setup"
-	}
+	describeUpkeep(ctx, env, &screen)
 	stop()
 	a.warnAll(r.Errors)
 	if err := sums.Draw(a.stdout, screen); err != nil || !r.Incomplete() {
@@ -80,36 +79,36 @@ func (a *app) status(ctx context.Context, flags reportFlags, idle time.Duration)
 // managerPatience bounds the question to the service manager.
 const managerPatience = 3 * time.Second
 
-// describeUpkeep adds the notes on the schedule, the hooks and the trash, and reports whether the first two work.
-func describeUpkeep(ctx context.Context, env *kind.Env, screen *overview.Screen) bool {
+// describeUpkeep adds the notes on the schedule, the hooks and the trash, and the command that mends the first two.
+func describeUpkeep(ctx context.Context, env *kind.Env, screen *overview.Screen) {
 	asking, cancel := context.WithTimeout(ctx, managerPatience)
 	defer cancel()
-	schedule, scheduled := describeSchedule(service.Inspect(asking, env.User, "", env.Config.Watch.Settle.Duration))
-	hooks, hooked := describeHooks(hook.Present())
+	schedule, mendSchedule := describeSchedule(service.Inspect(asking, env.User, "", env.Config.Watch.Settle.Duration))
+	hooks, mendHooks := describeHooks(hook.Present())
 	screen.Notes = [][2]string{{"Schedule", schedule}, {"Hooks", hooks}}
+	screen.Otherwise = strings.Replace(cmp.Or(mendSchedule, mendHooks), "janitor ", env.Reach.Program+" ", 1)
 	if sweeps, bytes := sweep.TrashSize(ctx, env); sweeps > 0 {
 		screen.Notes = append(screen.Notes, [2]string{"Trash", human.Size(bytes) + " in " + human.Count(sweeps, "sweep") + ": janitor --all-repos trash list"})
 	}
-	return scheduled && hooked
 }
 
-func describeSchedule(s service.Status, err error) (_ string, works bool) {
+func describeSchedule(s service.Status, err error) (text, mend string) {
 	switch {
 	case err != nil:
-		return "cannot tell: " + err.Error(), false
+		return "cannot tell: " + err.Error(), "janitor schedule status"
 	case !s.Installed:
-		return "not installed: janitor setup", false
+		return "not installed: janitor setup", "janitor setup"
 	case len(s.Problems) > 0:
-		return "not working: " + s.Problems[0], false
+		return "not working: " + s.Problems[0], s.Mend()
 	case s.LastRun.IsZero():
-		return "works with " + s.With + ", and has not run yet", true
+		return "works with " + s.With + ", and has not run yet", ""
 	}
-	return "works with " + s.With + ", and last ran " + human.Duration(time.Since(s.LastRun)) + " ago", true
+	return "works with " + s.With + ", and last ran " + human.Duration(time.Since(s.LastRun)) + " ago", ""
 }
 
-func describeHooks(sites []hook.Site, err error) (_ string, work bool) {
+func describeHooks(sites []hook.Site, err error) (text, mend string) {
 	if err != nil {
-		return "cannot tell: " + err.Error(), false
+		return "cannot tell: " + err.Error(), ""
 	}
 	byState := map[string][]string{}
 	states := []string{"working", "not installed", "not trusted yet", "not working"}
@@ -119,9 +118,11 @@ func describeHooks(sites []hook.Site, err error) (_ string, work bool) {
 		case err == nil:
 			state = states[0]
 		case errors.Is(err, hook.ErrNotInstalled):
-			state = states[1]
+			state, mend = states[1], "janitor setup"
 		case errors.Is(err, hook.ErrUntrusted):
 			state = states[2]
+		default:
+			mend = cmp.Or(mend, "janitor hook install --agent "+site.Agent.Name) // It says what it cannot mend.
 		}
 		byState[state] = append(byState[state], site.Agent.Name)
 	}
@@ -132,7 +133,7 @@ func describeHooks(sites []hook.Site, err error) (_ string, work bool) {
 		}
 	}
 	if len(parts) == 0 {
-		return "no agent that takes one was found", true
+		return "no agent that takes one was found", ""
 	}
-	return strings.Join(parts, "; "), len(byState[states[0]]) == len(sites)
+	return strings.Join(parts, "; "), mend
 }

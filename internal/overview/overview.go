@@ -51,10 +51,13 @@ func Of(env *kind.Env, items iter.Seq[*kind.Item], reapable func(*kind.Item) boo
 	var all []share
 	for it := range items {
 		s := share{Item: it, standing: standingOf(it, reapable), disk: it.Size}
+		// What runs and is wanted is no leftover, and may hold another item's processes.
 		if env.Kinds.Named(it.Kind).About.Memory {
-			s.disk, s.memory = 0, it.Size
+			if s.disk = 0; s.standing != inUse && s.standing != own {
+				s.memory = it.Size
+			}
 		}
-		// What runs and is not ours may hold another item's processes, and what is not ours and takes no room is no news.
+		// What is not ours and takes no room is no news.
 		if it.Verdict != "" && (it.Verdict != report.Foreign || s.disk > 0) {
 			all = append(all, s)
 		}

@@ -29,8 +29,9 @@ func TestNoByteCountsTwice(t *testing.T) {
 		in("tree", "/r/dead", report.Dead, 1000), in("build", "/r/dead/out", report.Dead, 900),
 		in("tree", "/r/held", report.Held, 100), in("build", "/r/held/web/out", report.Dead, 60), in("build", "/r/held/new", report.Live, 30),
 		in("tree", "/r/held/inner", report.Live, 5), in("process", "pid:7", report.Dead, 7), in("process", "pid:8", report.Foreign, 8),
+		in("process", "pid:9", report.Live, 9),
 	)
-	want := report.Sum{Name: "claude", Items: 7, Disk: 1100, DeadDisk: 1060, Memory: 7, DeadMemory: 7}
+	want := report.Sum{Name: "claude", Items: 8, Disk: 1100, DeadDisk: 1060, Memory: 7, DeadMemory: 7}
 	if len(o.ByAgent) != 1 || o.ByAgent[0] != want || o.byStanding[held].Disk != 35 {
 		t.Errorf("got %+v and %+v, want %+v", o.ByAgent, o.byStanding, want)
 	}
