@@ -22,7 +22,7 @@ type Base int
 
 // The bases.
 const (
-	InRoot    Base = iota // the root of the file system
+	InRoot    Base = iota // the root of the file system, for a temp dir of the system's
 	InHome                // the user's home directory
 	InOwnDir              // the agent's [Dir]
 	InTemp                // each temp dir

@@ -128,3 +128,22 @@ func (c *Config) NewTempDir() string {
 	}
 	return dir
 }
+
+// Searches reports whether an agent's place is searched for worktrees that no
+// repository has named. One in a temp dir of the system's is not, once temp_dirs replaces those.
+func (c *Config) Searches(place agents.Place) bool {
+	return place.In != agents.InRoot || c.TempDirs == nil
+}
+
+// WorktreePlaces returns the directories in which agents keep the worktrees of any repository.
+func (c *Config) WorktreePlaces() (dirs []string) {
+	temps := c.Temps()
+	for _, a := range agents.All() {
+		for _, place := range a.Worktrees {
+			if place.Dir != "" && c.Searches(place) {
+				dirs = append(dirs, place.Roots(a, temps)...)
+			}
+		}
+	}
+	return dirs
+}

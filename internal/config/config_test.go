@@ -145,3 +145,14 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestTempDirsConfineTheSearchForWorktrees(t *testing.T) {
+	s := sandbox(t)
+	if places := load(s, "").WorktreePlaces(); !slices.Contains(places, "/var/tmp/vibe-kanban/worktrees") {
+		t.Errorf("the default places are %v", places)
+	}
+	places := load(s, "temp_dirs = ['~/t']").WorktreePlaces()
+	if len(places) == 0 || slices.ContainsFunc(places, func(dir string) bool { return !strings.HasPrefix(dir, s.Root) }) {
+		t.Errorf("with temp_dirs, the places are %v", places)
+	}
+}

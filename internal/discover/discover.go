@@ -33,8 +33,9 @@ const (
 )
 
 // Repos finds the repositories that hold the known directories, those under the
-// roots, those that agents' records and worktrees point to, and those in the home directory.
-func Repos(ctx context.Context, known, roots []string) Found {
+// roots, those that agents' records and the worktrees in the places point to, and
+// those in the home directory.
+func Repos(ctx context.Context, known, roots, places []string) Found {
 	var f Found
 	leads := slices.Clone(known)
 	for _, root := range roots {
@@ -44,7 +45,7 @@ func Repos(ctx context.Context, known, roots []string) Found {
 	}
 	projects, err := agents.Projects()
 	f.note(err)
-	leads = slices.Concat(leads, projects, inPlaces(), f.inHome(ctx))
+	leads = slices.Concat(leads, projects, inPlaces(places), f.inHome(ctx))
 	for _, lead := range slices.Compact(slices.Sorted(slices.Values(leads))) {
 		repo, err := git.Locate(lead)
 		if err != nil {
@@ -82,20 +83,13 @@ func (f *Found) inHome(ctx context.Context) []string {
 	return dirs
 }
 
-// inPlaces returns the worktrees in the agents' places that belong to no one repository.
-func inPlaces() (dirs []string) {
-	for _, a := range agents.All() {
-		for _, place := range a.Worktrees {
-			for _, root := range place.Roots(a, []string{os.TempDir()}) {
-				if place.Dir == "" || fsx.Guarded(root) {
-					continue
-				}
-				for _, pattern := range []string{"*", "*/*"} {
-					found, _ := fs.Glob(os.DirFS(root), pattern+"/.git")
-					for _, link := range found {
-						dirs = append(dirs, filepath.Join(root, filepath.Dir(link)))
-					}
-				}
+// inPlaces returns the worktrees one or two levels below the places.
+func inPlaces(places []string) (dirs []string) {
+	for _, root := range slices.DeleteFunc(slices.Clone(places), fsx.Guarded) {
+		for _, pattern := range []string{"*", "*/*"} {
+			found, _ := fs.Glob(os.DirFS(root), pattern+"/.git")
+			for _, link := range found {
+				dirs = append(dirs, filepath.Join(root, filepath.Dir(link)))
 			}
 		}
 	}

@@ -33,7 +33,7 @@ func planRoots(ctx context.Context, opts Options, choose bool) (settings []setti
 	for _, root := range opts.Config.Roots {
 		roots = append(roots, root.Abs)
 	}
-	found := discover.Repos(ctx, known, roots)
+	found := discover.Repos(ctx, known, roots, opts.Config.WorktreePlaces())
 	// The repositories' paths have no symlinks.
 	if resolved, err := filepath.EvalSymlinks(home); err == nil {
 		home = resolved

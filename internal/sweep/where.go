@@ -34,7 +34,7 @@ func dirsOf(ctx context.Context, env *kind.Env, opts Options) (dirs []string) {
 	}
 	if opts.Machine {
 		env.Progress("Looking for repositories")
-		found := discover.Repos(ctx, known, roots)
+		found := discover.Repos(ctx, known, roots, env.Config.WorktreePlaces())
 		env.Reach.Gaps = found.Gaps
 		return append(dirs, found.Dirs...)
 	}

@@ -42,7 +42,9 @@ func newPlaces(c *config.Config, commonDir string) places {
 			case agents.InTop, agents.BesideTop, agents.Anywhere:
 				p.float(pl)
 			default:
-				p.fix(pl, at.Roots(agent, temps)...)
+				if commonDir != "" || c.Searches(at) {
+					p.fix(pl, at.Roots(agent, temps)...)
+				}
 			}
 		}
 	}
