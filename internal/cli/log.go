@@ -33,7 +33,7 @@ func (a *app) logCommand() *cobra.Command {
 		for _, r := range records {
 			rows = append(rows, []string{strconv.Itoa(r.Sweep), r.Time.Local().Format(time.DateTime), countsOf(r), human.Size(r.Size), stateOf(r)})
 		}
-		return printColumns(a.stdout, rows)
+		return a.printTable(rows)
 	})
 }
 

@@ -104,6 +104,17 @@ func printJSON[T any](w io.Writer, value T) error {
 	return enc.Encode(value)
 }
 
+// printTable is printColumns with the home directory shortened.
+func (a *app) printTable(rows [][]string) error {
+	home := a.tableOptions().Home
+	for _, cells := range rows {
+		for i := range cells {
+			cells[i] = human.Tilde(cells[i], home)
+		}
+	}
+	return printColumns(a.stdout, rows)
+}
+
 // printColumns aligns rows of cells, which may hold names from outside.
 func printColumns(w io.Writer, rows [][]string) error {
 	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)

@@ -209,7 +209,7 @@ func (a *app) runListCommand() *cobra.Command {
 			a.say("No runs.")
 			return nil
 		}
-		return errors.Join(printColumns(a.stdout, rows), err)
+		return errors.Join(a.printTable(rows), err)
 	}
 	return cmd
 }

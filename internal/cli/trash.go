@@ -42,7 +42,7 @@ func (a *app) showTrash(records []sweep.Record) error {
 		for _, it := range r.Items[:min(len(r.Items), fewRows)] {
 			rows = append(rows, []string{"  " + it.Kind, it.Target, it.Path})
 		}
-		if err := printColumns(a.stdout, rows); err != nil {
+		if err := a.printTable(rows); err != nil {
 			return err
 		}
 		if more := len(r.Items) - fewRows; more > 0 {

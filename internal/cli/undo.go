@@ -51,7 +51,7 @@ lease; to pin it for longer, use "janitor keep".`,
 				*reaper.Undone
 			}{report.Schema, undone}))
 		}
-		err = errors.Join(err, printColumns(a.stdout, rows))
+		err = errors.Join(err, a.printTable(rows))
 		if more := len(undone.Items) - len(rows); more > 0 {
 			a.say("... and %d more.", more)
 		}

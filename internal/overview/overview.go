@@ -62,7 +62,7 @@ func Of(env *kind.Env, items iter.Seq[*kind.Item], reapable func(*kind.Item) boo
 			all = append(all, s)
 		}
 	}
-	countOnce(all)
+	all = countOnce(all)
 	o, names := &Overview{}, newNames()
 	byAgent, byRepo, byKind := sums{}, sums{}, sums{}
 	for _, s := range all {
@@ -98,8 +98,9 @@ func standingOf(it *kind.Item, reapable func(*kind.Item) bool) standing {
 }
 
 // countOnce settles the bytes of an item that lies in another of the same
-// repository. They count for the inner one if it can go sooner, and otherwise for the outer.
-func countOnce(all []share) {
+// repository. They count for the inner one if it can go sooner, and otherwise it is
+// a part of the outer, and is left out.
+func countOnce(all []share) []share {
 	type place struct{ repo, path string }
 	at := map[place]*share{}
 	for i := range all {
@@ -107,6 +108,7 @@ func countOnce(all []share) {
 			at[place{s.Repo, s.Target}] = s
 		}
 	}
+	parts := map[*kind.Item]bool{}
 	for p, inner := range at {
 		for dir := filepath.Dir(p.path); dir != "/"; dir = filepath.Dir(dir) {
 			outer := at[place{p.repo, dir}]
@@ -116,11 +118,12 @@ func countOnce(all []share) {
 			if inner.Kind == outer.Kind || inner.standing == canGo && outer.standing != canGo {
 				outer.disk = max(outer.disk-inner.Size, 0)
 			} else {
-				inner.disk = 0
+				parts[inner.Item] = true
 			}
 			break
 		}
 	}
+	return slices.DeleteFunc(all, func(s share) bool { return parts[s.Item] })
 }
 
 type sums map[string]*report.Sum

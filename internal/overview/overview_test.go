@@ -31,7 +31,7 @@ func TestNoByteCountsTwice(t *testing.T) {
 		in("tree", "/r/held/inner", report.Live, 5), in("process", "pid:7", report.Dead, 7), in("process", "pid:8", report.Foreign, 8),
 		in("process", "pid:9", report.Live, 9),
 	)
-	want := report.Sum{Name: "claude", Items: 8, Disk: 1100, DeadDisk: 1060, Memory: 7, DeadMemory: 7}
+	want := report.Sum{Name: "claude", Items: 6, Disk: 1100, DeadDisk: 1060, Memory: 7, DeadMemory: 7}
 	if len(o.ByAgent) != 1 || o.ByAgent[0] != want || o.byStanding[held].Disk != 35 {
 		t.Errorf("got %+v and %+v, want %+v", o.ByAgent, o.byStanding, want)
 	}
