@@ -2,6 +2,7 @@
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' 2>/dev/null || git log -1 --format='v0.0.0+%cd.%h' --date=format:%Y%m%d 2>/dev/null)
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 APIDIFF ?= go run golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
+FREEZE ?= go run github.com/charmbracelet/freeze@v0.2.2
 # The commit whose API, stores and speed later ones are held to.
 RELEASED = 164e9bf
 # BENCH picks benchmarks by name.
@@ -12,7 +13,7 @@ CLIENTS = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini
 CLIENTS_DIR ?= $(CURDIR)/bin/clients
 
 .DELETE_ON_ERROR:
-.PHONY: build demo test race lint soak mutants fuzz clients bench apidiff samples dist
+.PHONY: build demo picture test race lint soak mutants fuzz clients bench apidiff samples dist
 
 module = github.com/janitor/janitor
 released = $(CURDIR)/bin/$(RELEASED)
@@ -24,7 +25,12 @@ build:
 	CGO_ENABLED=0 go build -ldflags '-s -w -X $(module)/internal/cli.version=$(VERSION)' -o bin/janitor ./cmd/janitor
 
 demo: build
-	packaging/smoke.sh bin/janitor
+	@packaging/demo/demo.sh bin/janitor
+
+# The README's picture. freeze gives the command a terminal, and draws what it prints.
+picture: build
+	COLUMNS=80 $(FREEZE) --output docs/status.svg --font.family monospace --padding 20 --border.radius 8 \
+		--execute "packaging/demo/demo.sh bin/janitor sh -c 'echo \$$ janitor status; janitor status'" </dev/null
 
 test:
 	CGO_ENABLED=0 go test -timeout 30m ./...

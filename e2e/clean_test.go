@@ -78,7 +78,7 @@ func TestThePickerTakesWhatIsTicked(t *testing.T) {
 	p.Gone(p.big, p.held)
 	p.Stays(p.small, p.kept)
 	p.Reaped(p.run)
-	p.In(p.Root).Janitor("undo").Exits(0)
+	p.In(p.Root).Janitor("undo").Exits(0).Prints("  ~/src/app/.claude/worktrees/big")
 	p.Stays(p.big, p.held+"/notes.txt")
 	p.Whole(p.run)
 }
@@ -173,4 +173,29 @@ func TestHintsWorkFromWhereTheUserStands(t *testing.T) {
 	paste(home.Janitor("audit", "--all-repos").Exits(0).Stdout, "Fix: ")
 	paste(strings.Replace(home.Janitor("status").Exits(0).Stdout, "janitor clean", "janitor clean --yes", 1), "Next      ")
 	b.Reaped(run, kept)
+}
+
+func TestCleanFindsARepositoryByItsWorktreeInATempDir(t *testing.T) {
+	t.Parallel()
+	s := testenv.New(t)
+	other := s.Path("other temp dir")
+	tree := agedWorktree(s.Repo("outside the home"), other+"/vibe-kanban/worktrees/0a1b-task/app", 2*week)
+	s.Janitor("clean", "--yes").Exits(0)
+	s.Stays(tree)
+	s.With("JANITOR_TEMP_DIRS="+other).Report(0, "clean", "--yes").Did(report.Reaped, tree)
+}
+
+func TestASlowStatusShowsProgress(t *testing.T) {
+	t.Parallel()
+	s := testenv.New(t)
+	agedWorktree(s.Repo(s.Home+"/app"), ".claude/worktrees/a", 2*week)
+	slow := wrapGit(s, `until [ -e "$HOME/go" ]; do sleep 0.05; done`)
+	server := tmuxtest.Start(slow, "screen")
+	session := server.New("status", `janitor status; read line`, "-x", "80", "-y", "40")
+	screen := func() string { return server.Do("capture-pane", "-p", "-t", session.ID) }
+	s.Eventually("a spinner turns", func() bool { return regexp.MustCompile(`^[|/\\-] \w`).MatchString(screen()) })
+	s.Write(s.Home+"/go", "")
+	if session.Shows("Next"); !strings.HasPrefix(screen(), "Agents have left") {
+		t.Errorf("the progress line is still there:\n%s", screen())
+	}
 }
