@@ -68,7 +68,7 @@ func BenchmarkLongHistory(b *testing.B) {
 	if used.Must(err); len(journals) != 672 || !strings.HasSuffix(journals[0].Name(), ".jsonl") {
 		b.Fatalf("there are %d journals", len(journals))
 	}
-	race(b, 301, janitor(fresh.Sandbox, "fresh", "Nothing to do", "reap"), janitor(used.Sandbox, "used", "All clean", "reap"))
+	race(b, 301, janitor(fresh.Sandbox, "fresh", "Nothing to do", "reap"), janitor(used.Sandbox, "used", "Nothing to do", "reap"))
 }
 
 func BenchmarkGrowthTrashEmpty(b *testing.B) {

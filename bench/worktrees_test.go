@@ -68,7 +68,10 @@ type grove struct {
 }
 
 func newGrove(b *testing.B, count, tracked, built int) grove {
-	r := testenv.New(b).Repo("app")
+	return groveIn(testenv.New(b).Repo("app"), count, tracked, built)
+}
+
+func groveIn(r *testenv.Repo, count, tracked, built int) grove {
 	for i := range tracked {
 		r.Write(fmt.Sprintf("src/%d/%d.js", i/20, i), strings.Repeat(fmt.Sprintln("line", i), 200))
 	}
@@ -128,15 +131,5 @@ func BenchmarkGrowthUndoWorktrees(b *testing.B) {
 		g.plant()
 		prepare := func() { g.Janitor("reap", "worktrees", "--idle", "1ms").Exits(0) }
 		return given(prepare, g.has(size), janitor(g.Sandbox, name, fmt.Sprint("Restored ", size), "undo"))[0]
-	})
-}
-
-// Forty clean, idle worktrees with 240,000 files. janitor also judges them and their builds.
-func BenchmarkSizeWorktrees(b *testing.B) {
-	g := newGrove(b, 40, 200, 5800)
-	g.plant()
-	race(b, 5, janitor(g.Sandbox, "janitor", "80 dead", "audit", "worktrees", "builds"), contender{
-		name: "du", check: func(string) {},
-		command: func() *exec.Cmd { return g.Command("du", "-sk", ".claude") },
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -181,7 +182,8 @@ func (d *Dir) Names() (names []string, _ error) {
 		if err != nil || n == 0 {
 			return names, named("list", d.path, err)
 		}
-		_, _, names = unix.ParseDirent(buf[:n], -1, names)
+		const leastEntry = 24
+		_, _, names = unix.ParseDirent(buf[:n], -1, slices.Grow(names, n/leastEntry))
 	}
 }
 

@@ -6,14 +6,29 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-func statAt(dir int, name string) (Node, error) {
+// statx is [unix.Statx] with a file's name on the stack. The copy on the heap
+// that the library makes costs a twentieth of the time of a walk.
+func statx(dir int, name string, st *unix.Statx_t) error {
+	const flags = unix.AT_SYMLINK_NOFOLLOW | unix.AT_NO_AUTOMOUNT
 	const want = unix.STATX_BASIC_STATS | unix.STATX_BTIME | unix.STATX_MNT_ID
+	var text [unix.NAME_MAX + 1]byte
+	if copy(text[:], name) == len(text) || strings.IndexByte(name, 0) >= 0 {
+		return unix.Statx(dir, name, flags, want, st)
+	}
+	if _, _, errno := unix.Syscall6(unix.SYS_STATX, uintptr(dir), uintptr(unsafe.Pointer(&text)), flags, want, uintptr(unsafe.Pointer(st)), 0); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+func statAt(dir int, name string) (Node, error) {
 	var st unix.Statx_t
-	err := retry(func() error { return unix.Statx(dir, name, unix.AT_SYMLINK_NOFOLLOW|unix.AT_NO_AUTOMOUNT, want, &st) })
+	err := retry(func() error { return statx(dir, name, &st) })
 	if err != nil {
 		return Node{}, err
 	}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"sync/atomic"
+	"sync"
 
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
@@ -25,8 +25,11 @@ type checked struct {
 	Binary  string `json:"binary"`
 }
 
-// passed is the same within this process.
-var passed atomic.Pointer[checked]
+// passed is the same within this process. Its lock has repositories that are opened together ask once.
+var passed struct {
+	sync.Mutex
+	checked
+}
 
 type traceless struct{}
 
@@ -44,7 +47,9 @@ func Check(ctx context.Context) error {
 		return fmt.Errorf("%w: %w", ErrUnusable, err)
 	}
 	want := checked{1, fmt.Sprintf("%s %d %d %d", path, info.Ino, info.Size, info.ModTime().UnixNano())}
-	if have := passed.Load(); have != nil && *have == want {
+	passed.Lock()
+	defer passed.Unlock()
+	if passed.checked == want {
 		return nil
 	}
 	state, stateErr := fsx.StateDir()
@@ -64,7 +69,7 @@ func Check(ctx context.Context) error {
 	if major < needMajor || major == needMajor && minor < needMinor {
 		return fmt.Errorf("%w, and %s is %d.%d: upgrade it, or put a newer one first on PATH", ErrUnusable, path, major, minor)
 	}
-	if passed.Store(&want); stateErr == nil && ctx.Value(traceless{}) == nil {
+	if passed.checked = want; stateErr == nil && ctx.Value(traceless{}) == nil {
 		_ = fsx.SaveJSON(cache, want)
 	}
 	return nil
