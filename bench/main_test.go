@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -67,6 +68,7 @@ func race(b *testing.B, rounds int, contenders ...contender) []figures {
 	b.Helper()
 	times := make([][]time.Duration, len(contenders))
 	results := make([]figures, len(contenders))
+	shrink()
 	for round := range rounds {
 		for turn := range contenders {
 			i := (turn + round) % len(contenders)
@@ -90,6 +92,7 @@ func (c contender) run(b *testing.B) (took time.Duration, peakMB float64) {
 	b.Helper()
 	if c.prepare != nil {
 		c.prepare()
+		shrink()
 	}
 	// Files, because a pipe would have this process compete for the CPU.
 	stdout, stderr := scratchFile(b), scratchFile(b)
@@ -111,6 +114,12 @@ func (c contender) run(b *testing.B) (took time.Duration, peakMB float64) {
 		return took, float64(usage.Maxrss) / 1e6
 	}
 	return took, float64(usage.Maxrss) * 1024 / 1e6
+}
+
+// shrink keeps the memory of earlier work out of the peak that a child starts from on Linux.
+func shrink() {
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 }
 
 func scratchFile(b *testing.B) *os.File {

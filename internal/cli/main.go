@@ -23,7 +23,7 @@ func Main() int {
 		a.hook(context.Background())
 		return fault.StatusDone
 	}
-	tuneGC()
+	tuneGC(auditMemory)
 	ctx := interruptible(len(os.Args) > 1 && os.Args[1] == "reap")
 	err := a.execute(ctx, os.Args[1:])
 	a.progress("")
@@ -65,11 +65,12 @@ func interrupts() []os.Signal {
 
 // tuneGC suits a process that is short-lived: it collects seldom while the
 // heap is small, and often once a huge sweep nears the limit.
-func tuneGC() {
+func tuneGC(limit int64) {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(400)
-		debug.SetMemoryLimit(softMemoryLimit)
+		debug.SetMemoryLimit(limit)
 	}
 }
 
-const softMemoryLimit = 80 << 20
+// The soft limits. A sweep keeps more for each item, and under the lower one would do little but collect.
+const auditMemory, sweepMemory = 80 << 20, 150 << 20

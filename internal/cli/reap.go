@@ -60,6 +60,7 @@ func (a *app) reap(ctx context.Context, names []string, flags reapFlags) error {
 	if flags.force && flags.apply.NoTrash {
 		return fault.Usage("%w", sweep.ErrForceNeedsTrash)
 	}
+	tuneGC(sweepMemory)
 	opts := a.reaperOptions()
 	opts.Force, opts.Idle = flags.force, flags.idle.Duration
 	plan, err := reaper.NewPlan(ctx, opts, names...)

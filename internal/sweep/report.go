@@ -3,11 +3,11 @@ package sweep
 import (
 	"cmp"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"time"
 
 	"github.com/janitor/janitor/internal/base/human"
-	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/report"
@@ -74,25 +74,36 @@ func (p *Plan) about() map[string]report.About {
 	return all
 }
 
+// makeRoom collects garbage around a huge report, whose findings beside the items are the peak of a command's memory.
+func makeRoom(findings int) {
+	if findings >= 50_000 {
+		debug.FreeOSMemory()
+	}
+}
+
 func (p *Plan) report(all bool, finding func(*scan, *kind.Item) report.Finding) *report.Report {
 	shown := func(s *scan, it *kind.Item) bool {
 		return all || !it.Pending() || s.named[it.Target] || it.Severity != report.Info || it.Verdict != report.Live && it.Verdict != report.Foreign
 	}
-	type source struct {
-		scan *scan
-		item *kind.Item
-	}
-	var listed []source
+	count := 0
 	for _, s := range p.scans {
 		for i := range s.items {
-			if it := &s.items[i]; shown(s, it) {
-				listed = append(listed, source{s, it})
+			if shown(s, &s.items[i]) {
+				count++
 			}
 		}
 	}
+	makeRoom(count)
 	r := p.Outline()
-	r.Findings = make([]report.Finding, len(listed))
-	parallel.Batches(len(listed), func(i int) { r.Findings[i] = finding(listed[i].scan, listed[i].item) })
+	r.Findings = make([]report.Finding, 0, count)
+	for _, s := range p.scans {
+		for i := range s.items {
+			if it := &s.items[i]; shown(s, it) {
+				r.Findings = append(r.Findings, finding(s, it))
+			}
+		}
+	}
+	makeRoom(count) // An audit is done with the items.
 	r.Prioritize()
 	return r
 }

@@ -160,5 +160,9 @@ func (r *resolver) parent(path string) string {
 	if dir == "" {
 		return path
 	}
-	return filepath.Join(r.whole(dir), name)
+	resolved := r.whole(dir)
+	if resolved == dir[:len(dir)-1] && len(dir)+len(name) == len(path) && name != "." && name != ".." {
+		return path // As for most of a hundred thousand files.
+	}
+	return filepath.Join(resolved, name)
 }

@@ -101,9 +101,11 @@ func Spare(ctx context.Context, env *kind.Env, items ...*kind.Item) {
 
 // SpareAll is [Spare] for the items of a scan.
 func SpareAll(ctx context.Context, env *kind.Env, items []kind.Item) {
+	all := make([]*kind.Item, len(items))
 	for i := range items {
-		Spare(ctx, env, &items[i])
+		all[i] = &items[i]
 	}
+	Spare(ctx, env, all...)
 }
 
 // Spare makes an item live if any of these stays, and else notes what it needs.
