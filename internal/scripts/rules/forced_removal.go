@@ -16,7 +16,7 @@ func forcedRemoval() *Rule {
 		Notes: "`git worktree remove --force`, `rm -r` of a worktree, `git branch -D` and `git update-ref -d refs/heads/...` count. " +
 			"A look at the status or the commits is a check, in the same function, in one that it calls or before its own call. So is " +
 			"saving or merging the work, a question to the user, and an option such as `--force`. What the script has itself just made is its own to remove.",
-		Lesser: "it removes one thing, and is no sweep over a list; or what it removes is named as temporary, or git does not know it",
+		Lesser: "it removes one thing, and is no sweep over a list; or what it removes is named as temporary or was found in the temp dir, or git does not know it",
 		Impact: "Uncommitted files, or commits that were never pushed, are lost with it.",
 		Fix:    "Leave out the force, so that git refuses when there is work, and report what it refused.",
 		Fires: []string{
@@ -47,6 +47,7 @@ git worktree prune`,
 			`git branch -D "$name"
 git checkout -b "$name"`,
 			`git worktree remove --force "$tmp_tree"`,
+			`find /tmp -maxdepth 1 -name 'replay-*' | while read -r w; do git worktree remove --force "$w"; done`,
 			`git branch -D gh-pages`,
 			`gh pr close "$n"
 git branch -D "$b"`,
@@ -114,7 +115,7 @@ func checkForcedRemoval(p *Pass, s *shell.Script) {
 			fix = "Use `git branch -d`, or first check that the tip is merged or pushed."
 		}
 		closesPull := earlier(st, lookBack/4, func(s *shell.Stmt) bool { return s.Name == "gh" && s.Has("pr") && s.Has("close") })
-		fault := p.report(siteOf(st), "%s", reason).lowIf(!sweeps, Often).mildIf(!sweeps && (closesPull || f.remade())).noiseIf(noise)
+		fault := p.report(siteOf(st), "%s", reason).lowIf(!sweeps, Often).mildIf(!sweeps && (closesPull || f.remade()) || f.listedInTemp()).noiseIf(noise)
 		fault.Fix, fault.Habit = fix, reason
 	}
 }
@@ -226,5 +227,12 @@ func (f forced) remade() bool {
 	_, last := scopeOf(f.Stmt)
 	return slices.ContainsFunc(shell.Between(f.Script.Calls("git"), f.Index, min(last, f.Index+lookBack)), func(s *shell.Stmt) bool {
 		return s.Func == f.Func && f.makes(s)
+	})
+}
+
+// listedInTemp reports whether a worktree comes from a search of the temp dir for the script's own prefix.
+func (f forced) listedInTemp() bool {
+	return !f.branch && traceArgs(f.Stmt).has(func(s *shell.Stmt) bool {
+		return s.Name == "find" && len(s.Args) > 0 && sharedDir(s.Resolve(s.Args[0])) && s.Has("-name")
 	})
 }

@@ -3,6 +3,7 @@ package rules
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -31,6 +32,10 @@ type lockSet struct {
 func lockPath(st *shell.Stmt, w shell.Word) string {
 	if resolved := st.Resolve(w); !strings.HasSuffix(resolved, "$()") && !shell.Positional(strings.Trim(resolved, "${}")) {
 		return strings.TrimRight(resolved, "/")
+	}
+	if st.Func != nil && !lockName(w.Text) && len(st.Reaching(w.Sole().Var)) > 0 && st.Reaching(w.Sole().Var)[0].Stmt.Func == st.Func {
+		// A name such as $f means something else in each function that sets it.
+		return w.Text + ownMark + strconv.Itoa(st.Func.Index)
 	}
 	return w.Text
 }
@@ -107,7 +112,10 @@ func (set *lockSet) note(st *shell.Stmt) {
 // flocked returns the file that a flock locks, and the statement that opens it.
 func flocked(flock *shell.Stmt) (at *shell.Stmt, file shell.Word, ok bool) {
 	args := flock.Args
-	for len(args) > 0 && strings.HasPrefix(args[0].Text, "-") {
+	options := func(w shell.Word) bool {
+		return strings.HasPrefix(w.Text, "-") || w.Sole().Var != "" && nameHas(w.Text, "args", "opts", "options", "flags")
+	}
+	for len(args) > 0 && options(args[0]) {
 		valued := oneOf(args[0].Text, "--timeout", "--wait", "-E") || !strings.HasPrefix(args[0].Text, "--") && strings.HasSuffix(args[0].Text, "w")
 		if args = args[1:]; valued && len(args) > 0 {
 			args = args[1:]
@@ -188,5 +196,17 @@ func (l *lock) serialized(rm *shell.Stmt) bool {
 		return s.Name == "flock" || s.Is("mkdir", "ln", "mv") && !s.Flag("p") && s.Checked() && !slices.Contains(l.takes, s) ||
 			nameHas(s.Name, "mutex", "guard", "gate")
 	}
-	return earlier(rm, lookBack/2, second)
+	return earlier(rm, lookBack/2, func(s *shell.Stmt) bool { return second(s) && leadsTo(s, rm) })
+}
+
+// polled reports whether runs wait for the lock in a loop, so that several see it go stale at once.
+// A daemon's loop, which tries once in each turn and goes on, is no such wait.
+func (l *lock) polled(rm *shell.Stmt) bool {
+	return slices.ContainsFunc(append(slices.Clip(l.takes), rm), func(s *shell.Stmt) bool {
+		if s.Loop() == nil {
+			return false
+		}
+		loop := readLoop(s.Loop())
+		return (loop.waits || loop.bounded) && !loop.overItems
+	})
 }

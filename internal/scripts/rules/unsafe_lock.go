@@ -43,6 +43,11 @@ done`,
 			`clear_old() { [ -n "$(find "$lock" -mmin +5)" ] && rmdir "$lock"; }
 until mkdir "$lock"; do clear_old; done`,
 			`rm -f "$repo/.git/index.lock"`,
+			`save() { (flock $flock_args -w 5 9 && write) 9>"$STATE_LOCK"; }
+save || rm -f "$STATE_LOCK"`,
+			`if command -v flock; then flock "$guard" start; else
+  until mkdir "$lock"; do kill -0 "$(cat "$lock/pid")" || rm -rf "$lock"; done
+fi`,
 		},
 		Mild: []string{
 			`[ -e "$lock" ] && exit
@@ -55,6 +60,11 @@ trap 'rm -f "$f"' EXIT`,
 mkdir a.lock
 mv a b
 rmdir a.lock`,
+			`while :; do
+  [ -z "$(find "$lock" -mmin +5)" ] || rmdir "$lock"
+  mkdir "$lock" && { refresh; rmdir "$lock"; }
+  sleep 30
+done`,
 		},
 		Quiet: []string{
 			`exec 9>"$state/deploy.lock"
@@ -85,6 +95,8 @@ rm package-lock.json`,
 			`if command -v flock; then exec 9>"$lock"; flock 9; else mkdir "$lock"; fi
 if command -v flock; then exec 9>&-; else rm -r "$lock"; fi`,
 			`pgrep -x git || rm -f .git/index.lock`,
+			`show() { local f=$1; { flock -s 9; cat "$f"; } 9<"$f"; }
+forget() { local f; f=$(token_file); rm -f "$f"; }`,
 		},
 		script: checkUnsafeLock,
 	}
@@ -129,7 +141,7 @@ func checkTaken(p *Pass, l *lock) {
 	if rm := l.takeover(); rm != nil {
 		if !l.serialized(rm) {
 			p.report(siteOf(rm), "two runs can both find %s stale, and the second then removes the lock that the first has taken", brief(l.written)).
-				lowIf(rm.Loop() == nil && !slices.ContainsFunc(l.takes, func(s *shell.Stmt) bool { return s.Loop() != nil }), Sometimes)
+				lowIf(!l.polled(rm), Sometimes)
 		}
 		return
 	}
