@@ -24,3 +24,17 @@ func TestAnOrphanAndItsWorktreeGoTogether(t *testing.T) {
 		}
 	})
 }
+
+func TestADeadAgentsRecordGoesAfterItsOrphans(t *testing.T) {
+	onMachine(t, func(m machine) {
+		orphan := m.start("claude", claudeServer+"sleep 3600"+overSocket)
+		orphan.record(claudeSession, "")
+		record := m.Home + "/.claude/sessions/" + orphan.killAgent().agent.PID() + ".json"
+		m.Age(2*week, record)
+
+		m.Janitor("reap", "state").Exits(0)
+		m.Stays(record)
+		m.Report(0, "reap", "processes", "state").Did(report.Reaped, orphan.target(), record)
+		m.Gone(record)
+	})
+}

@@ -32,12 +32,12 @@ func TestEachLeadFindsItsRepository(t *testing.T) {
 	repo("root/host/repo")
 	known := repo("known").Dir
 
-	found := Repos(t.Context(), []string{known}, []string{s.Path("root")})
+	found := Repos(t.Context(), []string{known}, []string{s.Path("root")}, []string{s.Home + "/.codex/worktrees"})
 	if slices.Sort(want); !slices.Equal(found.Dirs, want) || len(found.Gaps) > 0 {
 		t.Errorf("found %+v, want %q", found, want)
 	}
 	s.Write(s.Home+"/.claude.json", "{")
-	if found := Repos(t.Context(), nil, []string{s.Path("absent")}); len(found.Gaps) != 2 {
+	if found := Repos(t.Context(), nil, []string{s.Path("absent")}, nil); len(found.Gaps) != 2 {
 		t.Errorf("a missing root and a damaged list give the gaps %q", found.Gaps)
 	}
 }
