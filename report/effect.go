@@ -41,12 +41,14 @@ func (r *Report) effect() string {
 	if len(e.Final) > 0 {
 		text += " Cannot be undone: " + human.Escape(strings.Join(e.Final, ", ")) + "."
 	}
+	left := human.Duration(time.Until(e.Expires).Round(time.Minute))
 	switch {
 	case r.Sweep == 0:
 		return text
 	case e.Expires.IsZero():
 		return text + fmt.Sprintf(" The trash has %s, with unsaved work, until you drop it: %s trash empty %d", human.Size(e.Trash), r.command(), r.Sweep)
+	case e.Trash == 0:
+		return text + fmt.Sprintf(" It can be undone for %s.", left)
 	}
-	return text + fmt.Sprintf(" The trash has %s for %s. Free that now: %s trash empty %d",
-		human.Size(e.Trash), human.Duration(time.Until(e.Expires).Round(time.Minute)), r.command(), r.Sweep)
+	return text + fmt.Sprintf(" The trash has %s for %s. Free that now: %s trash empty %d", human.Size(e.Trash), left, r.command(), r.Sweep)
 }
