@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"strings"
 	"time"
 
@@ -40,6 +41,8 @@ It finds the repositories by itself, needs no config, and changes nothing.`,
 
 // openMachine opens every repository that can be found. Slow work shows after a moment, until stop is called.
 func (a *app) openMachine(ctx context.Context) (_ *kind.Env, stop func(), _ error) {
+	// The work is nearly all system calls. With few processors, the runtime spends its time handing them among threads.
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 8))
 	opts := a.sweepOptions()
 	opts.Machine = true
 	opts.Progress, stop = a.lateProgress()

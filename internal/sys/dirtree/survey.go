@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Survey is what a tree holds.
@@ -86,7 +88,7 @@ func (s *surveyor) walk(ctx context.Context, d *Dir) (Survey, error) {
 	var mu sync.Mutex
 	err := d.Each(ctx, names, func(name string, n Node) error {
 		if n.IsDir() && n.SameMount(d.Node) {
-			sub, err := s.descend(ctx, d, name)
+			sub, err := s.descend(ctx, d, name, n)
 			mu.Lock()
 			defer mu.Unlock()
 			sum.merge(sub)
@@ -101,15 +103,21 @@ func (s *surveyor) walk(ctx context.Context, d *Dir) (Survey, error) {
 	return sum, cmp.Or(listErr, err)
 }
 
-func (s *surveyor) descend(ctx context.Context, d *Dir, name string) (sum Survey, _ error) {
-	err := d.Enter(name, func(sub *Dir) (err error) {
-		if sum, err = s.walk(ctx, sub); err == nil && s.Part != nil && s.Part(name) {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.parts[s.below(sub)] = sum.rounded()
-		}
-		return err
-	})
+// descend trusts the look that gave n, which saves a call for each directory. A survey
+// changes nothing, and the files of what was mounted there meanwhile still show a mount.
+func (s *surveyor) descend(ctx context.Context, d *Dir, name string, n Node) (Survey, error) {
+	fd, err := openAt(d.fd, name, unix.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return Survey{}, named("open", d.Path(name), err)
+	}
+	sub := &Dir{n, fd, d.Path(name)}
+	defer sub.Close()
+	sum, err := s.walk(ctx, sub)
+	if err == nil && s.Part != nil && s.Part(name) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.parts[s.below(sub)] = sum.rounded()
+	}
 	return sum, err
 }
 
