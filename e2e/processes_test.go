@@ -305,11 +305,11 @@ func TestProcessesAreJudgedAgainAtTheLastLook(t *testing.T) {
 		twin := *it
 		twin.Stamp += "0"
 		if it.Remover.Remove(t.Context(), &kind.Job{Env: env}, []*kind.Item{&twin}); !twin.Is(kind.Spared) || server.Ended() {
-			t.Fatalf("with another start, the outcome is %+v", twin.Outcome)
+			t.Fatalf("with another start, the outcome is %+v", twin.Outcome())
 		}
 		m.dial("tcp", address)
 		if it.Remover.Remove(t.Context(), &kind.Job{Env: env}, []*kind.Item{it}); !it.Is(kind.Spared) || server.Ended() {
-			t.Errorf("with a client, the outcome is %+v", it.Outcome)
+			t.Errorf("with a client, the outcome is %+v", it.Outcome())
 		}
 	})
 }

@@ -52,7 +52,7 @@ func trashOf(ctx context.Context, env *kind.Env, repo *kind.Repo) scope.Trash {
 			undone, err := sweep.Undo(context.WithoutCancel(ctx), env, n)
 			for _, it := range undone.Items {
 				if it.Is(kind.Failed) {
-					return errors.New(it.Target + ": " + it.Outcome.Reason)
+					return errors.New(it.Target + ": " + it.Outcome().Reason)
 				}
 			}
 			return err

@@ -48,8 +48,7 @@ type Item struct {
 	// Work says that the item holds someone's unsaved work, so that its trash never expires.
 	Work bool
 
-	// Outcome is set by a remover, or by the sweep.
-	Outcome Outcome
+	outcome *Outcome
 }
 
 // Payload is a pointer to a struct of a remover's own, which the journal keeps

@@ -27,29 +27,57 @@ type Outcome struct {
 	Freed, Trashed int64
 }
 
+// Outcome is set by a remover, or by the sweep. It is made on the first call, as an audit's items need none.
+func (it *Item) Outcome() *Outcome {
+	if it.outcome == nil {
+		it.outcome = &Outcome{}
+	}
+	return it.outcome
+}
+
+// State is that of the item's outcome.
+func (it *Item) State() State {
+	if it.outcome == nil {
+		return Pending
+	}
+	return it.outcome.State
+}
+
 // Pending reports whether the item has no outcome yet.
-func (it *Item) Pending() bool { return it.Outcome.State == Pending }
+func (it *Item) Pending() bool { return it.Is(Pending) }
 
 // Is reports whether the item has this outcome.
-func (it *Item) Is(s State) bool { return it.Outcome.State == s }
+func (it *Item) Is(s State) bool { return it.State() == s }
 
 // Finish gives the item the outcome s if err is nil, and otherwise fails it.
 func (it *Item) Finish(s State, err error) {
 	if err != nil {
 		it.Fail(err)
 	} else {
-		it.Outcome.State, it.Outcome.Reason = s, ""
+		it.set(s, "")
 	}
 }
 
 // Gone gives the item the outcome [AlreadyGone].
-func (it *Item) Gone() { it.Outcome = Outcome{State: AlreadyGone} }
+func (it *Item) Gone() { it.outcome = &Outcome{State: AlreadyGone} }
 
 // Spare gives the item the outcome [Spared].
-func (it *Item) Spare(reason string) { it.Outcome = Outcome{State: Spared, Reason: reason} }
+func (it *Item) Spare(reason string) { it.outcome = &Outcome{State: Spared, Reason: reason} }
 
 // Fail gives the item the outcome [Failed].
-func (it *Item) Fail(err error) { it.Outcome.State, it.Outcome.Reason = Failed, err.Error() }
+func (it *Item) Fail(err error) { it.set(Failed, err.Error()) }
+
+func (it *Item) set(s State, reason string) {
+	o := it.Outcome()
+	o.State, o.Reason = s, reason
+}
+
+// Anew returns a copy of the item that has no outcome.
+func (it *Item) Anew() Item {
+	twin := *it
+	twin.outcome = nil
+	return twin
+}
 
 // FailAll fails every item.
 func FailAll(items []*Item, err error) {

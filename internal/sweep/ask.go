@@ -145,7 +145,7 @@ func (p *Plan) Select(pick func(report.Finding) bool) *Plan {
 				needs[j] = twins[needed]
 			}
 			if !slices.Contains(needs, nil) && pick(identified(s.foreseen(it))) {
-				twin.items = append(twin.items, *it)
+				twin.items = append(twin.items, it.Anew())
 				twins[it] = &twin.items[len(twin.items)-1]
 				twins[it].Needs = needs
 			} else if s.reapable(it) {

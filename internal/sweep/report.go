@@ -34,7 +34,7 @@ func (s *scan) foreseen(it *kind.Item) report.Finding {
 func (*scan) done(it *kind.Item) report.Finding {
 	f := it.Finding
 	f.Action, f.Verdict = actionOf(it), verdictOf(it)
-	f.Reason = cmp.Or(it.Outcome.Reason, f.Reason)
+	f.Reason = cmp.Or(it.Outcome().Reason, f.Reason)
 	if f.Verdict != it.Verdict {
 		f.Severity, f.Effort, f.Fix = report.Info, report.Trivial, "nothing to do"
 	}
@@ -42,7 +42,7 @@ func (*scan) done(it *kind.Item) report.Finding {
 }
 
 func actionOf(it *kind.Item) report.Action {
-	switch it.Outcome.State {
+	switch it.State() {
 	case kind.Removed, kind.AlreadyGone:
 		return report.Reaped
 	case kind.Failed:
@@ -53,7 +53,7 @@ func actionOf(it *kind.Item) report.Action {
 
 // verdictOf calls an item live that was found changed at the last moment.
 func verdictOf(it *kind.Item) report.Verdict {
-	if it.Is(kind.Spared) && it.Outcome.Reason != "" {
+	if it.Is(kind.Spared) && it.Outcome().Reason != "" {
 		return report.Live
 	}
 	return it.Verdict
@@ -221,10 +221,10 @@ func effectOf(env *kind.Env, parts []*part) *report.Effect {
 				continue
 			}
 			memory := env.Kinds.Named(it.Kind).About.Memory
-			if removed, e.Trash = true, e.Trash+it.Outcome.Trashed; memory {
+			if removed, e.Trash = true, e.Trash+it.Outcome().Trashed; memory {
 				e.Memory += it.Size
 			} else {
-				e.Disk += it.Outcome.Freed
+				e.Disk += it.Outcome().Freed
 			}
 			if (memory || it.Remover.Final != "") && !slices.Contains(e.Final, it.Kind) {
 				e.Final = append(e.Final, it.Kind)

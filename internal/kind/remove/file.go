@@ -77,9 +77,9 @@ func Files(ctx context.Context, job *kind.Job, items []*kind.Item) {
 			toTrash(it, job.TrashPath(it), far(job, it))
 		}
 		if it.Is(kind.Removed) && job.TrashDir == "" {
-			it.Outcome.Freed = it.Size
+			it.Outcome().Freed = it.Size
 		} else if it.Is(kind.Removed) {
-			it.Outcome.Trashed = it.Size
+			it.Outcome().Trashed = it.Size
 		}
 	})
 }

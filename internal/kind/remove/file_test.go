@@ -21,7 +21,7 @@ func TestFileStaysUnlessWhatItNeedsHasGone(t *testing.T) {
 		orphan.Finish(kind.Removed, ended)
 		it := &kind.Item{Finding: report.Finding{Target: path}, File: info, Needs: []*kind.Item{orphan}}
 		if remove.Files(t.Context(), new(kind.Job), []*kind.Item{it}); s.Exists(path) != (ended != nil) {
-			t.Errorf("after %v it is %+v", ended, it.Outcome)
+			t.Errorf("after %v it is %+v", ended, it.Outcome())
 		}
 	}
 }

@@ -132,7 +132,7 @@ func trees(ctx context.Context, job *kind.Job, items []*kind.Item) {
 // deleteTree works in place: what a kill leaves then still has its name, for the next sweep.
 func deleteTree(ctx context.Context, it *kind.Item, look *inuse.Look) (err error) {
 	if err = LastLook(ctx, look, it.Target, it.Target, it.Stamp); err == nil {
-		it.Outcome.Freed, err = dirtree.Remove(ctx, it.Target)
+		it.Outcome().Freed, err = dirtree.Remove(ctx, it.Target)
 	}
 	return err
 }
@@ -151,7 +151,7 @@ func keepTree(ctx context.Context, job *kind.Job, it *kind.Item, look *inuse.Loo
 		_ = os.Remove(b.Near) // Only if it is empty.
 		return err
 	}
-	it.Outcome.Trashed = it.Size
+	it.Outcome().Trashed = it.Size
 	return nil
 }
 

@@ -35,14 +35,14 @@ func newYard(s *testenv.Sandbox, dir string) yard {
 func (y yard) remove(want kind.State) {
 	y.T.Helper()
 	if remove.Tree.Remove(y.T.Context(), y.job, []*kind.Item{y.it}); !y.it.Is(want) {
-		y.T.Fatalf("the removal gave %+v", y.it.Outcome)
+		y.T.Fatalf("the removal gave %+v", y.it.Outcome())
 	}
 }
 
 func (y yard) restore(want kind.State) {
 	y.T.Helper()
 	if remove.Tree.Restore(y.T.Context(), y.job, []*kind.Item{y.it}); !y.it.Is(want) {
-		y.T.Fatalf("the undo gave %+v", y.it.Outcome)
+		y.T.Fatalf("the undo gave %+v", y.it.Outcome())
 	}
 }
 
@@ -109,8 +109,8 @@ func TestTreeIsSparedAtTheLastMoment(t *testing.T) {
 func TestTreeWithoutTrash(t *testing.T) {
 	y := newYard(testenv.New(t), "here")
 	y.job.TrashDir = ""
-	if y.remove(kind.Removed); y.it.Outcome.Freed < 100<<10 {
-		t.Errorf("it freed %d", y.it.Outcome.Freed)
+	if y.remove(kind.Removed); y.it.Outcome().Freed < 100<<10 {
+		t.Errorf("it freed %d", y.it.Outcome().Freed)
 	}
 	y.Gone(y.it.Target, "trash")
 	y.Stays("outside")

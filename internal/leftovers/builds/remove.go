@@ -77,7 +77,7 @@ func removeBuilds(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		}
 		if err == nil {
 			job.Env.Progress("Removing " + it.Target)
-			it.Outcome.Freed, err = dirtree.Remove(ctx, aside)
+			it.Outcome().Freed, err = dirtree.Remove(ctx, aside)
 		} else if backErr := move(it, aside, it.Target); backErr != nil {
 			err = fmt.Errorf("it had to stay (%s), and cannot be moved back: %w", err.Error(), backErr)
 		}

@@ -124,7 +124,7 @@ func killBatch(ctx context.Context, job *kind.Job, server tmuxctl.Server, items 
 			} else if err := fsx.WriteFile(job.TrashPath(items[i]), texts[i], 0o600); err != nil {
 				items[i].Fail(kind.TrashError(err))
 			} else {
-				items[i].Outcome.Trashed = int64(len(texts[i]))
+				items[i].Outcome().Trashed = int64(len(texts[i]))
 			}
 		})
 	}

@@ -188,7 +188,7 @@ func (r *removal) free(ctx context.Context, blobs *thin.Blobs) error {
 	}
 	for _, dir := range [...]string{r.entry.GitDir, b.Far} {
 		left, _ := dirtree.Measure(ctx, dir, dirtree.Options{})
-		r.it.Outcome.Trashed += left.Size
+		r.it.Outcome().Trashed += left.Size
 	}
 	return nil
 }
@@ -205,7 +205,7 @@ func (r *removal) dropBuilds(ctx context.Context, b remove.Berth) error {
 		below := path.Join(r.checkout(filepath.Base(b.Tree()), r.entry.Path), build.Below)
 		moveErr := holder.Enter(path.Dir(below), func(d *dirtree.Dir) error { return d.Rename(path.Base(below), holder, doomed) })
 		freed, removeErr := holder.Remove(ctx, doomed)
-		r.it.Outcome.Freed, err = r.it.Outcome.Freed+freed, cmp.Or(err, moveErr, removeErr)
+		r.it.Outcome().Freed, err = r.it.Outcome().Freed+freed, cmp.Or(err, moveErr, removeErr)
 	}
 	return err
 }
@@ -222,15 +222,15 @@ func (r *removal) thin(ctx context.Context, b remove.Berth, blobs *thin.Blobs) e
 		return err
 	}
 	freed, err := plan.Apply(ctx)
-	r.it.Outcome.Freed += freed
+	r.it.Outcome().Freed += freed
 	return err
 }
 
 func (r *removal) destroy(ctx context.Context) (err error) {
 	if b := r.berth(r.entry); r.inPlace {
-		r.it.Outcome.Freed, err = dirtree.Remove(ctx, b.Path)
+		r.it.Outcome().Freed, err = dirtree.Remove(ctx, b.Path)
 	} else {
-		r.it.Outcome.Freed, err = b.Destroy(ctx)
+		r.it.Outcome().Freed, err = b.Destroy(ctx)
 	}
 	if err != nil {
 		return err

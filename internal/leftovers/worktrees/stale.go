@@ -81,7 +81,7 @@ func retire(ctx context.Context, job *kind.Job, it *kind.Item, l git.Linked) err
 		return err
 	}
 	freed, err := dirtree.Remove(ctx, l.GitDir)
-	it.Outcome.Freed += freed
+	it.Outcome().Freed += freed
 	return err
 }
 

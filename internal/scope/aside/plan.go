@@ -56,7 +56,7 @@ func Prepare(ctx context.Context, repo tree.Repo, scratch string, changes []tree
 // Failure says, after the sweep, why not all of the work was set aside.
 func (p *Plan) Failure() error {
 	if p.err == nil && p.Items[0].Is(kind.Failed) {
-		return errors.New(p.Items[0].Outcome.Reason)
+		return errors.New(p.Items[0].Outcome().Reason)
 	}
 	return p.err
 }
@@ -183,7 +183,7 @@ func toTrash(ctx context.Context, job *kind.Job, all []work) error {
 		if it.Is(kind.AlreadyGone) {
 			return fmt.Errorf("cannot set %s aside: %s", it.Target, remove.Changed)
 		} else if !it.Is(kind.Removed) {
-			return fmt.Errorf("cannot set %s aside: %s", it.Target, it.Outcome.Reason)
+			return fmt.Errorf("cannot set %s aside: %s", it.Target, it.Outcome().Reason)
 		}
 	}
 	return nil
