@@ -210,7 +210,7 @@ func TestUndoKeepsTheScrollback(t *testing.T) {
 
 	out := s.Janitor("undo").Exits(0).Prints("cannot come back").Stdout
 	files, err := filepath.Glob(s.Home + "/.local/state/janitor/scrollback/*a-creator-claude.txt")
-	if err != nil || len(files) != 1 || !strings.Contains(out, files[0]) {
+	if err != nil || len(files) != 1 || !strings.Contains(out, "~"+strings.TrimPrefix(files[0], s.Home)) {
 		t.Fatalf("undo said %s, and left %v (%v)", out, files, err)
 	}
 	text := s.Read(files[0])
