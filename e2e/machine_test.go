@@ -22,6 +22,7 @@ type mess struct {
 	// trashed paths and refs go and come back; builds only go. All else must stay.
 	trashed, refs, builds []string
 	leaked, wanted        []job
+	agents                []*testenv.Process
 }
 
 const buildBytes = 256 << 10
@@ -72,7 +73,7 @@ func (m *mess) addRepo(i int, dir string) {
 	}
 	m.leaked = append(m.leaked, machine{m.In(done), m.task}.orphan(agent, server))
 	twin := machine{m.In(busy), m.task}.start(agent, server)
-	if m.wanted = append(m.wanted, twin); agent == "claude" {
+	if m.wanted, m.agents = append(m.wanted, twin), append(m.agents, twin.agent); agent == "claude" {
 		twin.record(claudeSession, "")
 	}
 }
@@ -185,10 +186,8 @@ func TestOneCommandCleansAMachineAndOneBringsItBack(t *testing.T) {
 				t.Errorf("the worktree is not back on its branch:\n%s", list)
 			}
 		}
-		for _, j := range m.wanted {
-			if j.Ended() || j.agent.Cmd.ProcessState == nil && j.agent.Ended() {
-				t.Errorf("%s or its agent was ended", j)
-			}
+		if slices.ContainsFunc(m.wanted, job.Ended) || slices.ContainsFunc(m.agents, (*testenv.Process).Ended) {
+			t.Error("a live agent, its server or a nohup job was ended")
 		}
 		tmuxtest.Stay(working, own)
 	})

@@ -87,14 +87,11 @@ func fit(rows []row, width int) (l layout) {
 }
 
 // wrap breaks text at spaces into lines of at most width columns. A longer word
-// overflows. A command of ours is not broken, so that it can be pasted. A width of 0 leaves it alone.
+// overflows. A command is not broken, so that it can be pasted. A width of 0 leaves it alone.
 func wrap(text string, width int) string {
 	var lines []string
 	for width > 0 && runewidth.StringWidth(text) > width {
-		breakable := text
-		if at := strings.Index(" "+text, " janitor "); at >= 0 {
-			breakable = text[:at]
-		}
+		breakable := glued(text)
 		at := strings.LastIndexByte(runewidth.Truncate(breakable, width+1, ""), ' ')
 		if at <= 0 {
 			at = strings.IndexByte(breakable, ' ')
@@ -105,4 +102,18 @@ func wrap(text string, width int) string {
 		lines, text = append(lines, strings.TrimRight(text[:at], " ")), strings.TrimLeft(text[at:], " ")
 	}
 	return strings.Join(append(lines, text), "\n")
+}
+
+// glued hides the spaces inside commands: in one of ours, which ends the text, and in git's, up to a semicolon.
+func glued(text string) string {
+	if at := strings.Index(" "+text, " janitor "); at >= 0 {
+		text = text[:at]
+	}
+	clauses := strings.Split(text, "; ")
+	for i, clause := range clauses {
+		if at := strings.Index(" "+clause, " git -"); at >= 0 {
+			clauses[i] = clause[:at] + strings.ReplaceAll(clause[at:], " ", "_")
+		}
+	}
+	return strings.Join(clauses, "; ")
 }
