@@ -18,7 +18,7 @@ func init() {
 		{"4 its entry gets a last look", worktrees + "/remove.go", `return entryUnchanged(ctx, r.entry, r.entryPrint)`, `return nil`, worktrees + " TestCommitWhileSetAsideSpares"},
 		{"4 a worktree is judged again", worktrees + "/worktrees.go", `s.judgeAgain(ctx, items[i], linked[i])`, `_ = i`, worktrees + " TestRecheck"},
 		{"4 a stale entry that changed stays", worktrees + "/stale.go", `entryUnchanged(ctx, l, it.Stamp)`, `ctx.Err()`, ofWorktrees},
-		{"4 an entry whose worktree is back stays", worktrees + "/stale.go", `case exists(it.Target):`, `case ctx == nil:`, ofWorktrees},
+		{"4 an entry whose worktree is back stays", worktrees + "/stale.go", `case fsx.Exists(it.Target):`, `case ctx == nil:`, ofWorktrees},
 		{"4 a build gets a last look", builds + "/remove.go", `return remove.LastLook(ctx, look, aside, it.Target, it.Stamp)`, `return nil`, ofBuilds},
 		{"4 a build whose worktree was entered stays", builds + "/remove.go", `len(look.Tree(top).Users()) > 0`, `look == nil`, ofBuilds},
 		{"5 git cannot prune a worktree that is set aside", worktrees + "/berth.go", `l.GitDir+"/locked"); !errors`, `dir+"/unused"); !errors`, worktrees + " TestKilled"},

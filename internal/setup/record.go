@@ -52,7 +52,7 @@ func (r *record) save() error {
 // willWrite notes the directories that a file needs, and saves the record.
 func (r *record) willWrite(file string) error {
 	at := len(r.Dirs)
-	for dir := filepath.Dir(file); filepath.IsAbs(dir) && !exists(dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(file); filepath.IsAbs(dir) && !fsx.Exists(dir); dir = filepath.Dir(dir) {
 		r.Dirs = slices.Insert(r.Dirs, at, store.Text(dir))
 	}
 	return r.save()
@@ -71,14 +71,9 @@ func (r *record) tidy() error {
 	return fsx.Unlink(r.path())
 }
 
-func exists(path string) bool {
-	_, err := fsx.Lstat(path)
-	return !fsx.Missing(err)
-}
-
 // checkNotDangling refuses a link that writing would replace.
 func checkNotDangling(file string) error {
-	if _, err := fsx.Stat(file); fsx.Missing(err) && exists(file) {
+	if _, err := fsx.Stat(file); fsx.Missing(err) && fsx.Exists(file) {
 		return fmt.Errorf("%s is a symlink to a file that is not there: create that file, or remove the link", file)
 	}
 	return nil

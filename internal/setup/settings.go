@@ -118,7 +118,7 @@ func (a *additions) apply(_ context.Context, r *record) error {
 	}
 	c := r.config(a.file)
 	was := *c
-	c.Created, c.Keys = c.Created || !exists(a.file), slices.Clone(c.Keys)
+	c.Created, c.Keys = c.Created || !fsx.Exists(a.file), slices.Clone(c.Keys)
 	for _, s := range a.settings {
 		if d.Value(s.key) != "" {
 			continue

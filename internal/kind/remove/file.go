@@ -132,7 +132,7 @@ func RestoreFiles(ctx context.Context, job *kind.Job, items []*kind.Item) {
 	parallel.Writes(len(items), func(i int) {
 		it := items[i]
 		trash := job.TrashPath(it)
-		if far := far(job, it); far != "" && absent(trash) {
+		if far := far(job, it); far != "" && !fsx.Exists(trash) {
 			if info, err := fsx.Lstat(far); err == nil && info.Oddity() == "" { // Anyone can plant a name in a temp dir.
 				trash = far
 			}
@@ -140,7 +140,7 @@ func RestoreFiles(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		switch _, err := fsx.Lstat(trash); {
 		case ctx.Err() != nil:
 			it.Fail(context.Cause(ctx))
-		case fsx.Missing(err) && it.Certain && absent(it.Target):
+		case fsx.Missing(err) && it.Certain && !fsx.Exists(it.Target):
 			it.Fail(fmt.Errorf("the trash has lost it: %s is gone. To give it up: janitor trash empty %d", trash, job.Sweep))
 		case fsx.Missing(err):
 			it.Spare("it is not in the trash: it was never moved there, or is back already")
@@ -150,11 +150,6 @@ func RestoreFiles(ctx context.Context, job *kind.Job, items []*kind.Item) {
 			it.Finish(kind.Restored, fromTrash(trash, it.Target))
 		}
 	})
-}
-
-func absent(path string) bool {
-	_, err := fsx.Lstat(path)
-	return fsx.Missing(err)
 }
 
 func fromTrash(trash, target string) error {

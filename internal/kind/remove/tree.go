@@ -103,7 +103,7 @@ func LastLook(ctx context.Context, look *inuse.Look, dir, formerly, judged strin
 // more. Only then is it looked at for the last time, and put back if need be.
 func trees(ctx context.Context, job *kind.Job, items []*kind.Item) {
 	for _, it := range items {
-		if absent(it.Target) {
+		if !fsx.Exists(it.Target) {
 			it.Gone()
 		} else if job.TrashDir != "" {
 			if err := cmp.Or(context.Cause(ctx), berthOf(job, it).SetAside()); fsx.Full(err) {
@@ -161,7 +161,7 @@ func restoreTrees(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		switch b := berthOf(job, it); {
 		case b.Tree() != "":
 			it.Finish(kind.Restored, b.Return(ctx))
-		case it.Certain && absent(it.Target):
+		case it.Certain && !fsx.Exists(it.Target):
 			it.Fail(fmt.Errorf("the trash has lost it: it is neither in %s nor in %s. To give it up: janitor trash empty %d", b.Near, b.Far, job.Sweep))
 		default:
 			it.Spare("it is not in the trash: it was never moved there, or is back already")

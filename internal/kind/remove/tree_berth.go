@@ -45,7 +45,7 @@ func CheckID(id string) error {
 // Tree returns where the tree lies, or "" if it is not in the berth.
 func (b Berth) Tree() string {
 	for _, dir := range [...]string{b.Near, b.Far} {
-		if !absent(dir + wholeTree) {
+		if fsx.Exists(dir + wholeTree) {
 			return dir + wholeTree
 		}
 	}
@@ -53,7 +53,7 @@ func (b Berth) Tree() string {
 }
 
 // Spent reports whether the berth has what is left of a tree that was given up.
-func (b Berth) Spent() bool { return !absent(b.Near+spentTree) || !absent(b.Far+spentTree) }
+func (b Berth) Spent() bool { return fsx.Exists(b.Near+spentTree) || fsx.Exists(b.Far+spentTree) }
 
 // SetAside moves the tree into the berth.
 func (b Berth) SetAside() error {
@@ -108,7 +108,7 @@ var ErrOccupied = errors.New("something else is there now: move it away and undo
 
 // Return moves the tree back to its path, and overwrites nothing.
 func (b Berth) Return(ctx context.Context) error {
-	if !absent(b.Path) {
+	if fsx.Exists(b.Path) {
 		return fmt.Errorf("%w. The reaped tree is %s", ErrOccupied, b.Tree())
 	}
 	if err := os.MkdirAll(filepath.Dir(b.Path), 0o700); err != nil {
@@ -125,7 +125,7 @@ func (b Berth) Return(ctx context.Context) error {
 }
 
 func (b Berth) returnByCopy(ctx context.Context) error {
-	if absent(b.Near + wholeTree) {
+	if !fsx.Exists(b.Near + wholeTree) {
 		return fmt.Errorf("%s is on another mount than %s", b.Tree(), b.Path)
 	}
 	if _, err := dirtree.Remove(ctx, b.Far); err != nil {
@@ -154,7 +154,7 @@ func (b Berth) Destroy(ctx context.Context) (freed int64, _ error) {
 // giveUp renames a tree before it deletes it, so that a half is never taken for the whole.
 func giveUp(ctx context.Context, dir string) (int64, error) {
 	earlier, err := dirtree.Remove(ctx, dir+spentTree)
-	if err != nil || absent(dir+wholeTree) {
+	if err != nil || !fsx.Exists(dir+wholeTree) {
 		return earlier, err
 	}
 	if err := os.Rename(dir+wholeTree, dir+spentTree); err != nil {

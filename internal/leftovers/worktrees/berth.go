@@ -105,7 +105,7 @@ func (t ticket) release(ctx context.Context, l git.Linked) error {
 
 // tidy removes what a kill left in an entry before its ticket was written, or after that was deleted.
 func (t ticket) tidy(ctx context.Context, l git.Linked) error {
-	if dir := t.berth(l).Near; !exists(dir) || exists(dir+ticketFile) {
+	if dir := t.berth(l).Near; !fsx.Exists(dir) || fsx.Exists(dir+ticketFile) {
 		return nil
 	}
 	return t.release(ctx, l)
@@ -133,10 +133,4 @@ func entryUnchanged(ctx context.Context, l git.Linked, judged string) error {
 		return remove.ErrChanged
 	}
 	return err
-}
-
-// exists is false only if path is surely not there.
-func exists(path string) bool {
-	_, err := fsx.Lstat(path)
-	return !fsx.Missing(err)
 }

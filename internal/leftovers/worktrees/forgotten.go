@@ -29,7 +29,7 @@ func scanForgotten(ctx context.Context, env *kind.Env) ([]kind.Item, error) {
 // forgottenIn returns the worktrees in agents' places whose entry is gone, and that are not among the known items.
 func forgottenIn(ctx context.Context, env *kind.Env, places []place, known []kind.Item) (items []kind.Item) {
 	for _, pl := range places {
-		if pl.Shared || !exists(pl.root) {
+		if pl.Shared || !fsx.Exists(pl.root) {
 			continue
 		}
 		names, _ := env.Names(pl.root, pl.Prefix()) // What cannot be listed is not reported.
@@ -53,19 +53,19 @@ func forgottenIn(ctx context.Context, env *kind.Env, places []place, known []kin
 func (c checkout) forgotten() bool {
 	text, err := fsx.ReadFile(c.gitDir+"/gitdir", 16<<10)
 	if err != nil {
-		return !exists(c.gitDir)
+		return !fsx.Exists(c.gitDir)
 	}
 	link := strings.TrimRight(string(text), "\r\n")
 	if !filepath.IsAbs(link) {
 		link = filepath.Join(c.gitDir, link)
 	}
-	return exists(link) && !fsx.Among(c.dir, []string{filepath.Dir(link)})
+	return fsx.Exists(link) && !fsx.Among(c.dir, []string{filepath.Dir(link)})
 }
 
 // forgottenItem is held: without its entry, nothing says which of its files are saved.
 func forgottenItem(ctx context.Context, env *kind.Env, c checkout, tool string) kind.Item {
 	why := "git has forgotten it: its entry " + c.gitDir + " is gone or another's"
-	if commonDir := filepath.Dir(filepath.Dir(c.gitDir)); !exists(commonDir) {
+	if commonDir := filepath.Dir(filepath.Dir(c.gitDir)); !fsx.Exists(commonDir) {
 		why = "its repository " + commonDir + " is gone"
 	}
 	look, err := inuse.Seen(ctx, env)

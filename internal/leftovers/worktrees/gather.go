@@ -87,7 +87,7 @@ func (s *scanner) begin(l git.Linked) *worktree {
 		w.ticket, w.tree = t, t.berth(l).Tree()
 	}
 	if w.aside = w.tree != ""; !w.aside {
-		w.missing = !exists(l.Path)
+		w.missing = !fsx.Exists(l.Path)
 		if !w.missing || err != nil {
 			w.ticket = ticket{rand.Text(), w.at.Wrapped}
 		}
@@ -226,7 +226,7 @@ func (s *scanner) readTree(ctx context.Context, w *worktree) {
 	}
 	w.holds = append(w.holds, treeObstacles(w.survey)...)
 	// Another worktree has a verdict of its own, and git would prune its entry.
-	if i := slices.IndexFunc(s.linked, func(l git.Linked) bool { return l.Path != w.Path && fsx.Within(l.Path, w.tree) && exists(l.Path) }); i >= 0 {
+	if i := slices.IndexFunc(s.linked, func(l git.Linked) bool { return l.Path != w.Path && fsx.Within(l.Path, w.tree) && fsx.Exists(l.Path) }); i >= 0 {
 		w.bar("it holds another repository or worktree, "+s.linked[i].Path, "move or remove that first")
 	}
 }

@@ -44,7 +44,7 @@ func objectsOf(ctx context.Context, l git.Linked, commit string) ([]string, erro
 	if commit != "" {
 		oids, args = append(oids, commit), append(args, "--not", commit+"^{tree}")
 	}
-	if l.GitDir == "" || !exists(l.GitDir) {
+	if l.GitDir == "" || !fsx.Exists(l.GitDir) {
 		return oids, nil
 	}
 	staged, err := git.Run(l.Command(ctx, l.GitDir, append(args, "--")...))

@@ -23,7 +23,7 @@ func (s *scanner) pruneAdvice(path string) string {
 // held it shows that it was deleted, and is not just out of sight.
 func (s *scanner) proveGone(w *worktree) {
 	dir := filepath.Dir(w.Path)
-	for !exists(dir) && w.at.root != "" && dir != w.at.root {
+	for !fsx.Exists(dir) && w.at.root != "" && dir != w.at.root {
 		dir = filepath.Dir(dir)
 	}
 	// Git writes this file once, just after it has made the worktree's directory.
@@ -84,7 +84,7 @@ func (s *scanner) movedTo(w *worktree) string {
 		found, _ := kind.Once(s.env, in, func() ([]checkout, error) { return checkoutsIn(in.dir, in.depth), nil })
 		for _, c := range found {
 			// One that was renamed together with its repository still names the old entry.
-			withRepo := fsx.Within(c.dir, main) && filepath.Base(c.gitDir) == w.Name() && !exists(c.gitDir)
+			withRepo := fsx.Within(c.dir, main) && filepath.Base(c.gitDir) == w.Name() && !fsx.Exists(c.gitDir)
 			if c.gitDir == w.GitDir || withRepo {
 				return c.dir
 			}

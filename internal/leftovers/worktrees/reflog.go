@@ -18,7 +18,7 @@ type move struct{ to, why string }
 // maxEntryFile bounds a reflog, or another file of an entry that may name commits.
 const maxEntryFile = 256 << 20
 
-func usesReftable(l git.Linked) bool { return exists(l.GitDir + "/reftable") }
+func usesReftable(l git.Linked) bool { return fsx.Exists(l.GitDir + "/reftable") }
 
 // readReflog returns the moves of HEAD, the oldest first.
 func readReflog(ctx context.Context, l git.Linked) (moves []move, _ error) {

@@ -30,7 +30,7 @@ var treeRemover = &kind.Remover{
 	Remove: removeWorktrees, Restore: restoreWorktrees,
 	Elsewhere: func(job *kind.Job, it *kind.Item) []string {
 		// Until its entry is in the trash, a tree is not.
-		if l := inTrash(job, it); exists(l.GitDir) {
+		if l := inTrash(job, it); fsx.Exists(l.GitDir) {
 			return []string{treeOf(it).berth(l).Far}
 		}
 		return nil

@@ -71,7 +71,7 @@ func newRestorer(ctx context.Context, job *kind.Job) (*restorer, error) {
 // find returns the item's entry where it is now.
 func (r *restorer) find(it *kind.Item) (_ git.Linked, trashed bool) {
 	l := inTrash(r.job, it)
-	if trashed = exists(l.GitDir); !trashed {
+	if trashed = fsx.Exists(l.GitDir); !trashed {
 		l.GitDir = r.halfway[treeOf(it).ID]
 	}
 	return l, trashed
@@ -83,20 +83,20 @@ func (r *restorer) fill(ctx context.Context, it *kind.Item) error {
 	l, trashed := r.find(it)
 	b := d.berth(l)
 	switch {
-	case l.GitDir == "" && (!it.Certain || exists(l.Path)):
+	case l.GitDir == "" && (!it.Certain || fsx.Exists(l.Path)):
 		it.Spare(notRemoved)
 		return d.tidy(ctx, atHome(r.job.Repo.Git, it))
-	case !trashed && l.GitDir != "" && b.Tree() == "" && exists(l.Path):
+	case !trashed && l.GitDir != "" && b.Tree() == "" && fsx.Exists(l.Path):
 		it.Spare(notRemoved)
 		return d.release(ctx, l)
 	case l.GitDir == "" || b.Tree() == "":
 		return fmt.Errorf("the trash does not have it: it is neither in %s nor in %s. Mount its disk, or undo the later sweep that has it, "+
 			"or give it up: janitor trash empty %d", r.job.TrashPath(it), b.Far, r.job.Sweep)
-	case exists(b.Path):
+	case fsx.Exists(b.Path):
 		return fmt.Errorf("%w. What git cannot give back of the reaped worktree is in %s", remove.ErrOccupied, b.Tree())
 	case r.listed[l.Path]:
 		return errors.New("git has another worktree registered there: run git worktree prune, and undo again")
-	case !trashed || !exists(b.Near+listFile) && exists(b.Near+wholeFile):
+	case !trashed || !fsx.Exists(b.Near+listFile) && fsx.Exists(b.Near+wholeFile):
 		return nil
 	}
 	return thin.Fill(ctx, r.job.Repo.Git, d.checkout(b.Tree(), l.Path), b.Near+listFile, filepath.Dir(b.Tree()))
@@ -135,7 +135,7 @@ func (r *restorer) reinstate(ctx context.Context, it *kind.Item) error {
 // freeName numbers an entry as git does, for another worktree may have its name by now.
 func freeName(gitDir string) string {
 	name := gitDir
-	for i := 1; exists(name); i++ {
+	for i := 1; fsx.Exists(name); i++ {
 		name = gitDir + strconv.Itoa(i)
 	}
 	return name

@@ -50,11 +50,11 @@ func removeEntries(ctx context.Context, job *kind.Job, items []*kind.Item) {
 	for _, it := range keepObjects(ctx, job, entryRemoverName, items, func(it *kind.Item) git.Linked { return entryOf(job, it) }) {
 		l := entryOf(job, it)
 		switch err := entryUnchanged(ctx, l, it.Stamp); {
-		case !exists(l.GitDir):
+		case !fsx.Exists(l.GitDir):
 			it.Gone()
 		case err != nil:
 			remove.Conclude(it, err)
-		case exists(it.Target):
+		case fsx.Exists(it.Target):
 			it.Spare(remove.Changed)
 		default:
 			if t, ticketErr := readTicket(l.GitDir); ticketErr == nil { // A sweep without a trash was killed.
@@ -71,7 +71,7 @@ func removeEntries(ctx context.Context, job *kind.Job, items []*kind.Item) {
 // retire moves an entry to the trash, with its reflog and its settings.
 func retire(ctx context.Context, job *kind.Job, it *kind.Item, l git.Linked) error {
 	if job.TrashDir != "" {
-		if err := os.Rename(l.GitDir, job.TrashPath(it)); err != nil && exists(l.GitDir) {
+		if err := os.Rename(l.GitDir, job.TrashPath(it)); err != nil && fsx.Exists(l.GitDir) {
 			return kind.TrashError(err)
 		}
 		return nil
@@ -99,11 +99,11 @@ func restoreEntries(_ context.Context, job *kind.Job, items []*kind.Item) {
 			other = l.GitDir
 		}
 		switch {
-		case !exists(job.TrashPath(it)):
+		case !fsx.Exists(job.TrashPath(it)):
 			it.Spare(notRemoved)
 		case err != nil:
 			it.Fail(err)
-		case exists(other):
+		case fsx.Exists(other):
 			it.Fail(fmt.Errorf("another worktree has the entry %s now: remove that one and undo again. The reaped entry is %s", other, job.TrashPath(it)))
 		default:
 			it.Finish(kind.Restored, fromTrash(job, it, l))

@@ -18,7 +18,7 @@ func (s *scanner) findUnsaved(ctx context.Context, w *worktree) []Build {
 	w.findOwnRefs(ctx)
 	if w.missing {
 		// A worktree that was never checked out has no index, and nothing staged.
-		if w.head.commit != "" && exists(w.GitDir+"/index") {
+		if w.head.commit != "" && fsx.Exists(w.GitDir+"/index") {
 			staged, err := w.records(ctx, "diff-index", "--cached", "--name-only", "-z", w.head.commit, "--")
 			w.failed(err)
 			w.holdFiles("staged file", staged, "save them: git --git-dir "+human.Quote(w.GitDir)+" diff --cached")
@@ -74,7 +74,7 @@ func (w *worktree) findHidden(entries []indexEntry) {
 	for _, e := range entries {
 		if e.submodule && !isEmpty(filepath.Join(w.dir(), e.path)) {
 			submodules = append(submodules, e.path)
-		} else if e.unwatched && !e.submodule && exists(filepath.Join(w.dir(), e.path)) {
+		} else if e.unwatched && !e.submodule && fsx.Exists(filepath.Join(w.dir(), e.path)) {
 			// A sparse checkout marks the files that it leaves out in the same way.
 			unwatched = append(unwatched, e.path)
 		}

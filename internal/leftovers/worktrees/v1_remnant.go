@@ -71,7 +71,7 @@ func readNotes(repo *kind.Repo) ([]note, error) {
 		var n note
 		if loadErr := fsx.LoadJSON(repo.Store().Path(notesDir, name), noteVersion, &n); loadErr != nil && !fsx.Missing(loadErr) {
 			err = errors.Join(err, fmt.Errorf("cannot read the note of an unfinished removal: %w", loadErr))
-		} else if filepath.IsAbs(string(n.Path)) && exists(n.aside()) {
+		} else if filepath.IsAbs(string(n.Path)) && fsx.Exists(n.aside()) {
 			notes = append(notes, n)
 		}
 	}
@@ -85,7 +85,7 @@ func dropSpentNotes(repo *kind.Repo) {
 	for _, name := range names {
 		var n note
 		path := repo.Store().Path(notesDir, name)
-		if strings.HasSuffix(name, ".tmp") || fsx.LoadJSON(path, noteVersion, &n) == nil && !exists(n.aside()) {
+		if strings.HasSuffix(name, ".tmp") || fsx.LoadJSON(path, noteVersion, &n) == nil && !fsx.Exists(n.aside()) {
 			_ = fsx.Unlink(path)
 		}
 	}
@@ -97,7 +97,7 @@ func noteOf(it *kind.Item) note {
 
 // owns reports whether an entry is the remnant's, and not that of a new worktree at its path.
 func (n note) owns(l git.Linked) bool {
-	return l.Path == n.aside() || l.Path == string(n.Path) && !exists(l.Path)
+	return l.Path == n.aside() || l.Path == string(n.Path) && !fsx.Exists(l.Path)
 }
 
 // entry finds the remnant's entry, which git may have pruned.
@@ -122,7 +122,7 @@ func (n note) item(ctx context.Context, env *kind.Env) kind.Item {
 		Finding: report.Finding{Rule: ruleRemnant, Target: string(n.Path), Details: map[string]string{"remnant": n.aside()}},
 		OID:     n.Commit, Data: &data{Path: n.Path, Branch: n.Branch},
 	}
-	if exists(it.Target) {
+	if fsx.Exists(it.Target) {
 		it.Target = n.aside()
 	}
 	look, err := inuse.Seen(ctx, env)

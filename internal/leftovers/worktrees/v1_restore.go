@@ -43,12 +43,12 @@ func restoreWorktree(ctx context.Context, job *kind.Job, it *kind.Item) {
 		return
 	}
 	_, listed, err := entryAt(job.Repo.Git, it.Target)
-	switch inTrash := exists(job.TrashPath(it)); {
+	switch inTrash := fsx.Exists(job.TrashPath(it)); {
 	case err != nil:
 		it.Fail(err)
-	case listed && !inTrash && (exists(it.Target) || !exists(n.aside())):
+	case listed && !inTrash && (fsx.Exists(it.Target) || !fsx.Exists(n.aside())):
 		it.Spare(notRemoved)
-	case exists(it.Target):
+	case fsx.Exists(it.Target):
 		it.Fail(fmt.Errorf("something else is there now: move it away and undo again. The reaped worktree was at %s", it.OID))
 	case listed && inTrash:
 		it.Fail(errors.New("git has another worktree registered there: run git worktree prune, and undo again"))
@@ -103,7 +103,7 @@ func rebuild(ctx context.Context, job *kind.Job, it *kind.Item, n note) error {
 
 // clearAside leaves an empty directory to build in, and a note that says so.
 func clearAside(ctx context.Context, job *kind.Job, it *kind.Item, n note) error {
-	if exists(n.aside()) {
+	if fsx.Exists(n.aside()) {
 		var earlier note
 		if err := fsx.LoadJSON(notePath(job.Repo, string(n.Path)), noteVersion, &earlier); err != nil {
 			return fmt.Errorf("%s is in the way: see what it holds, delete it and undo again (%w)", n.aside(), err)
@@ -132,7 +132,7 @@ func reinstate(ctx context.Context, job *kind.Job, it *kind.Item, n note) (git.L
 	if found || err != nil {
 		return l, err
 	}
-	if !exists(job.TrashPath(it)) {
+	if !fsx.Exists(job.TrashPath(it)) {
 		if _, err := job.Repo.Git.Output(ctx, "worktree", "add", "--quiet", "--detach", "--no-checkout", n.aside(), n.Commit); err != nil {
 			return l, err
 		}

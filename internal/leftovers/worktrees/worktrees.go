@@ -17,6 +17,7 @@ import (
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/run/adopt"
+	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/report"
 )
@@ -73,7 +74,7 @@ func scan(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, err
 	// A removal writes its note before it moves the worktree, so the notes are read last.
 	notes, notesErr := readNotes(repo)
 	var items []kind.Item
-	linked := slices.DeleteFunc(slices.Clone(s.linked), func(l git.Linked) bool { return l.Err == nil && !env.Wants(l.Path) && exists(l.Path) })
+	linked := slices.DeleteFunc(slices.Clone(s.linked), func(l git.Linked) bool { return l.Err == nil && !env.Wants(l.Path) && fsx.Exists(l.Path) })
 	for _, n := range notes {
 		it := n.item(ctx, env)
 		it.Remover = remnantRemover

@@ -109,6 +109,12 @@ func (i Info) Oddity() string {
 // Missing reports whether err says that a path does not exist.
 func Missing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
 
+// Exists is false only if path is surely not there. It follows no symlink.
+func Exists(path string) bool {
+	_, err := Lstat(path)
+	return !Missing(err)
+}
+
 // Full reports whether err says that a disk or a quota is used up.
 func Full(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
 
