@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/fsx"
@@ -97,6 +98,14 @@ func Once[K comparable, T any](e *Env, key K, read func() (T, error)) (T, error)
 
 // Processes returns this look's one snapshot of the processes. A remover's last look takes its own.
 func (e *Env) Processes() (*proc.Snapshot, error) { return Once(e, "the snapshot", proc.Look) }
+
+// Owners says, by that snapshot, which agents are alive. Their records are read once in a look.
+func (e *Env) Owners() (*agents.Owners, error) {
+	return Once(e, "the owners", func() (*agents.Owners, error) {
+		look, err := e.Processes()
+		return agents.NewOwners(look), err
+	})
+}
 
 // Uses is what the processes of [Env.Processes] are using.
 func (e *Env) Uses(ctx context.Context) ([]proc.Use, error) {

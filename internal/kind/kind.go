@@ -1,7 +1,7 @@
 // Package kind is the contract between the sweep and each kind of thing that
 // it looks after. A kind lists items and judges them; the sweep does the rest:
 // holds, the lock, the re-check, the journal, undo and the report.
-// The package imports only report, config, store, sys and helpers.
+// The package imports only report, agents, config, store, sys and helpers.
 package kind
 
 import (

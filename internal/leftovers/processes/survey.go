@@ -32,7 +32,10 @@ func newSurvey(ctx context.Context, env *kind.Env) (*survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{env: env, owners: agents.NewOwners(look), lineages: map[int]lineage{}}
+	s := &survey{env: env, lineages: map[int]lineage{}}
+	if s.owners, err = env.Owners(); err != nil {
+		return nil, err
+	}
 	if s.all, err = look.Own(agents.Variables()); err != nil {
 		return nil, err
 	}

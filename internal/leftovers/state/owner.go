@@ -18,17 +18,9 @@ import (
 	"github.com/janitor/janitor/report"
 )
 
-func ownersOf(env *kind.Env) (*agents.Owners, error) {
-	type key struct{}
-	return kind.Once(env, key{}, func() (*agents.Owners, error) {
-		look, err := env.Processes()
-		return agents.NewOwners(look), err
-	})
-}
-
 // byOwner leaves an idle item dead only if its owner is proved gone.
 func (j judge) byOwner(it *kind.Item, changed time.Time) {
-	owners, err := ownersOf(j.env)
+	owners, err := j.env.Owners()
 	if err != nil {
 		it.Judged(report.Unknown, err.Error())
 		return

@@ -51,7 +51,7 @@ func (s *scanner) readEntry(w *worktree) {
 
 // readOwner asks after the agent that the entry names. An agent's lock means nothing once that is gone.
 func (s *scanner) readOwner(w *worktree) {
-	owners, err := s.owners()
+	owners, err := s.env.Owners()
 	if err != nil {
 		w.failed(err)
 		return

@@ -8,10 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 
-	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/kind"
@@ -50,7 +48,6 @@ type scanner struct {
 	settings *settings
 	places   places
 	linked   []git.Linked
-	owners   func() (*agents.Owners, error)
 
 	adoptions []adopt.Adoption
 	adoptErr  error
@@ -59,10 +56,6 @@ type scanner struct {
 
 func newScanner(env *kind.Env, repo *kind.Repo) (s *scanner, err error) {
 	s = &scanner{env: env, repo: repo, settings: section.In(repo.Config), places: newPlaces(repo.Config, repo.Git.CommonDir)}
-	s.owners = sync.OnceValues(func() (*agents.Owners, error) {
-		look, err := env.Processes()
-		return agents.NewOwners(look), err
-	})
 	if s.linked, err = repo.Git.Linked(); len(s.linked) > 0 {
 		s.adoptions, s.adoptErr = adopt.List(env.User, kindName)
 	}
