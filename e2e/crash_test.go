@@ -83,9 +83,8 @@ func (c *crasher) age(l leftovers) {
 	}
 }
 
-// restores checks that, after the harshest gc, undo alone brings everything back for good.
-func (c *crasher) restores(l leftovers) {
-	gc(c.Repo)
+// undoAll undoes until nothing is left to undo.
+func (c *crasher) undoAll() {
 	for undos := 0; ; undos++ {
 		result := c.Janitor("undo")
 		if result.Status == 1 && strings.Contains(result.Stderr, "nothing to undo") {
@@ -95,6 +94,12 @@ func (c *crasher) restores(l leftovers) {
 			c.T.Fatal("undo does not come to an end")
 		}
 	}
+}
+
+// restores checks that, after the harshest gc, undo alone brings everything back for good.
+func (c *crasher) restores(l leftovers) {
+	gc(c.Repo)
+	c.undoAll()
 	c.Janitor("reap").Exits(0).Prints("Nothing to do")
 	c.Whole(l.runs...)
 	for i, path := range l.orphans {

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -45,15 +44,7 @@ func (c *crasher) build() {
 func (c *crasher) standsAgain(before map[string]map[string]string) {
 	c.Git("worktree", "prune")
 	c.Git("prune", "--expire=now")
-	for undos := 0; ; undos++ {
-		result := c.Janitor("undo")
-		if result.Status == 1 && strings.Contains(result.Stderr, "nothing to undo") {
-			break
-		}
-		if result.Exits(0); undos > 3 {
-			c.T.Fatal("undo does not come to an end")
-		}
-	}
+	c.undoAll()
 	for dir, snapshot := range before {
 		c.SameTree(snapshot, c.Snapshot(dir, "node_modules"))
 	}

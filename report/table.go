@@ -14,7 +14,7 @@ import (
 )
 
 func (r *Report) writeTable(w *bufio.Writer, opts Options) error {
-	shorten := func(text string) string { return human.Escape(human.Tilde(text, opts.Home)) }
+	shorten := func(text string) string { return human.Show(text, opts.Home) }
 	rows, notes := r.rows(opts.AllRows)
 	for i := range rows {
 		for c := range rows[i] {

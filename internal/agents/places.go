@@ -1,6 +1,11 @@
 package agents
 
-import "regexp"
+import (
+	"path/filepath"
+	"regexp"
+
+	"github.com/janitor/janitor/internal/sys/fsx"
+)
 
 // Place is where a tool keeps its worktrees.
 type Place struct {
@@ -47,4 +52,26 @@ func (p Place) Fits(below string) bool {
 func (p Place) Prefix() string {
 	prefix, _ := regexp.MustCompile(p.Shape).LiteralPrefix()
 	return prefix
+}
+
+// Roots returns the place's directories, if they do not depend on a repository.
+func (p Place) Roots(a *Agent, temps []string) (roots []string) {
+	for _, base := range p.bases(a, temps) {
+		roots = append(roots, filepath.Join(base, p.Dir))
+	}
+	return roots
+}
+
+func (p Place) bases(a *Agent, temps []string) []string {
+	switch home, err := fsx.Home(); {
+	case p.In == InRoot:
+		return []string{"/"}
+	case p.In == InHome && err == nil:
+		return []string{home}
+	case p.In == InOwnDir:
+		return a.Dir.Paths()
+	case p.In == InTemp:
+		return temps
+	}
+	return nil
 }

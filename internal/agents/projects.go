@@ -62,22 +62,3 @@ func projectKeys[V any](data []byte, unmarshal func([]byte, any) error) ([]strin
 	err := unmarshal(data, &file)
 	return slices.Sorted(maps.Keys(file.Projects)), err
 }
-
-// Roots returns the place's directories, if they do not depend on a repository.
-func (p Place) Roots(a *Agent, temps []string) (roots []string) {
-	var bases []string
-	switch home, err := fsx.Home(); {
-	case p.In == InRoot:
-		bases = []string{"/"}
-	case p.In == InHome && err == nil:
-		bases = []string{home}
-	case p.In == InOwnDir:
-		bases = a.Dir.Paths()
-	case p.In == InTemp:
-		bases = temps
-	}
-	for _, base := range bases {
-		roots = append(roots, filepath.Join(base, p.Dir))
-	}
-	return roots
-}

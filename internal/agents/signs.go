@@ -134,18 +134,7 @@ func OfDeletedWorktree(dir string, temps []string) *Agent {
 
 // rootsOf returns the directories of a place in which dir could lie.
 func (a *Agent) rootsOf(place Place, dir string, temps []string) (roots []string) {
-	var bases []string
-	switch place.In {
-	case InRoot:
-		bases = []string{"/"}
-	case InHome:
-		home, _ := fsx.Home() // Without one, the root is relative and fits nothing.
-		bases = []string{home}
-	case InOwnDir:
-		bases = a.Dir.Paths()
-	case InTemp:
-		bases = temps
-	case InTop, Anywhere, BesideTop:
+	if place.In == InTop || place.In == Anywhere || place.In == BesideTop {
 		name := "/" + place.Dir
 		if place.In == BesideTop {
 			name = place.Dir
@@ -154,7 +143,7 @@ func (a *Agent) rootsOf(place Place, dir string, temps []string) (roots []string
 			return []string{dir[:i] + name}
 		}
 	}
-	for _, base := range bases {
+	for _, base := range place.bases(a, temps) {
 		if resolved, err := filepath.EvalSymlinks(base); err == nil {
 			base = resolved
 		}

@@ -82,7 +82,7 @@ func rowOf(it *kind.Item, about report.About, home string) picker.Row {
 	if it.Verdict == report.Held {
 		r.Warning = "Held: it may be wanted. Ticking takes it by force."
 	}
-	r.Name, r.Reason = human.Escape(human.Tilde(r.Name, home)), human.Escape(human.Tilde(r.Reason, home))
+	r.Name, r.Reason = human.Show(r.Name, home), human.Show(r.Reason, home)
 	return r
 }
 

@@ -165,7 +165,7 @@ func (a *app) printPlan(plan *setup.Plan) {
 func (a *app) sayWrapped(label, text string) {
 	home, _ := fsx.Home() // Without one, nothing is shortened.
 	width, indent := a.tableWidth(), strings.Repeat(" ", runewidth.StringWidth(label))
-	words := strings.Split(human.Escape(human.Tilde(text, home)), " ")
+	words := strings.Split(human.Show(text, home), " ")
 	line := label + words[0]
 	for _, word := range words[1:] {
 		if width > 0 && runewidth.StringWidth(line+" "+word) > width {

@@ -88,7 +88,7 @@ func amount(sum report.Sum) string {
 }
 
 // clean makes text from outside fit to show.
-func (p *painter) clean(text string) string { return human.Escape(human.Tilde(text, p.Home)) }
+func (p *painter) clean(text string) string { return human.Show(text, p.Home) }
 
 // line writes plain text, cut to the width.
 func (p *painter) line(text string) {

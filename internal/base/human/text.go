@@ -107,6 +107,9 @@ func Tilde(text, home string) string {
 	return strings.Join(words, " ")
 }
 
+// Show makes text from outside fit for a screen: [Tilde], then [Escape].
+func Show(text, home string) string { return Escape(Tilde(text, home)) }
+
 // CutLeft shortens a name to width columns, and keeps its end.
 func CutLeft(name string, width int) string {
 	if over := runewidth.StringWidth(name) - width; over > 0 {

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/sys/dirtree"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
@@ -49,7 +50,7 @@ func restoreWorktree(ctx context.Context, job *kind.Job, it *kind.Item) {
 	case listed && !inTrash && (fsx.Exists(it.Target) || !fsx.Exists(n.aside())):
 		it.Spare(notRemoved)
 	case fsx.Exists(it.Target):
-		it.Fail(fmt.Errorf("something else is there now: move it away and undo again. The reaped worktree was at %s", it.OID))
+		it.Fail(fmt.Errorf("%w. The reaped worktree was at %s", remove.ErrOccupied, it.OID))
 	case listed && inTrash:
 		it.Fail(errors.New("git has another worktree registered there: run git worktree prune, and undo again"))
 	default:

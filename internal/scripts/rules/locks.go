@@ -33,7 +33,7 @@ func lockPath(st *shell.Stmt, w shell.Word) string {
 	if resolved := st.Resolve(w); !strings.HasSuffix(resolved, "$()") && !shell.Positional(strings.Trim(resolved, "${}")) {
 		return strings.TrimRight(resolved, "/")
 	}
-	if st.Func != nil && !lockName(w.Text) && len(st.Reaching(w.Sole().Var)) > 0 && st.Reaching(w.Sole().Var)[0].Stmt.Func == st.Func {
+	if from := st.Reaching(w.Sole().Var); st.Func != nil && !lockName(w.Text) && len(from) > 0 && from[0].Stmt.Func == st.Func {
 		// A name such as $f means something else in each function that sets it.
 		return w.Text + ownMark + strconv.Itoa(st.Func.Index)
 	}

@@ -1,7 +1,6 @@
 package tmuxctl
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -53,7 +52,7 @@ func (s *Session) survivors(ctx context.Context, server proc.Process) ([]Survivo
 		named = table.Family(server.PID) // Windows that were shared or moved are another session's now.
 	}
 	var survivors []Survivor
-	slices.SortStableFunc(marked, func(a, b proc.Process) int { return cmp.Compare(a.Start, b.Start) })
+	slices.SortFunc(marked, proc.OldestFirst)
 	for _, p := range marked {
 		if !p.Ended() && !among(named, p) {
 			tree := table.Family(p.PID)
