@@ -244,7 +244,9 @@ func TestSavedBaselineStillApplies(t *testing.T) {
 		t.Fatal(err)
 	}
 	dir := tree(t, string(archive))
-	write(t, dir, "skills/retire/retire.sh", "") // for rules that are younger than the baseline
+	// These are for rules that are younger than the baseline.
+	write(t, dir, "skills/retire/retire.sh", "")
+	write(t, dir, "skills/retire/watch.sh", "")
 	r := audit(t, Options{Dir: dir, Baseline: baseline})
 	if wantFindings(t, r); !noted(r, "19 findings already in the baseline") {
 		t.Errorf("notes: %v", r.Fine)

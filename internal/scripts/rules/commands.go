@@ -17,6 +17,9 @@ const window = 400
 
 func head[T any](list []T) []T { return list[:min(len(list), window)] }
 
+// firstFew is head for a list whose elements each cost a window.
+func firstFew[T any](list []T) []T { return list[:min(len(list), steps)] }
+
 func containsAny(text string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(p string) bool { return strings.Contains(text, p) })
 }
@@ -66,6 +69,9 @@ func quits(s *shell.Stmt) bool {
 	last := s.Script.Stmts[f.Last]
 	return last.Name == "exit" && last.Role == shell.Body && last.Parent.Parent == f
 }
+
+// exits reports whether the command ends the whole script.
+func exits(s *shell.Stmt) bool { return quits(s) && s.Name != "return" || execs(s) }
 
 // git returns the subcommand of a git call, also one under xargs, and what follows it.
 func git(s *shell.Stmt) (string, []shell.Word) {

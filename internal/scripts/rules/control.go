@@ -86,6 +86,14 @@ func preceded(s *shell.Stmt, few int, test func(*shell.Stmt) bool) bool {
 	return before(s) || slices.ContainsFunc(callers(s.Func), before)
 }
 
+// following returns the statements after s in its own list of commands.
+func following(s *shell.Stmt) (list []*shell.Stmt) {
+	for next := s.Next; next != nil && len(list) < window; next = next.Next {
+		list = append(list, next)
+	}
+	return list
+}
+
 // withCallers adds to the statements the calls of the functions that hold them, and sorts them.
 func withCallers(list []*shell.Stmt) []*shell.Stmt {
 	all := slices.Clone(list)
@@ -110,15 +118,18 @@ func subshell(s *shell.Stmt) *shell.Stmt {
 	return nil
 }
 
-// fatal reports whether set -e ends the script when the statement fails.
-func fatal(s *shell.Stmt) bool {
+// fatal reports whether set -e ends the script when the statement fails. It does not in a function whose every caller tests it.
+func fatal(s *shell.Stmt) bool { return s.Options().Errexit && unexcused(s, 3) }
+
+func unexcused(s *shell.Stmt, depth int) bool {
 	for at := s; at != nil && at != s.Func; at = at.Parent {
 		if at.Role == shell.Cond || at.Role == shell.Left || at.Negated || at.Background ||
 			at.Role == shell.Subst && (at.Parent.Name != "" || at.Parent.IsLoop()) {
 			return false
 		}
 	}
-	return s.Options().Errexit
+	calls := callers(s.Func)
+	return depth == 0 || len(calls) == 0 || slices.ContainsFunc(calls, func(call *shell.Stmt) bool { return unexcused(call, depth-1) })
 }
 
 // execs reports whether the statement replaces the shell with another program.

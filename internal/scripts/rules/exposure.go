@@ -102,11 +102,17 @@ func whole(s *shell.Stmt) *shell.Stmt {
 	return s
 }
 
-// canFail is false for a function of the script that has no slow command to fail, and returns no failure.
+// canFail is false for a function of the script that returns no failure, and either has no slow command to fail or
+// sees to its own failures, as one does that ends in "return 0".
 func canFail(call *shell.Stmt) bool {
 	fn := call.Script.Funcs[call.Name]
-	return fn == nil || slices.ContainsFunc(head(fn.Inside()), func(s *shell.Stmt) bool {
-		return quits(s) && len(s.Args) > 0 && !s.Has("0") || acts(s) && !quick(s) && fatal(s) && s.Script.Funcs[s.Name] == nil
+	if fn == nil {
+		return true
+	}
+	last := call.Script.Stmts[fn.Last]
+	careful := last.Name == "return" && last.Has("0")
+	return slices.ContainsFunc(head(fn.Inside()), func(s *shell.Stmt) bool {
+		return quits(s) && len(s.Args) > 0 && !s.Has("0") || !careful && acts(s) && !quick(s) && fatal(s) && s.Script.Funcs[s.Name] == nil
 	})
 }
 

@@ -109,12 +109,19 @@ func (t *trail) output(list []*shell.Stmt) {
 			for _, w := range st.Args {
 				t.word(st, w)
 			}
-		case st.Is("cat", "head", "tail", "cut", "jq", "awk", "sed", "grep") && st.Role != shell.Right:
+		case st.Is("python", "python3") && len(st.Args) > 1 && st.Args[0].Text == "-c" && opensState(st.Args[1].Text):
+			t.file(st, st.Args[len(st.Args)-1])
+		case st.Is("cat", "head", "tail", "cut", "jq", "yq", "awk", "sed", "grep") && st.Role != shell.Right:
 			if operands := st.Operands(); len(operands) > 0 {
 				t.file(st, operands[len(operands)-1])
 			}
 		}
 	}
+}
+
+// opensState reports whether Python code takes a value from a file, and does not look at the process itself.
+func opensState(code string) bool {
+	return strings.Contains(code, "open(") && !containsAny(code, "/proc", "psutil", "subprocess")
 }
 
 // input follows what a statement reads from standard input.

@@ -77,6 +77,7 @@ git worktree add "$d"`,
 [ "$answer" = y ] && git branch -D "$b"`,
 			`if [ "$force" = 1 ]; then git worktree remove --force "$w"; fi`,
 			`rm -rf "$worktree/node_modules"`,
+			`rm -rf "$wt_data"`,
 		},
 		script: checkForcedRemoval,
 	}
@@ -115,7 +116,7 @@ func checkForcedRemoval(p *Pass, s *shell.Script) {
 			fix = "Use `git branch -d`, or first check that the tip is merged or pushed."
 		}
 		closesPull := earlier(st, lookBack/4, func(s *shell.Stmt) bool { return s.Name == "gh" && s.Has("pr") && s.Has("close") })
-		fault := p.report(siteOf(st), "%s", reason).lowIf(!sweeps, Often).mildIf(!sweeps && (closesPull || f.remade()) || f.listedInTemp()).noiseIf(noise)
+		fault := p.report(siteOf(st), "%s", reason).lowIf(!sweeps, Sometimes).mildIf(!sweeps && (closesPull || f.remade()) || f.listedInTemp()).noiseIf(noise)
 		fault.Fix, fault.Habit = fix, reason
 	}
 }
@@ -163,7 +164,7 @@ func optionsOf(st *shell.Stmt, args []shell.Word) (short string, long []string) 
 func (f forced) isWorktree() bool {
 	dir, name := path.Split(strings.TrimRight(f.target.Text, "/*"))
 	named := func(text string) bool { return nameHas(text, "worktree", "worktrees", "wt") }
-	if named(name) && !nameHas(name, "lock", "log", "logs", "state", "cache", "meta", "admin", "file", "link", "target", "modules", "git") ||
+	if named(name) && !nameHas(name, "lock", "log", "logs", "state", "cache", "data", "meta", "admin", "file", "link", "target", "modules", "git") ||
 		strings.HasPrefix(name, "$") && strings.HasSuffix(dir, "worktrees/") && !strings.Contains(dir, ".git/") {
 		return true
 	}

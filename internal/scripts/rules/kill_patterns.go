@@ -60,6 +60,14 @@ func meantForAll(st *shell.Stmt) bool {
 	return askedFor(st, words...) || nameHas(path.Base(st.Script.File.Path), words...)
 }
 
+// freesGivenPort knows a command such as kill_port, whose whole job is to end what holds the port that its user names.
+func freesGivenPort(st *shell.Stmt) bool {
+	name := st.Func.Declares()
+	return nameHas(name, "kill") && nameHas(name, "port") && !slices.ContainsFunc(callers(st.Func), func(call *shell.Stmt) bool {
+		return call.Parent == nil || !call.Parent.IsTest()
+	})
+}
+
 // specific reports whether a name or pattern is unlikely to match anyone else's process: it is the name
 // of a program that agents and people do not share, it is a whole command or a particular phrase, or it holds the path of this copy of the project.
 func specific(s *shell.Stmt) bool {

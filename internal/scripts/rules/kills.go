@@ -58,13 +58,14 @@ func checkKill(p *Pass, at Site, st *shell.Stmt) {
 	for _, picker := range pickers {
 		switch {
 		case picker.Name == "fuser", picker.Name == "lsof" && picker.Flag("i"):
-			p.report(at, "kills whatever uses the port or file, whoever started it").atMost(report.Medium).Fix = killByID
+			p.report(at, "kills whatever uses the port or file, whoever started it").
+				atMost(report.Medium).mildIf(freesGivenPort(st)).Fix = killByID
 		case picker.Name == "ps" && listsAll(picker):
 			p.report(at, "kills what it picks from the list of all processes, whoever started it").
 				lowIf(!filtersGenerically(picker), Sometimes).mildIf(meantForAll(st)).Fix = killByID
 		case picker.Is("pkill", "pgrep", "killall", "pidof") && !narrowed(picker):
 			broad := picksGenerically(picker)
-			p.report(at, "kills every process that matches %s, whoever started it", brief(patternOf(picker))).
+			p.report(at, "kills whatever matches %s, whoever started it", brief(patternOf(picker))).
 				lowIf(!broad, Sometimes).mildIf(!broad && specific(picker) || meantForAll(st)).Fix = killByID
 		default:
 			continue

@@ -122,7 +122,7 @@ func checkLeakedJob(p *Pass, s *shell.Script) {
 			continue
 		}
 		if g := exposure(made, ends); g.mishap > none {
-			p.report(siteOf(job), "the background job is left running %s", g).mildIf(g.mishap < fails)
+			p.report(siteOf(job), "the background job is left running %s", g).lowIf(g.mishap < fails, Often)
 		}
 	}
 }

@@ -15,14 +15,10 @@ func leakedResource() *Rule {
 		Notes: "A trap that names it is clean-up, and so is a removal on the failing branch. What the script hands on is no leak: a " +
 			"path that it prints, exports or gives to a background job, a worktree that it never removes, and a ref that it " +
 			"neither fetches nor deletes.",
-		Lesser: "it is a temporary file or directory, or is left only by a signal or by a quick command that fails",
+		Lesser: "it is a worktree or a temporary path, or is left only by a signal or by a quick command that fails",
 		Impact: "Each run that fails or is interrupted leaves one behind, and nothing ever collects them.",
 		Fix:    "Remove it in the script's EXIT trap. Add to the trap if there is one, since a second replaces the first.",
 		Fires: []string{
-			`set -e
-git worktree add "$dir" HEAD
-review
-git worktree remove "$dir"`,
 			`set -e
 git update-ref "refs/cr/pr$n" "$sha"
 review
@@ -63,8 +59,16 @@ rm -r "$d"`,
 			`d=$(mktemp -d)
 make -C "$d"
 rm -r "$d"`,
+			`set -e
+git worktree add "$dir" HEAD
+review
+git worktree remove "$dir"`,
 		},
 		Quiet: []string{
+			`set -e
+git update-ref "refs/cr/pr$n" "$sha"
+trap 'git update-ref -d "refs/cr/pr$n"' EXIT
+review`,
 			`set -e
 git worktree add "$dir" HEAD
 trap 'git worktree remove "$dir"' EXIT
@@ -170,7 +174,7 @@ func checkLeakedResource(p *Pass, s *shell.Script) {
 		}
 		if sub == "worktree" && len(args) > 0 && args[0].Text == "add" && !p.traps(s).runs("worktree") && !p.traps(s).removesAny(call) {
 			if g := exposure(call, undoing(call, "worktree", "remove")); g.mishap > none {
-				p.report(siteOf(call), "the worktree is left behind %s", g).mildIf(g.mishap < fails).
+				p.report(siteOf(call), "the worktree is left behind %s", g).lowIf(true, Often).mildIf(g.mishap < fails).
 					Fix = "Remove it in the script's EXIT trap, without --force, so that one with work in it stays."
 			}
 		}

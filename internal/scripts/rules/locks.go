@@ -30,7 +30,7 @@ type lockSet struct {
 }
 
 func lockPath(st *shell.Stmt, w shell.Word) string {
-	if resolved := st.Resolve(w); !strings.HasSuffix(resolved, "$()") && !shell.Positional(strings.Trim(resolved, "${}")) {
+	if resolved := withArguments(st, w, 2); !strings.HasSuffix(resolved, "$()") && !shell.Positional(strings.Trim(resolved, "${}")) {
 		return strings.TrimRight(resolved, "/")
 	}
 	if from := st.Reaching(w.Sole().Var); st.Func != nil && !lockName(w.Text) && len(from) > 0 && from[0].Stmt.Func == st.Func {
@@ -40,6 +40,24 @@ func lockPath(st *shell.Stmt, w shell.Word) string {
 	return w.Text
 }
 
+// withArguments resolves a word, and fills in a parameter for which every caller gives the same.
+func withArguments(st *shell.Stmt, w shell.Word, depth int) string {
+	resolved := st.Resolve(w)
+	for _, name := range []string{"1", "2", "3"} {
+		if depth == 0 || !strings.Contains(resolved, "${"+name+"}") {
+			continue
+		}
+		var given []string
+		for call, arg := range passed(st, name) {
+			given = append(given, withArguments(call, arg, depth-1))
+		}
+		if given = slices.Compact(given); len(given) == 1 {
+			return strings.ReplaceAll(resolved, "${"+name+"}", given[0])
+		}
+	}
+	return resolved
+}
+
 // find returns the lock that a word names, or nil. With create, any path becomes one.
 func (set *lockSet) find(st *shell.Stmt, w shell.Word, create bool) *lock {
 	if w.Text == "" || w.Text == "/dev/null" {
@@ -47,7 +65,7 @@ func (set *lockSet) find(st *shell.Stmt, w shell.Word, create bool) *lock {
 	}
 	at := lockPath(st, w)
 	l := set.byPath[at]
-	if l == nil && (create || (lockName(w.Text) || lockName(at)) && set.byPath[path.Dir(at)] == nil && !manifest(at)) {
+	if l == nil && (create || (lockName(w.Text) || lockName(lastWords(at))) && set.byPath[path.Dir(at)] == nil && !manifest(at)) {
 		l = &lock{written: w.Text, path: at}
 		set.all, set.byPath[at] = append(set.all, l), l
 	}
@@ -58,9 +76,16 @@ func lockName(text string) bool {
 	return nameHas(path.Base(text), "lock", "lockfile", "lockdir", "mutex", "lck")
 }
 
+// lastWords leaves out what a name is derived from: "a.lock.old.$$" is no lock, though "a.lock.d" is.
+func lastWords(at string) string {
+	pieces := strings.Split(path.Base(at), ".")
+	return strings.Join(pieces[max(0, len(pieces)-2):], ".")
+}
+
 // manifest knows the files in which package managers pin versions.
 func manifest(at string) bool {
-	return nameHas(path.Base(at), "json", "yaml", "yml", "yarn", "cargo", "poetry", "gemfile", "uv", "flake", "bun", "composer", "pipfile")
+	return oneOf(path.Ext(at), ".json", ".yaml", ".yml") && strings.Contains(path.Base(at), "-lock.") ||
+		nameHas(path.Base(at), "yarn", "cargo", "poetry", "gemfile", "uv", "flake", "bun", "composer", "pipfile")
 }
 
 func locksOf(s *shell.Script) []*lock {
@@ -95,7 +120,7 @@ func (set *lockSet) note(st *shell.Stmt) {
 		each(st.Operands(), takes)
 	case st.Name == "ln" && !st.Flag("f") && len(st.Args) > 0:
 		each(st.Args[len(st.Args)-1:], takes)
-	case st.Is("echo", "printf", "date", ":") && len(st.Redirs) > 0 && st.Redirs[0].Op == syntax.RdrOut:
+	case st.Is("echo", "printf", "date", "cat", ":") && len(st.Redirs) > 0 && st.Redirs[0].Op == syntax.RdrOut:
 		each([]shell.Word{shell.NewWord(st.Redirs[0].Word)}, takes)
 	case st.Is("[", "[[", "test") && containsAny(st.Source(st.Cmd), "-f ", "-e ", "-d "):
 		each(examined(st), func(l *lock) *[]*shell.Stmt { return &l.tests })
@@ -166,8 +191,8 @@ func nearProbe(s *shell.Stmt) bool {
 	})
 }
 
-// takeover returns a removal of someone else's lock, judged stale, on the way to taking it.
-func (l *lock) takeover() *shell.Stmt {
+// takeovers returns the removals of someone else's lock, judged stale, on the way to taking it.
+func (l *lock) takeovers() (found []*shell.Stmt) {
 	for _, rm := range l.removals {
 		if !earlier(rm, staleLookBack, func(s *shell.Stmt) bool { return runs(s, 1, probesStaleness) }) {
 			continue
@@ -177,11 +202,12 @@ func (l *lock) takeover() *shell.Stmt {
 				retried := take.Loop() != nil && take.Loop().Contains(at) && take.Checked() && !holds(take, at)
 				return take.Func == at.Func && (take.Index > at.Index && leadsTo(at, take) || retried)
 			}) {
-				return rm
+				found = append(found, rm)
+				break
 			}
 		}
 	}
-	return nil
+	return found
 }
 
 // holds reports whether a statement is on the branch where a take has succeeded.

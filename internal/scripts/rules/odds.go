@@ -5,7 +5,7 @@ import "github.com/janitor/janitor/report"
 // Odds is how often a form of a fault is worth fixing. docs/scripts.md has the samples.
 type Odds int
 
-// Only a form that is Usually worth fixing, 85% of the time or more, may be high or medium.
+// Only a form that is Usually worth fixing, about three times in four or more, may be high or medium.
 const (
 	Seldom    Odds = iota
 	Sometimes      // about a quarter of the time

@@ -75,7 +75,7 @@ func checkReplacedTrap(p *Pass, s *shell.Script) {
 	all, reported := exitTraps(head(traps)), map[*shell.Stmt]bool{}
 	for i, second := range all {
 		first, ok := inForce(all[max(0, i-steps):i], second.at)
-		if !ok || first.trap == second.trap || reported[second.trap] || oneOf(trapAction(second.trap).Text, "-", "") {
+		if !ok || first.trap == second.trap || reported[second.trap] || resets(second.trap) {
 			continue
 		}
 		if lost := dropped(first, second); lost != "" {
@@ -87,7 +87,7 @@ func checkReplacedTrap(p *Pass, s *shell.Script) {
 
 func exitTraps(traps []*shell.Stmt) (all []setting) {
 	for _, trap := range traps {
-		if len(trap.Args) < 2 || !trap.Has("EXIT", "exit", "0") {
+		if !onExit(trap) {
 			continue
 		}
 		all = append(all, setting{trap, trap})

@@ -46,7 +46,7 @@ type Rule struct {
 func All() []*Rule {
 	return []*Rule{
 		forcedRemoval(), unguardedDelete(),
-		unsafeLock(), unverifiedPid(), tmuxPrefixTarget(), leakedResource(), leakedJob(),
+		unverifiedPid(), tmuxPrefixTarget(), resumingTrap(), expiredLocal(), unsafeLock(), leakedJob(), leakedResource(),
 		replacedTrap(), fixedTempName(), swallowedException(), uncheckedCd(), busyWait(), sleepAfterSpawn(), tmuxServerMismatch(),
 		bashSource(), sourcedEnv(),
 		unvalidatedInput(), fixedSleep(), coarsePoll(), maskedStatus(), silentFailure(), pathClimb(), duplicateBlock(), trappedHelper(),

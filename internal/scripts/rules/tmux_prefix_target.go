@@ -11,7 +11,8 @@ func tmuxPrefixTarget() *Rule {
 		Finds: "a tmux command that types into, restarts or changes a target which tmux may match by prefix",
 		Notes: "A target is exact if it has `=`, is an id, was printed by tmux, holds a time or a process id, or has just been " +
 			"looked up by its whole name. Commands that only read are left alone, and kills are `unguarded-delete`'s.",
-		Lesser: "the name does not end in a number or in a variable that is named like one, was just made or may be an id, or the command only changes layout or settings",
+		Lesser: "the name is fixed and ends in no number, ends in an id or a role, was just made or may be an id; it is in a skill; " +
+			"or the command only changes layout or settings",
 		Impact: "Once worker-1 is gone, what was meant for it goes to worker-10.",
 		Fix:    exactTarget,
 		Fires: []string{
@@ -24,12 +25,12 @@ tell "agent-$n" hello`,
 			`to="job-$n:0"
 $TMUX_BIN send-keys -t "$to" q`,
 			`for s in job-1 job-2; do mux send-keys -t "$s" q; done`,
-		},
-		Mild: []string{
 			`tmux set-buffer "$text" \; paste-buffer -t "$session"`,
 			`tmux has-session -t "=$boss" && tmux send-keys -t "$name" q`,
 			`tmux has-session -t "$name" || tmux new-session -d -s "$name"
 tmux send-keys -t "$name" go Enter`,
+		},
+		Mild: []string{
 			`tmux send-keys -t main q`,
 			`tmux send-keys -t "$session:0" q`,
 			`tmux send-keys -t "$target" q`,
@@ -37,6 +38,7 @@ tmux send-keys -t "$name" go Enter`,
 			`tmux join-pane -s "job-$n" -t =main:`,
 			`tmux new-session -d -s "$name"
 tmux send-keys -t "$name" go Enter`,
+			`tmux send-keys -t "team-$role" q`,
 		},
 		Quiet: []string{
 			`tmux send-keys -t "=agent-$n:" "$task" Enter`,
@@ -68,7 +70,7 @@ func checkTmuxPrefixTarget(p *Pass, s *shell.Script) {
 			}
 			if target, loose := looseTarget(st, call); loose > exact {
 				p.report(siteOf(st), "tmux takes the target %s as a prefix, so %s can reach another", brief(target), call.command).
-					lowIf(loose < counted, Often).noiseIf(!types || loose < oneOfMany)
+					lowIf(loose < sibling, Often).noiseIf(!types || loose < oneOfMany)
 				break
 			}
 		}
@@ -88,8 +90,12 @@ func checkTmuxKill(p *Pass, st *shell.Stmt) {
 			continue
 		}
 		if target, loose := looseTarget(st, call); loose > exact {
-			p.report(siteOf(st), "tmux takes the target %s as a prefix, so it can kill another session", brief(target)).
-				lowIf(loose < counted, Often).mildIf(loose < oneOfMany).noiseIf(loose == unclear).Fix = exactTarget
+			fault := p.report(siteOf(st), "tmux takes the target %s as a prefix, so it can kill another session", brief(target)).
+				lowIf(loose < sibling, Sometimes).noiseIf(loose == unclear)
+			if loose < counted {
+				fault.atMost(report.Medium)
+			}
+			fault.Fix = exactTarget
 			return
 		}
 	}

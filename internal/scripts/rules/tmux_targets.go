@@ -23,8 +23,10 @@ const (
 	steady
 	// fixedName is a word, which only a name that someone else chose can extend.
 	fixedName
-	// oneOfMany ends in a variable, so its own siblings may extend it.
+	// oneOfMany ends in a variable that holds an id or a role, which is seldom the start of another.
 	oneOfMany
+	// sibling ends in another variable, such as a project's name, so its own siblings may extend it.
+	sibling
 	// counted ends in a number, so they do.
 	counted
 )
@@ -52,6 +54,10 @@ func looseTarget(st *shell.Stmt, call tmuxCall) (written string, worst looseness
 	checked := func(s *shell.Stmt) bool { return checksExactly(s) && (s.Func != st.Func || namesSame(s, st, written)) }
 	if worst > exact && preceded(st, lookBack/4, checked) {
 		return "", exact
+	}
+	if worst == sibling && (st.Script.File.Skill || strings.Contains(written, ":")) {
+		// A skill speaks of the session that it runs in, and a script names its own windows.
+		worst = oneOfMany
 	}
 	if worst > unclear && justMade(st, written) {
 		worst = unclear
@@ -116,8 +122,10 @@ func judgeName(name string) looseness {
 		return unclear
 	case numbered(name):
 		return counted
-	case strings.ContainsAny(name[len(name)-1:], "})*"):
+	case strings.HasSuffix(name, "}") && nameHas(name[max(0, strings.LastIndex(name, "${")):], "id", "uuid", "hash", "ts", "timestamp", "role"):
 		return oneOfMany
+	case strings.ContainsAny(name[len(name)-1:], "})*"):
+		return sibling
 	case strings.ContainsAny(name, "-_"):
 		return steady
 	}

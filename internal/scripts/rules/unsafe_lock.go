@@ -10,15 +10,17 @@ import (
 func unsafeLock() *Rule {
 	return &Rule{
 		Name: "unsafe-lock", Area: robustness, Severity: report.Medium, Effort: report.Small,
-		Finds: "a lock that an early exit leaves behind, that is unlinked while it may be held, or that two runs can take at once",
+		Finds: "a lock that an early exit leaves behind, that is removed while it may be held, or that two runs can take at once",
 		Notes: "A lock is a path with `lock` or `mutex` in its name, or one that `flock` opens. It is not left behind if a trap removes it, " +
-			"or if the script breaks stale locks. Breaking one is a race unless a rename or a second lock picks one winner. " +
-			"Removing git's `index.lock` counts unless its age or its owner is checked.",
-		Lesser: "the race is only between two runs that start in the same instant, only quick commands can strand the lock, or a skill gives the removal as a remedy",
+			"or if the script breaks stale locks. Breaking one is a race unless a rename or a second lock picks one winner. A trap that is " +
+			"set before the lock is taken removes it for the run that lost. Removing git's `index.lock` counts unless its age or its owner is checked.",
+		Lesser: "the harm needs a race, as when a stale lock is broken or a file under `flock` is unlinked; only a signal or a quick command " +
+			"can strand the lock; or a skill gives the removal as a remedy",
 		Impact: "Every later run waits for a lock that nobody holds, or two runs work on the same state at once.",
 		Fix:    "Use `flock` on a file that is never removed: the kernel lets go when the holder ends.",
 		Fires: []string{
-			`mkdir "$state/deploy.lock" || exit
+			`set -e
+mkdir "$state/deploy.lock" || exit
 deploy
 rmdir "$state/deploy.lock"`,
 			`take() { until mkdir "$LOCK_DIR"; do sleep 1; done; }
@@ -30,24 +32,19 @@ drop`,
 (set -C; echo $$ >"$lockfile") || exit
 build
 rm -f "$lockfile"`,
-			`exec 9>"$f"
-flock 9
-work
-rm -f "$f"`,
-			`flock -n "$guard" true || rm "$guard"`,
-			`{ flock -w 5 8 && save; } 8>>db.lock
-unlink db.lock`,
-			`until mkdir "$lock"; do
-  kill -0 "$(cat "$lock/pid")" || rm -rf "$lock"
-done`,
-			`clear_old() { [ -n "$(find "$lock" -mmin +5)" ] && rmdir "$lock"; }
-until mkdir "$lock"; do clear_old; done`,
 			`rm -f "$repo/.git/index.lock"`,
-			`save() { (flock $flock_args -w 5 9 && write) 9>"$STATE_LOCK"; }
-save || rm -f "$STATE_LOCK"`,
-			`if command -v flock; then flock "$guard" start; else
-  until mkdir "$lock"; do kill -0 "$(cat "$lock/pid")" || rm -rf "$lock"; done
-fi`,
+			`set -e
+lock=$dir/state.json.lock
+mkdir "$lock" || exit
+deploy
+rmdir "$lock"`,
+			`trap 'rmdir "$lock"' EXIT
+mkdir "$lock" || exit
+deploy`,
+			`drop() { rm -f "$LOCK"; }
+take() { exec 9>"$LOCK"; if ! flock -w 5 9; then exit 1; fi; }
+trap drop EXIT
+take`,
 		},
 		Mild: []string{
 			`[ -e "$lock" ] && exit
@@ -65,6 +62,37 @@ rmdir a.lock`,
   mkdir "$lock" && { refresh; rmdir "$lock"; }
   sleep 30
 done`,
+			`exec 9>"$f"
+flock 9
+work
+rm -f "$f"`,
+			`flock -n "$guard" true || rm "$guard"`,
+			`{ flock -w 5 8 && save; } 8>>db.lock
+unlink db.lock`,
+			`until mkdir "$lock"; do
+  kill -0 "$(cat "$lock/pid")" || rm -rf "$lock"
+done`,
+			`clear_old() { [ -n "$(find "$lock" -mmin +5)" ] && rmdir "$lock"; }
+until mkdir "$lock"; do clear_old; done`,
+			`save() { (flock $flock_args -w 5 9 && write) 9>"$STATE_LOCK"; }
+save || rm -f "$STATE_LOCK"`,
+			`if command -v flock; then flock "$guard" start; else
+  until mkdir "$lock"; do kill -0 "$(cat "$lock/pid")" || rm -rf "$lock"; done
+fi`,
+			`mkdir a.lock || exit
+deploy
+rmdir a.lock`,
+			`set -e
+save() { mkdir a.lock || return; deploy; rmdir a.lock; }
+save || echo failed`,
+			`set -e
+save() { upload; return 0; }
+mkdir a.lock || exit
+save
+rmdir a.lock`,
+			`clear_old() { local old=$1; kill -0 "$(cat "$old/pid")" || rm -rf "$old"; }
+lock=$dir/a.lock
+until mkdir "$lock"; do clear_old "$lock"; done`,
 		},
 		Quiet: []string{
 			`exec 9>"$state/deploy.lock"
@@ -97,13 +125,25 @@ if command -v flock; then exec 9>&-; else rm -r "$lock"; fi`,
 			`pgrep -x git || rm -f .git/index.lock`,
 			`show() { local f=$1; { flock -s 9; cat "$f"; } 9<"$f"; }
 forget() { local f; f=$(token_file); rm -f "$f"; }`,
+			`drop() { [ "$held" = 1 ] && rmdir "$lock"; }
+trap drop EXIT
+mkdir "$lock" || exit
+held=1`,
+			`if mkdir "$lock"; then trap 'rmdir "$lock"' EXIT; else sleep 5; mkdir "$lock" || exit; fi`,
+			`set -e
+copy=$dir/a.lock.old.$$
+ln a "$copy"
+compare
+rm "$copy"`,
 		},
 		script: checkUnsafeLock,
 	}
 }
 
 func checkUnsafeLock(p *Pass, s *shell.Script) {
-	for _, l := range locksOf(s) {
+	locks := locksOf(s)
+	checkEarlyRelease(p, s, locks)
+	for _, l := range locks {
 		switch {
 		case len(l.flocks) > 0:
 			checkUnlinked(p, l)
@@ -130,7 +170,7 @@ func checkUnlinked(p *Pass, l *lock) {
 		}
 		loser := slices.ContainsFunc(conditions(rm, nil), func(c *shell.Stmt) bool { return c.Name == "flock" })
 		p.report(siteOf(rm), "unlinks %s, so the next run locks a new file while the old one is still held", brief(l.written)).
-			noiseIf(!waits && !loser).Fix = "Leave the file in place. The lock ends with its holder, and the file alone means nothing."
+			lowIf(true, Sometimes).noiseIf(!waits && !loser).Fix = "Leave the file in place. The lock ends with its holder, and the file alone means nothing."
 	}
 }
 
@@ -138,10 +178,11 @@ func checkUnlinked(p *Pass, l *lock) {
 const staleLookBack = 30
 
 func checkTaken(p *Pass, l *lock) {
-	if rm := l.takeover(); rm != nil {
-		if !l.serialized(rm) {
+	if all := l.takeovers(); len(all) > 0 {
+		if i := slices.IndexFunc(all, func(rm *shell.Stmt) bool { return !l.serialized(rm) }); i >= 0 {
+			rm := all[i]
 			p.report(siteOf(rm), "two runs can both find %s stale, and the second then removes the lock that the first has taken", brief(l.written)).
-				lowIf(!l.polled(rm), Sometimes)
+				lowIf(true, Sometimes).noiseIf(!l.polled(rm))
 		}
 		return
 	}
@@ -149,7 +190,7 @@ func checkTaken(p *Pass, l *lock) {
 	heals := slices.ContainsFunc(l.tests, nearProbe) || slices.ContainsFunc(l.takes, nearProbe)
 	if traps := p.traps(take.Script); !heals && !traps.releases(take) {
 		if g := exposure(take, l.removals); g.mishap > none {
-			p.report(siteOf(take), "the lock %s is left behind %s", brief(l.written), g).lowIf(g.mishap == stumbles, Sometimes).
+			p.report(siteOf(take), "the lock %s is left behind %s", brief(l.written), g).lowIf(g.mishap < fails, Sometimes).
 				Fix = "Release it in the script's EXIT trap, from the moment that it is taken, or use `flock`."
 			return
 		}

@@ -14,7 +14,8 @@ func unverifiedPid() *Rule {
 		Finds: "a kill of a process id from a file, with no look at what that process now is",
 		Notes: "`kill -0` proves only that some process has the id. A look at its command or start time, by `ps` or under `/proc`, " +
 			"is a check. A file that this run has just written, made with `mktemp` or named after `$$` cannot be stale.",
-		Lesser: "it is a SIGKILL after a gentler kill, or is in a skill, whose reader sees what it kills",
+		Lesser: "the id is a field of a record, which a supervisor mostly keeps current; it is a SIGKILL after a gentler kill; " +
+			"or it is in a skill, whose reader sees what it kills",
 		Impact: "After a crash or a reboot the file outlives its process, the id is given out again, and the script kills a stranger.",
 		Fix:    "Before the kill, compare `ps -o args= -p \"$pid\"`, or the start time, with what was started.",
 		Fires: []string{
@@ -35,13 +36,14 @@ if ps -p "$pid" >/dev/null; then kill -9 "$pid"; fi`,
 			`saved() { cat "$dir/$1.pid" 2>/dev/null; }
 finish() { kill -- "-$1"; }
 finish "$(saved web)"`,
-			`pid=$(jq -r .pid state.json)
-kill "$pid"`,
 		},
 		Mild: []string{
 			"-- SKILL.md --\n~~~sh\nkill $(cat a.pid)\n~~~",
 			`kill "$child"
 kill -9 "$(cat child.pid)"`,
+			`pid=$(jq -r .pid state.json)
+kill "$pid"`,
+			`kill "$(python3 -c "import json; print(json.load(open('$state'))['pid'])")"`,
 		},
 		Quiet: []string{
 			`pid=$(cat "$state/server.pid")
@@ -66,6 +68,7 @@ kill "$pid"`,
 			`echo "$BASHPID" >a.pid
 kill "$(cat a.pid)"`,
 			`kill $(cat "/proc/$$/task/$$/children")`,
+			`kill "$(python3 -c "import os; print(os.getppid())")"`,
 		},
 		script: checkUnverifiedPid,
 	}
@@ -74,12 +77,15 @@ kill "$(cat a.pid)"`,
 func checkUnverifiedPid(p *Pass, s *shell.Script) {
 	for _, st := range s.Calls("kill", "xargs", "pkill") {
 		stale := st.Name == "pkill" && ends(st) && st.Has("-F", "--pidfile") && !st.Has("-L", "--logpidfile", "-x", "-f")
+		ledger := false
 		if kills(st) && !escalates(st) {
 			from := traceArgs(st)
+			ledger = from.has(func(s *shell.Stmt) bool { return s.Is("jq", "yq", "python", "python3") })
 			stale = slices.ContainsFunc(from.files, outlivesRun) && !from.examinedBy(identifies)
 		}
 		if stale {
-			p.report(siteOf(st), "kills the process id from a file, which another process may have by now").mildIf(s.File.Skill || lastResort(st))
+			p.report(siteOf(st), "kills the process id from a file, which another process may have by now").
+				lowIf(ledger, Sometimes).mildIf(s.File.Skill || lastResort(st))
 		}
 	}
 }

@@ -1,0 +1,133 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+func expiredLocal() *Rule {
+	return &Rule{
+		Name: "expired-local", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
+		Finds: "an EXIT trap that cleans up by a local variable of a function which has returned by then",
+		Notes: "A variable in double quotes is filled in when the trap is set, and is safe. So is a function that exits, clears the trap " +
+			"or runs only in a subshell.",
+		Lesser: "`set -eu` is off or the variable has a default, so that the trap fails in silence; or the function also cleans up by itself",
+		Impact: "Every run leaks what the trap was to remove. Under `set -eu` it also ends with an error, though its work succeeded.",
+		Fix:    "Keep the value in a variable that is not local, under a name of its own.",
+		Fires: []string{
+			`set -eu
+install() {
+  local work
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  unpack "$work"
+}
+install`,
+			`set -eu
+finish() { kill "${server}"; }
+main() { serve & local server=$!; trap finish EXIT; drive; }
+main`,
+			`set -eu
+f() { local t; t=$(mktemp); trap "rm -f \"\$t\"" 0; }
+f`,
+		},
+		Mild: []string{
+			`f() { local t; t=$(mktemp); trap 'rm -f "$t"' EXIT; }
+f`,
+			`set -eu
+f() { local t; t=$(mktemp); trap 'rm -f "${t:-}"' EXIT; }
+f`,
+			`set -eu
+f() { local t; t=$(mktemp); trap 'rm -f "$t"' EXIT; use "$t"; rm "$t"; }
+f`,
+		},
+		Quiet: []string{
+			`set -eu
+install() {
+  install_dir=$(mktemp -d)
+  trap 'rm -rf "$install_dir"' EXIT
+  unpack "$install_dir"
+}
+install`,
+			`f() { local t; t=$(mktemp); trap "rm -f '$t'" EXIT; }
+f`,
+			`f() { local t; t=$(mktemp); trap 'rm -f "$t"' EXIT; use "$t"; exit; }
+f`,
+			`f() { local t; t=$(mktemp); trap 'rm -f "$t"' EXIT; mv "$t" a; trap - EXIT; }
+f`,
+			`f() ( local t; t=$(mktemp); trap 'rm -f "$t"' EXIT )
+f`,
+			`f() { local t; t=$(mktemp); trap 'rm -f "$t"' EXIT; }
+f &`,
+			`f() { local t; t=$(mktemp); trap 'rm -f "$t"' RETURN; }
+f`,
+			`finish() { local t; t=$(saved); rm -f "$t"; }
+f() { local t=1; trap finish EXIT; }
+f`,
+		},
+		script: checkExpiredLocal,
+	}
+}
+
+func checkExpiredLocal(p *Pass, s *shell.Script) {
+	for _, trap := range firstFew(s.Calls("trap")) {
+		if trap.Func == nil || !onExit(trap) || resets(trap) || !outlivesFunction(trap) {
+			continue
+		}
+		h := readHandler(trap)
+		use, name := h.localOf(trap.Func)
+		if use == nil {
+			continue
+		}
+		if o := trap.Options(); !o.Errexit || !o.Nounset || !containsAny(use.Source(use.Stmt), "$"+name, "${"+name+"}") {
+			if !tidiedIn(trap.Func, name) {
+				p.report(siteOf(trap), "$%s is local and is gone when the trap runs, so the trap does not clean it up", name).lowIf(true, Sometimes)
+			}
+			continue
+		}
+		p.report(siteOf(trap), "$%s is local and is gone when the trap runs, so under set -u the trap fails, and the script with it", name).
+			lowIf(tidiedIn(trap.Func, name), Sometimes)
+	}
+}
+
+// tidiedIn reports whether the function itself removes what the variable names, so that only a failure needs the trap.
+func tidiedIn(fn *shell.Stmt, name string) bool {
+	return slices.ContainsFunc(head(shell.Between(fn.Script.Readers(name), fn.Index, fn.Last)), func(s *shell.Stmt) bool {
+		return (cleans(s.Name) || unlocks(s)) && !onFailure(s)
+	})
+}
+
+// outlivesFunction reports whether a trap is still set when its function has returned to the script.
+func outlivesFunction(trap *shell.Stmt) bool {
+	fn := trap.Func
+	if subshell(trap) != nil || slices.ContainsFunc(trapsAfter(trap), onExit) || endlessAfter(trap) != nil {
+		return false
+	}
+	for s := trap; s != fn; s = s.Parent {
+		if slices.ContainsFunc(following(s), exits) {
+			return false
+		}
+	}
+	return slices.ContainsFunc(callers(fn), func(call *shell.Stmt) bool { return subshell(call) == nil })
+}
+
+// localOf returns a statement of the handler that cleans up by a variable which only fn has.
+func (h handler) localOf(fn *shell.Stmt) (*shell.Stmt, string) {
+	for _, st := range h.all() {
+		if !cleans(st.Name) && !unlocks(st) && !slices.Contains(h.action, st) {
+			continue
+		}
+		for _, name := range st.Reads {
+			all := head(fn.Script.Assigns(name))
+			declaredIn := func(f *shell.Stmt) bool {
+				return slices.ContainsFunc(all, func(a *shell.Assign) bool { return a.Stmt.Func == f && a.Stmt.Name == "local" })
+			}
+			if declaredIn(fn) && (st.Func == nil || !declaredIn(st.Func)) && !slices.ContainsFunc(all, func(a *shell.Assign) bool { return !declaredIn(a.Stmt.Func) }) {
+				return st, name
+			}
+		}
+	}
+	return nil, ""
+}

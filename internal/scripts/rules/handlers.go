@@ -1,0 +1,82 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+)
+
+// This file reads what a trap runs.
+
+// handlerDepth is how many calls deep a trap's functions are read.
+const handlerDepth = 3
+
+type handler struct {
+	// action holds the statements of the trap's own text, and called those of the script's functions that it leads to.
+	action, called []*shell.Stmt
+	// opaque is set if it calls what another file defines, which may do anything.
+	opaque bool
+}
+
+func (h handler) all() []*shell.Stmt { return slices.Concat(h.action, h.called) }
+
+func (h handler) runs(s *shell.Stmt) bool { return slices.Contains(h.called, s) }
+
+// readHandler parses an action as the shell will when the trap fires. What was filled in when the trap was set is a plain word by then.
+func readHandler(trap *shell.Stmt) (h handler) {
+	var code strings.Builder
+	for part := range trapAction(trap).Parts {
+		if part.Literal {
+			code.WriteString(strings.NewReplacer(`\$`, "$", `\"`, `"`).Replace(part.Text))
+		} else {
+			code.WriteString("_" + part.Var)
+		}
+	}
+	f, errs := shell.Parse("", []byte(code.String()))
+	h.action, h.opaque = head(f.Scripts[0].Stmts), len(errs) > 0
+	seen := map[string]bool{}
+	for level, depth := h.action, 0; len(level) > 0; depth++ {
+		var next []*shell.Stmt
+		for _, st := range level {
+			switch fn := trap.Script.Funcs[st.Name]; {
+			case seen[st.Name]:
+			case fn != nil && depth < handlerDepth:
+				seen[st.Name], next = true, append(next, head(fn.Inside())...)
+			case fn != nil, acts(st) && !unlocks(st) && (strings.ContainsAny(st.Name, "_$:") || nameHas(st.Name, "eval", "cleanup", "finish", "shutdown")):
+				h.opaque = true
+			}
+		}
+		level = head(next)
+		h.called = append(h.called, level...)
+	}
+	return h
+}
+
+// catches reports whether a trap is set for one of the conditions, by name or number.
+func catches(trap *shell.Stmt, conditions ...string) bool {
+	return len(trap.Args) > 1 && slices.ContainsFunc(trap.Args[1:], func(w shell.Word) bool {
+		return slices.Contains(conditions, strings.TrimPrefix(strings.ToUpper(w.Text), "SIG"))
+	})
+}
+
+func onExit(trap *shell.Stmt) bool { return catches(trap, "EXIT", "0") }
+
+// resets reports whether a trap takes the handler away.
+func resets(trap *shell.Stmt) bool { return oneOf(trapAction(trap).Text, "-", "") }
+
+// trapsAfter returns the traps that follow one in its function.
+func trapsAfter(trap *shell.Stmt) []*shell.Stmt {
+	_, last := scopeOf(trap)
+	return slices.DeleteFunc(slices.Clone(head(shell.Between(trap.Script.Calls("trap"), trap.Index+1, last))), func(s *shell.Stmt) bool {
+		return s.Func != trap.Func
+	})
+}
+
+// unlocks reports whether a statement gives up a lock, or the pid file that keeps a second run out.
+func unlocks(s *shell.Stmt) bool {
+	if s.Is("rm", "rmdir", "unlink") {
+		return slices.ContainsFunc(s.Operands(), func(w shell.Word) bool { return lockName(w.Text) || nameHas(w.Text, "pid", "pidfile") })
+	}
+	return s.Name == "flock" && s.Flag("u") || nameHas(s.Name, "unlock") || lockName(s.Name) && nameHas(s.Name, "release")
+}

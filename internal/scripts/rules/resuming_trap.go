@@ -1,0 +1,132 @@
+package rules
+
+import (
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+func resumingTrap() *Rule {
+	return &Rule{
+		Name: "resuming-trap", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
+		Finds: "a trap on a signal that cleans up but does not exit",
+		Notes: "A handler ends the script if it exits, raises the signal again, sets what a loop tests, or kills the job that the script " +
+			"waits for. One that calls a function of another file is left alone.",
+		Lesser: "the handler removes no lock or pid file, or no endless loop follows",
+		Impact: "The script survives the signal and goes on without its lock or pid file. Nothing finds it to stop it, and a second copy starts.",
+		Fix:    "Clean up on EXIT alone, and have the signals exit: `trap 'exit 130' INT; trap 'exit 143' TERM`.",
+		Fires: []string{
+			`trap 'rm -f "$pid_file"' EXIT INT TERM
+while true; do
+  poll
+  sleep 30
+done`,
+			`finish() { log stopping; release_lock; }
+serve() { while :; do poll; done; }
+trap finish SIGTERM
+serve`,
+			`trap "rmdir \"\$lock\"" 2
+while :; do poll; done`,
+		},
+		Mild: []string{
+			`trap 'rmdir "$lock"' EXIT TERM
+deploy`,
+			`trap 'rm -f "$frame"' INT TERM
+while :; do draw; done`,
+			`trap 'rm -f "$scratch"' EXIT INT TERM
+build`,
+		},
+		Quiet: []string{
+			`trap 'rm -f "$pid_file"' EXIT
+trap 'exit 130' INT
+trap 'exit 143' TERM
+while true; do
+  poll
+  sleep 30
+done`,
+			`finish() { rmdir "$lock"; exit 1; }
+trap finish INT TERM`,
+			`trap 'rmdir "$lock"; trap - TERM; kill -TERM $$' TERM`,
+			`trap 'rm "$pid_file"; going=no' TERM
+while [ "$going" != no ]; do poll; done`,
+			`trap 'kill "$job"; rm "$pid_file"' TERM
+serve &
+job=$!
+wait "$job"`,
+			`trap 'rmdir "$lock"; say_goodbye_and_leave; shut_down' TERM`,
+			`set -e
+trap 'rmdir "$lock"' INT`,
+			`trap 'rmdir "$lock"' TERM
+trap 'rmdir "$lock"; exit 1' TERM`,
+			`trap reload HUP
+trap '' INT`,
+		},
+		script: checkResumingTrap,
+	}
+}
+
+func checkResumingTrap(p *Pass, s *shell.Script) {
+	for _, trap := range firstFew(s.Calls("trap")) {
+		// Ctrl-C also ends the command at hand, which under set -e ends the script.
+		stops := func(t *shell.Stmt) bool {
+			return catches(t, "TERM", "15") || catches(t, "INT", "2") && !t.Options().Errexit
+		}
+		if !stops(trap) || resets(trap) || slices.ContainsFunc(trapsAfter(trap), func(t *shell.Stmt) bool { return stops(t) && !resets(t) }) {
+			continue
+		}
+		h := readHandler(trap)
+		if !slices.ContainsFunc(h.all(), func(st *shell.Stmt) bool { return cleans(st.Name) || unlocks(st) }) || h.endsScript(s) {
+			continue
+		}
+		unlocked := slices.ContainsFunc(h.all(), unlocks)
+		switch loop := endlessAfter(trap); {
+		case loop != nil:
+			p.report(siteOf(trap), "cleans up on a signal but does not exit, so the loop of line %d runs on", loop.Line).lowIf(!unlocked, Sometimes)
+		case unlocked:
+			p.report(siteOf(trap), "removes its lock or pid file on a signal but does not exit, so the script goes on without it").lowIf(true, Often)
+		default:
+			p.report(siteOf(trap), "cleans up on a signal but does not exit, so the script goes on").noiseIf(true)
+		}
+	}
+}
+
+// endsScript reports whether a handler may leave, tell a loop to, or end the job that the script waits for.
+func (h handler) endsScript(s *shell.Script) bool {
+	all := h.all()
+	return h.opaque || slices.ContainsFunc(h.action, func(st *shell.Stmt) bool { return st.Is("return", "break") }) ||
+		slices.ContainsFunc(all, func(st *shell.Stmt) bool {
+			selfOrJob := slices.Contains(st.Reads, "$") || slices.Contains(st.Reads, "BASHPID") || st.Has("0") ||
+				slices.ContainsFunc(head(s.Calls("wait")), func(wait *shell.Stmt) bool { return !slices.Contains(all, wait) })
+			return exits(st) || (kills(st) || st.Name == "pkill") && selfOrJob ||
+				slices.ContainsFunc(st.Sets, func(a *shell.Assign) bool {
+					return a.Origin == shell.Assigned && st.Name == "" && steersLoop(s, a.Name, all)
+				})
+		})
+}
+
+// steersLoop reports whether a loop outside the handler looks at a variable.
+func steersLoop(s *shell.Script, name string, handler []*shell.Stmt) bool {
+	return slices.ContainsFunc(head(s.Readers(name)), func(r *shell.Stmt) bool {
+		return r.Loop() != nil && (r.IsTest() || r.Role == shell.Cond) && !slices.Contains(handler, r)
+	})
+}
+
+// endlessAfter returns a "while true" with no way out that the script enters with the trap in force, or nil.
+func endlessAfter(trap *shell.Stmt) (loop *shell.Stmt) {
+	endless := func(s *shell.Stmt) bool {
+		clause, ok := s.Cmd.(*syntax.WhileClause)
+		if !ok || clause.Until || len(clause.Cond) != 1 || !s.Inside()[0].Is("true", ":") || subshell(s) != nil ||
+			slices.ContainsFunc(head(s.Inside()), func(in *shell.Stmt) bool { return quits(in) || in.Name == "break" && in.Loop() == s }) {
+			return false
+		}
+		loop = s
+		return true
+	}
+	if slices.ContainsFunc(following(trap), func(next *shell.Stmt) bool { return !next.Background && runs(next, 2, endless) }) {
+		return loop
+	}
+	return nil
+}
