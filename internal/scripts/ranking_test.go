@@ -77,7 +77,7 @@ func TestHazardsHaveRowsOfTheirOwnAndTakeTurns(t *testing.T) {
 }
 
 func TestLikelierFormsComeFirst(t *testing.T) {
-	const seldom, sometimes, often = "pkill ledgerd\n", "pkill -f ledger.py\n", "tmux send-keys -t \"job-$role\" q\n"
+	const seldom, sometimes, often = "pkill ledgerd\n", "pkill -f ledger.py\n", "serve &\npid=$!\ndrive\nkill \"$pid\"\n"
 	dir := tree(t, "-- a.sh --\n"+seldom+"-- b.sh --\n"+seldom+"-- c.sh --\n"+sometimes+"-- d.sh --\n"+sometimes+"-- e.sh --\n"+often+"-- f.sh --\n"+often)
 	wantRows(t, audit(t, Options{Dir: dir}), "low e.sh 1", "low f.sh 1", "low c.sh 2", "low a.sh 2")
 }

@@ -47,6 +47,9 @@ func (e *emptiness) index() {
 		if loop := st.Loop(); loop == nil || !slices.ContainsFunc(st.Reads, func(n string) bool { return n == "#" || shell.Positional(n) }) {
 			for _, w := range examined(st) {
 				guard(strings.TrimSuffix(strings.TrimPrefix(strings.TrimLeft(w.Text, "xX"), "${"), "}"))
+				for _, name := range innerDirs(st, w) {
+					guard(name)
+				}
 			}
 			if st.Name == "((" && slices.Contains(st.Reads, "#") {
 				guard("#")
@@ -64,6 +67,19 @@ func (e *emptiness) index() {
 			}
 		}
 	}
+}
+
+// innerDirs returns the variables that are a whole directory in the middle of a path. A test finds nothing there if one is empty.
+func innerDirs(test *shell.Stmt, w shell.Word) (names []string) {
+	if from := test.Reaching(w.Sole().Var); len(from) == 1 {
+		w = from[0].Value
+	}
+	for part := range w.Parts {
+		if part.Var != "" && strings.Contains(strings.TrimRight(w.Text, "/"), "/"+part.Text+"/") {
+			names = append(names, part.Var)
+		}
+	}
+	return names
 }
 
 // widens returns a variable of a path that may be empty, and what the path then is, if that takes in more.

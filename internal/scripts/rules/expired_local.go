@@ -66,6 +66,8 @@ f`,
 			`finish() { local t; t=$(saved); rm -f "$t"; }
 f() { local t=1; trap finish EXIT; }
 f`,
+			`f() { local jobs=(); serve & jobs+=($!); trap 'kill "${jobs[@]}"' EXIT; wait; }
+f`,
 		},
 		script: checkExpiredLocal,
 	}
@@ -81,14 +83,14 @@ func checkExpiredLocal(p *Pass, s *shell.Script) {
 		if use == nil {
 			continue
 		}
-		if o := trap.Options(); !o.Errexit || !o.Nounset || !containsAny(use.Source(use.Stmt), "$"+name, "${"+name+"}") {
-			if !tidiedIn(trap.Func, name) {
-				p.report(siteOf(trap), "$%s is local and is gone when the trap runs, so the trap does not clean it up", name).lowIf(true, Sometimes)
-			}
-			continue
+		tidied := tidiedIn(trap.Func, name) || kills(use) && slices.ContainsFunc(following(trap), func(s *shell.Stmt) bool { return s.Name == "wait" })
+		switch o := trap.Options(); {
+		case o.Errexit && o.Nounset && containsAny(use.Source(use.Stmt), "$"+name, "${"+name+"}"):
+			p.report(siteOf(trap), "$%s is local and is gone when the trap runs, so under set -u the trap fails, and the script with it", name).
+				lowIf(tidied, Sometimes)
+		case !tidied:
+			p.report(siteOf(trap), "$%s is local and is gone when the trap runs, so the trap does not clean it up", name).low(Seldom)
 		}
-		p.report(siteOf(trap), "$%s is local and is gone when the trap runs, so under set -u the trap fails, and the script with it", name).
-			lowIf(tidiedIn(trap.Func, name), Sometimes)
 	}
 }
 

@@ -128,7 +128,12 @@ func identifies(st *shell.Stmt) bool {
 	return runs(st, 2, func(s *shell.Stmt) bool {
 		switch {
 		case s.Name == "ps":
-			return s.Flag("o") && !s.Has("pid=", "stat=", "state=") || s.Role == shell.Left && s.Parent.IsPipe()
+			if !s.Flag("o") {
+				return s.Role == shell.Left && s.Parent.IsPipe()
+			}
+			return slices.ContainsFunc(s.Args, func(w shell.Word) bool {
+				return nameHas(w.Text, "args", "cmd", "comm", "command", "ucomm", "lstart", "start", "etime", "etimes", "ppid", "sid", "tty")
+			})
 		case s.Is("lsof", "pwdx"):
 			return s.Name == "pwdx" || s.Flag("p")
 		case nameHas(s.Name, "verify", "verified", "identity", "owns", "owned", "ours", "our", "matches", "belongs", "protected"):

@@ -174,7 +174,7 @@ func checkLeakedResource(p *Pass, s *shell.Script) {
 		}
 		if sub == "worktree" && len(args) > 0 && args[0].Text == "add" && !p.traps(s).runs("worktree") && !p.traps(s).removesAny(call) {
 			if g := exposure(call, undoing(call, "worktree", "remove")); g.mishap > none {
-				p.report(siteOf(call), "the worktree is left behind %s", g).lowIf(true, Often).mildIf(g.mishap < fails).
+				p.report(siteOf(call), "the worktree is left behind %s", g).low(Sometimes).mildIf(g.mishap < fails).
 					Fix = "Remove it in the script's EXIT trap, without --force, so that one with work in it stays."
 			}
 		}
@@ -257,7 +257,7 @@ func checkTempPath(p *Pass, a *shell.Assign, isDir bool) {
 	if len(removals) > 0 {
 		if g := exposure(made, removals); g.mishap > none && !announced(g.at, a.Name) {
 			p.report(siteOf(made), "the temporary path in $%s is left behind %s", a.Name, g).
-				mildIf(true).noiseIf(!isDir || !slices.ContainsFunc(uses, fills))
+				low(Seldom).noiseIf(!isDir || !slices.ContainsFunc(uses, fills))
 		}
 		return
 	}
@@ -267,7 +267,7 @@ func checkTempPath(p *Pass, a *shell.Assign, isDir bool) {
 		slices.ContainsFunc(head(script.Readers(a.Name)), func(use *shell.Stmt) bool { return use.Func != made.Func && removes(use, a.Name) }) {
 		return
 	}
-	p.report(siteOf(made), "the temporary path in $%s is never removed", a.Name).mildIf(true).noiseIf(!isDir)
+	p.report(siteOf(made), "the temporary path in $%s is never removed", a.Name).low(Seldom).noiseIf(!isDir)
 }
 
 // fills reports whether a command is one that puts a lot into a directory.

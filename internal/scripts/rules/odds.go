@@ -8,7 +8,7 @@ type Odds int
 // Only a form that is Usually worth fixing, about three times in four or more, may be high or medium.
 const (
 	Seldom    Odds = iota
-	Sometimes      // about a quarter of the time
+	Sometimes      // a quarter of the time or more
 	Often          // half of the time or more
 	Usually
 )
@@ -27,10 +27,15 @@ func (f *Fault) atMost(severity report.Severity) *Fault {
 	return f
 }
 
-// lowIf marks a form that is worth fixing too rarely for medium.
+// low marks a form that is worth fixing too rarely for medium.
+func (f *Fault) low(odds Odds) *Fault {
+	f.atMost(report.Low).Odds = min(f.Odds, odds)
+	return f
+}
+
 func (f *Fault) lowIf(lesser bool, odds Odds) *Fault {
 	if lesser {
-		f.atMost(report.Low).Odds = min(f.Odds, odds)
+		f.low(odds)
 	}
 	return f
 }

@@ -70,7 +70,7 @@ func checkTmuxPrefixTarget(p *Pass, s *shell.Script) {
 			}
 			if target, loose := looseTarget(st, call); loose > exact {
 				p.report(siteOf(st), "tmux takes the target %s as a prefix, so %s can reach another", brief(target), call.command).
-					lowIf(loose < sibling, Often).noiseIf(!types || loose < oneOfMany)
+					lowIf(loose < sibling, Sometimes).noiseIf(!types || loose < oneOfMany)
 				break
 			}
 		}

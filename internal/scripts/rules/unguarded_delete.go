@@ -76,6 +76,8 @@ stop $(workers)`,
 			`pkill -f 'claude --print'`,
 			`ps ax | grep '[c]odex' | grep -v grep | cut -c1-7 | xargs kill`,
 			`for name in ledgerd codex; do pkill -f "^$name"; done`,
+			`job=$(next)
+if [ -d "/srv/jobs/$job/" ]; then rm -r "/srv/jobs/$job"; fi`,
 		},
 		Mild: []string{
 			`mux kill-session -t "$name"`,
@@ -154,6 +156,9 @@ done`,
 			`tmux ls -F '#S' | grep -Fxq "$name" && tmux kill-session -t "$name"`,
 			`find $opts /srv/x ${extra:+"$extra"} -delete`,
 			`rm -rf "$WORKDIR"/geo/secret.pem*`,
+			`job=$(next)
+result=/srv/jobs/$job/result
+if [ -f "$result" ]; then rm -r "/srv/jobs/$job"; fi`,
 		},
 		script: checkUnguardedDelete,
 	}

@@ -170,7 +170,7 @@ func checkUnlinked(p *Pass, l *lock) {
 		}
 		loser := slices.ContainsFunc(conditions(rm, nil), func(c *shell.Stmt) bool { return c.Name == "flock" })
 		p.report(siteOf(rm), "unlinks %s, so the next run locks a new file while the old one is still held", brief(l.written)).
-			lowIf(true, Sometimes).noiseIf(!waits && !loser).Fix = "Leave the file in place. The lock ends with its holder, and the file alone means nothing."
+			low(Sometimes).noiseIf(!waits && !loser).Fix = "Leave the file in place. The lock ends with its holder, and the file alone means nothing."
 	}
 }
 
@@ -182,7 +182,7 @@ func checkTaken(p *Pass, l *lock) {
 		if i := slices.IndexFunc(all, func(rm *shell.Stmt) bool { return !l.serialized(rm) }); i >= 0 {
 			rm := all[i]
 			p.report(siteOf(rm), "two runs can both find %s stale, and the second then removes the lock that the first has taken", brief(l.written)).
-				lowIf(true, Sometimes).noiseIf(!l.polled(rm))
+				low(Sometimes).noiseIf(!l.polled(rm))
 		}
 		return
 	}
@@ -196,6 +196,6 @@ func checkTaken(p *Pass, l *lock) {
 		}
 	}
 	if !atomic(take) && slices.ContainsFunc(withCallers(l.tests), func(s *shell.Stmt) bool { return s.Func == take.Func && s.Index < take.Index }) {
-		p.report(siteOf(take), "tests for %s and then creates it, so two runs can both take it", brief(l.written)).mildIf(true)
+		p.report(siteOf(take), "tests for %s and then creates it, so two runs can both take it", brief(l.written)).low(Seldom)
 	}
 }

@@ -36,6 +36,9 @@ if ps -p "$pid" >/dev/null; then kill -9 "$pid"; fi`,
 			`saved() { cat "$dir/$1.pid" 2>/dev/null; }
 finish() { kill -- "-$1"; }
 finish "$(saved web)"`,
+			`pid=$(cat a.pid)
+group=$(ps -o pgid= -p "$pid" | tr -d ' ')
+kill "$pid"`,
 		},
 		Mild: []string{
 			"-- SKILL.md --\n~~~sh\nkill $(cat a.pid)\n~~~",
@@ -69,6 +72,8 @@ kill "$pid"`,
 kill "$(cat a.pid)"`,
 			`kill $(cat "/proc/$$/task/$$/children")`,
 			`kill "$(python3 -c "import os; print(os.getppid())")"`,
+			`pid=$(cat a.pid)
+[ "$(ps -p "$pid" -o pid=,lstart=)" = "$born" ] && kill "$pid"`,
 		},
 		script: checkUnverifiedPid,
 	}
