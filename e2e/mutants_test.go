@@ -39,7 +39,7 @@ var mutants = []mutant{
 		"5 the record comes first", "internal/sweep/part.go",
 		"\tfor _, batch := range batches(pt.items) {\n", "\tname := pt.store.Path(\"journal\", filepath.Base(job.TrashDir)+\".jsonl\")\n" +
 			"\t_ = os.Rename(name, name+\".late\")\n\tdefer os.Rename(name+\".late\", name)\n\tfor _, batch := range batches(pt.items) {\n",
-		"e2e TestKill9$",
+		"internal/sweep TestTheRecordComesFirst",
 	},
 	{"6 undo outlasts gc", "internal/kind/remove/ref.go", `Required: keep,`, `Required: keep[:0],`, "e2e TestModel"},
 	{"6 undo never overwrites", "internal/sys/fsx/write.go", `return renameExclusive(from, to)`, `return unix.Rename(from, to)`, "e2e TestUndoNeverOverwrites"},
