@@ -73,6 +73,8 @@ func quits(s *shell.Stmt) bool {
 // exits reports whether the command ends the whole script.
 func exits(s *shell.Stmt) bool { return quits(s) && s.Name != "return" || execs(s) }
 
+func deletesPath(s *shell.Stmt) bool { return s.Is("rm", "rmdir", "unlink") }
+
 // git returns the subcommand of a git call, also one under xargs, and what follows it.
 func git(s *shell.Stmt) (string, []shell.Word) {
 	start := 0

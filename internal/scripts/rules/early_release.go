@@ -46,9 +46,8 @@ func (l *lock) lostAfter(trap *shell.Stmt, h handler) *shell.Stmt {
 
 // removedBy reports whether a handler removes the lock with no look at whose it is.
 func (l *lock) removedBy(h handler) bool {
-	all := h.all()
-	at := slices.IndexFunc(all, func(s *shell.Stmt) bool { return s.Is("rm", "rmdir", "unlink") && s.Has(l.written) })
-	return at >= 0 && !slices.ContainsFunc(all[:at], func(s *shell.Stmt) bool {
+	at := slices.IndexFunc(h.all, func(s *shell.Stmt) bool { return deletesPath(s) && s.Has(l.written) })
+	return at >= 0 && !slices.ContainsFunc(h.all[:at], func(s *shell.Stmt) bool {
 		return s.Is("cat", "read", "grep", "jq") || strings.HasPrefix(s.Name, "$") || s.IsTest() && slices.ContainsFunc(s.Reads, func(name string) bool {
 			return name == "$" || !lockName(name) && !strings.Contains(l.written, name) || nameHas(name,
 				"held", "hold", "holds", "holding", "have", "has", "got", "own", "owns", "owned", "owner", "acquired", "taken", "token")

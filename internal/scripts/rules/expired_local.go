@@ -97,7 +97,7 @@ func checkExpiredLocal(p *Pass, s *shell.Script) {
 // tidiedIn reports whether the function itself removes what the variable names, so that only a failure needs the trap.
 func tidiedIn(fn *shell.Stmt, name string) bool {
 	return slices.ContainsFunc(head(shell.Between(fn.Script.Readers(name), fn.Index, fn.Last)), func(s *shell.Stmt) bool {
-		return (cleans(s.Name) || unlocks(s)) && !onFailure(s)
+		return tidies(s) && !onFailure(s)
 	})
 }
 
@@ -117,8 +117,8 @@ func outlivesFunction(trap *shell.Stmt) bool {
 
 // localOf returns a statement of the handler that cleans up by a variable which only fn has.
 func (h handler) localOf(fn *shell.Stmt) (*shell.Stmt, string) {
-	for _, st := range h.all() {
-		if !cleans(st.Name) && !unlocks(st) && !slices.Contains(h.action, st) {
+	for _, st := range h.all {
+		if !tidies(st) && !slices.Contains(h.action, st) {
 			continue
 		}
 		for _, name := range st.Reads {

@@ -13,22 +13,21 @@ import (
 const handlerDepth = 3
 
 type handler struct {
-	// action holds the statements of the trap's own text, and called those of the script's functions that it leads to.
-	action, called []*shell.Stmt
+	// action holds the statements of the trap's own text. all has those, and then those of the script's functions that it leads to.
+	action, all []*shell.Stmt
 	// opaque is set if it calls what another file defines, which may do anything.
 	opaque bool
 }
 
-func (h handler) all() []*shell.Stmt { return slices.Concat(h.action, h.called) }
-
-func (h handler) runs(s *shell.Stmt) bool { return slices.Contains(h.called, s) }
+func (h handler) runs(s *shell.Stmt) bool { return slices.Contains(h.all, s) }
 
 // readHandler parses an action as the shell will when the trap fires. What was filled in when the trap was set is a plain word by then.
 func readHandler(trap *shell.Stmt) (h handler) {
 	var code strings.Builder
+	unescape := strings.NewReplacer(`\$`, "$", `\"`, `"`)
 	for part := range trapAction(trap).Parts {
 		if part.Literal {
-			code.WriteString(strings.NewReplacer(`\$`, "$", `\"`, `"`).Replace(part.Text))
+			code.WriteString(unescape.Replace(part.Text))
 		} else {
 			code.WriteString("_" + part.Var)
 		}
@@ -37,6 +36,7 @@ func readHandler(trap *shell.Stmt) (h handler) {
 	h.action, h.opaque = head(f.Scripts[0].Stmts), len(errs) > 0
 	seen := map[string]bool{}
 	for level, depth := h.action, 0; len(level) > 0; depth++ {
+		h.all = append(h.all, level...)
 		var next []*shell.Stmt
 		for _, st := range level {
 			switch fn := trap.Script.Funcs[st.Name]; {
@@ -48,7 +48,6 @@ func readHandler(trap *shell.Stmt) (h handler) {
 			}
 		}
 		level = head(next)
-		h.called = append(h.called, level...)
 	}
 	return h
 }
@@ -73,9 +72,11 @@ func trapsAfter(trap *shell.Stmt) []*shell.Stmt {
 	})
 }
 
+func tidies(s *shell.Stmt) bool { return cleans(s.Name) || unlocks(s) }
+
 // unlocks reports whether a statement gives up a lock, or the pid file that keeps a second run out.
 func unlocks(s *shell.Stmt) bool {
-	if s.Is("rm", "rmdir", "unlink") {
+	if deletesPath(s) {
 		return slices.ContainsFunc(s.Operands(), func(w shell.Word) bool { return lockName(w.Text) || nameHas(w.Text, "pid", "pidfile") })
 	}
 	return s.Name == "flock" && s.Flag("u") || nameHas(s.Name, "unlock") || lockName(s.Name) && nameHas(s.Name, "release")

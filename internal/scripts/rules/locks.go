@@ -114,7 +114,7 @@ func (set *lockSet) note(st *shell.Stmt) {
 	}
 	takes, removals := func(l *lock) *[]*shell.Stmt { return &l.takes }, func(l *lock) *[]*shell.Stmt { return &l.removals }
 	switch {
-	case st.Is("rm", "rmdir", "unlink"):
+	case deletesPath(st):
 		each(st.Operands(), removals)
 	case st.Name == "mkdir" && !st.Flag("p"), st.Is("touch", "lockfile"):
 		each(st.Operands(), takes)

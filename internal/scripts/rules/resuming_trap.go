@@ -78,10 +78,10 @@ func checkResumingTrap(p *Pass, s *shell.Script) {
 			continue
 		}
 		h := readHandler(trap)
-		if !slices.ContainsFunc(h.all(), func(st *shell.Stmt) bool { return cleans(st.Name) || unlocks(st) }) || h.endsScript(s) {
+		if !slices.ContainsFunc(h.all, tidies) || h.endsScript(s) {
 			continue
 		}
-		unlocked := slices.ContainsFunc(h.all(), unlocks)
+		unlocked := slices.ContainsFunc(h.all, unlocks)
 		switch loop := endlessAfter(trap); {
 		case loop != nil:
 			p.report(siteOf(trap), "cleans up on a signal but does not exit, so the loop of line %d runs on", loop.Line).lowIf(!unlocked, Sometimes)
@@ -95,16 +95,17 @@ func checkResumingTrap(p *Pass, s *shell.Script) {
 
 // endsScript reports whether a handler may leave, tell a loop to, or end the job that the script waits for.
 func (h handler) endsScript(s *shell.Script) bool {
-	all := h.all()
-	return h.opaque || slices.ContainsFunc(h.action, func(st *shell.Stmt) bool { return st.Is("return", "break") }) ||
-		slices.ContainsFunc(all, func(st *shell.Stmt) bool {
-			selfOrJob := slices.Contains(st.Reads, "$") || slices.Contains(st.Reads, "BASHPID") || st.Has("0") ||
-				slices.ContainsFunc(head(s.Calls("wait")), func(wait *shell.Stmt) bool { return !slices.Contains(all, wait) })
-			return exits(st) || (kills(st) || st.Name == "pkill") && selfOrJob ||
-				slices.ContainsFunc(st.Sets, func(a *shell.Assign) bool {
-					return a.Origin == shell.Assigned && st.Name == "" && steersLoop(s, a.Name, all)
-				})
-		})
+	if h.opaque || slices.ContainsFunc(h.action, func(st *shell.Stmt) bool { return st.Is("return", "break") }) {
+		return true
+	}
+	waits := slices.ContainsFunc(head(s.Calls("wait")), func(wait *shell.Stmt) bool { return !h.runs(wait) })
+	return slices.ContainsFunc(h.all, func(st *shell.Stmt) bool {
+		selfOrJob := waits || slices.Contains(st.Reads, "$") || slices.Contains(st.Reads, "BASHPID") || st.Has("0")
+		return exits(st) || (kills(st) || st.Name == "pkill") && selfOrJob ||
+			slices.ContainsFunc(st.Sets, func(a *shell.Assign) bool {
+				return a.Origin == shell.Assigned && st.Name == "" && steersLoop(s, a.Name, h.all)
+			})
+	})
 }
 
 // steersLoop reports whether a loop outside the handler looks at a variable.
