@@ -32,8 +32,7 @@ func readHandler(trap *shell.Stmt) (h handler) {
 			code.WriteString("_" + part.Var)
 		}
 	}
-	f, errs := shell.Parse("", []byte(code.String()))
-	h.action, h.opaque = head(f.Scripts[0].Stmts), len(errs) > 0
+	h.action, h.opaque = parseAction(code.String())
 	seen := map[string]bool{}
 	for level, depth := h.action, 0; len(level) > 0; depth++ {
 		h.all = append(h.all, level...)
@@ -50,6 +49,15 @@ func readHandler(trap *shell.Stmt) (h handler) {
 		level = head(next)
 	}
 	return h
+}
+
+// parseAction returns what can be read of a trap's code, which is nothing if it is past the parser's limits.
+func parseAction(code string) (list []*shell.Stmt, failed bool) {
+	f, errs := shell.Parse("", []byte(code))
+	if len(f.Scripts) > 0 {
+		list = head(f.Scripts[0].Stmts)
+	}
+	return list, len(errs) > 0
 }
 
 // catches reports whether a trap is set for one of the conditions, by name or number.

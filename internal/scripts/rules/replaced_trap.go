@@ -143,11 +143,8 @@ func cleans(command string) bool {
 
 // cleanedBy lists the variables, as "$name", and the fixed words that an action removes or kills.
 func cleanedBy(s *shell.Script, action string) (things []string) {
-	f, _ := shell.Parse("", []byte(strings.NewReplacer(`\`, "", "'", "", `"`, "").Replace(action)))
-	if len(f.Scripts) == 0 {
-		return nil
-	}
-	for _, st := range head(f.Scripts[0].Stmts) {
+	stmts, _ := parseAction(strings.NewReplacer(`\`, "", "'", "", `"`, "").Replace(action))
+	for _, st := range stmts {
 		list := st.Tree()[:1]
 		if fn := s.Funcs[st.Name]; fn != nil {
 			list = head(fn.Inside())

@@ -189,3 +189,14 @@ func FuzzRules(f *testing.F) {
 		}
 	})
 }
+
+// A trap's action is parsed again, and can pass a limit that its file is within: each lone CR is then a line.
+func TestATrapPastTheLimitsCostsOnlyItself(t *testing.T) {
+	example := "trap 'rm -f a.pid;" + strings.Repeat("\r", shell.MaxLines+1) + "' TERM\npkill -f node\n"
+	if got, want := places(t, "unguarded-delete", example), []string{"example.sh:2"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if got := places(t, "resuming-trap", example); len(got) > 0 {
+		t.Errorf("judged a trap that could not be read: %q", got)
+	}
+}
