@@ -247,6 +247,7 @@ func TestSavedBaselineStillApplies(t *testing.T) {
 	// These are for rules that are younger than the baseline.
 	write(t, dir, "skills/retire/retire.sh", "")
 	write(t, dir, "skills/retire/watch.sh", "")
+	write(t, dir, "skills/batch/batch.sh", "")
 	r := audit(t, Options{Dir: dir, Baseline: baseline})
 	if wantFindings(t, r); !noted(r, "19 findings already in the baseline") {
 		t.Errorf("notes: %v", r.Fine)

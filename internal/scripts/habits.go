@@ -15,11 +15,11 @@ const idsDetail = "ids"
 
 // habit is what like findings share.
 type habit struct {
-	rule     *rules.Rule
-	form     string
-	severity report.Severity
-	odds     rules.Odds
-	aside    bool
+	rule         *rules.Rule
+	form         string
+	severity     report.Severity
+	odds         rules.Odds
+	aside, idiom bool
 }
 
 // habits holds the findings of each habit, in source order.
@@ -27,7 +27,7 @@ type habits map[habit][]report.Finding
 
 // add takes a finding of a fault. One in a test, an example or an archive becomes info.
 func (h habits) add(f report.Finding, fault rules.Fault, aside bool) {
-	key := habit{fault.Rule, cmp.Or(fault.Habit, f.ID), f.Severity, fault.Odds, aside}
+	key := habit{fault.Rule, cmp.Or(fault.Habit, f.ID), f.Severity, fault.Odds, aside, fault.Idiom}
 	if aside {
 		f.Severity, f.Reason = report.Info, asideLead+f.Reason
 		key.severity, key.odds = report.Info, rules.Seldom
@@ -42,13 +42,13 @@ type row struct {
 	finding *report.Finding
 }
 
-// fold returns a finding for each habit, or for each file of one that is often worth fixing. The likeliest
-// to be worth it come first. Habits that rank alike take turns, so that one in many files hides no other.
+// fold returns a finding for each habit, or for each file of one that is often worth fixing and is no idiom.
+// The likeliest to be worth it come first. Habits that rank alike take turns, so that one in many files hides no other.
 func (h habits) fold(order []*rules.Rule) (findings []report.Finding) {
 	var rows []row
 	for key, like := range h {
 		groups := [][]report.Finding{like}
-		if key.odds >= rules.Often {
+		if key.odds >= rules.Often && !key.idiom {
 			groups = byFile(like)
 		}
 		for turn, group := range groups {

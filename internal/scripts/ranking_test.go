@@ -41,7 +41,7 @@ func TestStanding(t *testing.T) {
 }
 
 func TestOwnCodeComesFirst(t *testing.T) {
-	dir := tree(t, "-- archive/a.sh --\n"+killsByName+masked+"-- vendor/lib/b.sh --\n"+killsByName+"-- z.sh --\ncd x\ngit clean -fdx\n")
+	dir := tree(t, "-- archive/a.sh --\n"+killsByName+masked+"-- vendor/lib/b.sh --\n"+killsByName+"-- z.sh --\ncd x\nrm -rf build\n")
 	for range 2 {
 		r := audit(t, Options{Dir: dir})
 		wantRows(t, r, "low z.sh 1", "info archive/a.sh 1")
@@ -65,8 +65,13 @@ func TestAHabitIsShownOnce(t *testing.T) {
 	}
 }
 
+func TestAnIdiomIsOneRowInAnyNumberOfFiles(t *testing.T) {
+	const counts = "set -e\nn=0\n((n++))\n"
+	wantRows(t, audit(t, Options{Dir: tree(t, "-- a.sh --\n"+counts+"-- b.sh --\n"+counts)}), "medium a.sh 2")
+}
+
 func TestHazardsHaveRowsOfTheirOwnAndTakeTurns(t *testing.T) {
-	dir := tree(t, "-- z.sh --\nkill $(cat a.pid)\n")
+	dir := tree(t, "-- z.sh --\nkill -9 $(cat a.pid)\n")
 	var want []string
 	for i := range 12 {
 		name := fmt.Sprintf("a%02d.sh", i)
@@ -77,7 +82,7 @@ func TestHazardsHaveRowsOfTheirOwnAndTakeTurns(t *testing.T) {
 }
 
 func TestLikelierFormsComeFirst(t *testing.T) {
-	const seldom, sometimes, often = "pkill ledgerd\n", "pkill -f ledger.py\n", "serve &\npid=$!\ndrive\nkill \"$pid\"\n"
+	const seldom, sometimes, often = "pkill ledgerd\n", "pkill -f ledger.py\n", "trap 'rmdir a.lock' TERM\ndeploy\n"
 	dir := tree(t, "-- a.sh --\n"+seldom+"-- b.sh --\n"+seldom+"-- c.sh --\n"+sometimes+"-- d.sh --\n"+sometimes+"-- e.sh --\n"+often+"-- f.sh --\n"+often)
 	wantRows(t, audit(t, Options{Dir: dir}), "low e.sh 1", "low f.sh 1", "low c.sh 2", "low a.sh 2")
 }

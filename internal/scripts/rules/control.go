@@ -118,20 +118,6 @@ func subshell(s *shell.Stmt) *shell.Stmt {
 	return nil
 }
 
-// fatal reports whether set -e ends the script when the statement fails. It does not in a function whose every caller tests it.
-func fatal(s *shell.Stmt) bool { return s.Options().Errexit && unexcused(s, 3) }
-
-func unexcused(s *shell.Stmt, depth int) bool {
-	for at := s; at != nil && at != s.Func; at = at.Parent {
-		if at.Role == shell.Cond || at.Role == shell.Left || at.Negated || at.Background ||
-			at.Role == shell.Subst && (at.Parent.Name != "" || at.Parent.IsLoop()) {
-			return false
-		}
-	}
-	calls := callers(s.Func)
-	return depth == 0 || len(calls) == 0 || slices.ContainsFunc(calls, func(call *shell.Stmt) bool { return unexcused(call, depth-1) })
-}
-
 // execs reports whether the statement replaces the shell with another program.
 func execs(s *shell.Stmt) bool {
 	call, ok := s.Cmd.(*syntax.CallExpr)
@@ -155,4 +141,35 @@ func leadsTo(first, second *shell.Stmt) bool {
 	}
 	// The fences of a skill run one after another.
 	return first.Script.File.Skill && first.Func == nil
+}
+
+// closers returns the commands, and the lists of && and ||, whose status a statement may end with.
+func closers(s *shell.Stmt) (list []*shell.Stmt) {
+	switch s.Cmd.(type) {
+	case *syntax.FuncDecl, *syntax.Block, *syntax.Subshell, *syntax.IfClause, *syntax.CaseClause, *syntax.ForClause, *syntax.WhileClause:
+	default:
+		return []*shell.Stmt{s}
+	}
+	for _, in := range s.Script.Stmts[max(s.Index+1, s.Last+1-window) : s.Last+1] {
+		if in.Parent == s && in.Role == shell.Body && in.Next == nil && in.Declares() == "" {
+			list = append(list, closers(in)...)
+		}
+	}
+	return list
+}
+
+// sides returns what an operator such as || joins.
+func sides(joint *shell.Stmt) (left, right *shell.Stmt) {
+	left = joint.Script.Stmts[joint.Index+1]
+	return left, joint.Script.Stmts[left.Last+1]
+}
+
+// goesOn reports whether the script has more to do after a statement.
+func goesOn(s *shell.Stmt) bool {
+	for ; s != nil && s.Declares() == ""; s = s.Parent {
+		if s.Next != nil || s.IsLoop() {
+			return s.Next == nil || !quits(s.Next)
+		}
+	}
+	return false
 }

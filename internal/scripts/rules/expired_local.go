@@ -10,9 +10,9 @@ import (
 func expiredLocal() *Rule {
 	return &Rule{
 		Name: "expired-local", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
-		Finds: "an EXIT trap that cleans up by a local variable of a function which has returned by then",
+		Finds: "a trap that cleans up by a local variable of a function which has returned by then",
 		Notes: "A variable in double quotes is filled in when the trap is set, and is safe. So is a function that exits, clears the trap " +
-			"or runs only in a subshell.",
+			"or runs only in a subshell. A RETURN trap stays set, and runs again when the calling function returns; that counts under `set -u`.",
 		Lesser: "`set -eu` is off or the variable has a default, so that the trap fails in silence; or the function also cleans up by itself",
 		Impact: "Every run leaks what the trap was to remove. Under `set -eu` it also ends with an error, though its work succeeded.",
 		Fix:    "Keep the value in a variable that is not local, under a name of its own.",
@@ -32,6 +32,10 @@ main`,
 			`set -eu
 f() { local t; t=$(mktemp); trap "rm -f \"\$t\"" 0; }
 f`,
+			`set -u
+f() { local t; t=$(mktemp); trap 'rm -f "$t"' RETURN; }
+main() { f; }
+main`,
 		},
 		Mild: []string{
 			`f() { local t; t=$(mktemp); trap 'rm -f "$t"' EXIT; }
@@ -63,6 +67,14 @@ f`,
 f &`,
 			`f() { local t; t=$(mktemp); trap 'rm -f "$t"' RETURN; }
 f`,
+			`set -u
+f() { local t; t=$(mktemp); trap 'rm -f "$t"; trap - RETURN' RETURN; }
+main() { f; }
+main`,
+			`set -u
+f() { local t; t=$(mktemp); trap 'rm -f "$t"' RETURN; }
+main() { answer=$(f); }
+main`,
 			`finish() { local t; t=$(saved); rm -f "$t"; }
 f() { local t=1; trap finish EXIT; }
 f`,
@@ -75,7 +87,10 @@ f`,
 
 func checkExpiredLocal(p *Pass, s *shell.Script) {
 	for _, trap := range firstFew(s.Calls("trap")) {
-		if trap.Func == nil || !onExit(trap) || resets(trap) || !outlivesFunction(trap) {
+		if trap.Func != nil && catches(trap, "RETURN") {
+			checkReturnTrap(p, trap)
+		}
+		if trap.Func == nil || !onExit(trap) || resets(trap) || !outlivesFunction(trap, onExit) {
 			continue
 		}
 		h := readHandler(trap)
@@ -85,13 +100,35 @@ func checkExpiredLocal(p *Pass, s *shell.Script) {
 		}
 		tidied := tidiedIn(trap.Func, name) || kills(use) && slices.ContainsFunc(following(trap), func(s *shell.Stmt) bool { return s.Name == "wait" })
 		switch o := trap.Options(); {
-		case o.Errexit && o.Nounset && containsAny(use.Source(use.Stmt), "$"+name, "${"+name+"}"):
+		case o.Errexit && o.Nounset && needs(use, name):
 			p.report(siteOf(trap), "$%s is local and is gone when the trap runs, so under set -u the trap fails, and the script with it", name).
 				lowIf(tidied, Sometimes)
 		case !tidied:
 			p.report(siteOf(trap), "$%s is local and is gone when the trap runs, so the trap does not clean it up", name).low(Seldom)
 		}
 	}
+}
+
+// checkReturnTrap finds a RETURN trap that stays set, and so runs once more when the calling function returns.
+func checkReturnTrap(p *Pass, trap *shell.Stmt) {
+	clears := func(s *shell.Stmt) bool { return s.Name == "trap" && catches(s, "RETURN") }
+	h := readHandler(trap)
+	use, name := h.localOf(trap.Func)
+	if use == nil || !trap.Options().Nounset || !needs(use, name) || slices.ContainsFunc(h.all, clears) || !outlivesFunction(trap, clears) {
+		return
+	}
+	for _, call := range callers(trap.Func) {
+		if call.Func != nil && outlivesFunction(call, clears) {
+			p.report(siteOf(trap), "the RETURN trap runs again when %s returns, where $%s is gone, so set -u ends the script", call.Func.Declares(), name).
+				Fix = "End the trap's code with `trap - RETURN`."
+			return
+		}
+	}
+}
+
+// needs reports whether a statement uses a variable with no default, and so fails on it under set -u.
+func needs(use *shell.Stmt, name string) bool {
+	return containsAny(use.Source(use.Stmt), "$"+name, "${"+name+"}")
 }
 
 // tidiedIn reports whether the function itself removes what the variable names, so that only a failure needs the trap.
@@ -102,9 +139,9 @@ func tidiedIn(fn *shell.Stmt, name string) bool {
 }
 
 // outlivesFunction reports whether a trap is still set when its function has returned to the script.
-func outlivesFunction(trap *shell.Stmt) bool {
+func outlivesFunction(trap *shell.Stmt, replaces func(*shell.Stmt) bool) bool {
 	fn := trap.Func
-	if subshell(trap) != nil || slices.ContainsFunc(trapsAfter(trap), onExit) || endlessAfter(trap) != nil {
+	if subshell(trap) != nil || slices.ContainsFunc(trapsAfter(trap), replaces) || endlessAfter(trap) != nil {
 		return false
 	}
 	for s := trap; s != fn; s = s.Parent {

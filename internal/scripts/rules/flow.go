@@ -101,6 +101,7 @@ func (t *trail) output(list []*shell.Stmt) {
 		}
 		t.commands = append(t.commands, st)
 		t.redirected(st)
+		code, inline := st.InlinePython()
 		switch fn := st.Script.Funcs[st.Name]; {
 		case fn != nil:
 			t.left--
@@ -109,7 +110,7 @@ func (t *trail) output(list []*shell.Stmt) {
 			for _, w := range st.Args {
 				t.word(st, w)
 			}
-		case st.Is("python", "python3") && len(st.Args) > 1 && st.Args[0].Text == "-c" && opensState(st.Args[1].Text):
+		case inline && opensState(code.Text):
 			t.file(st, st.Args[len(st.Args)-1])
 		case st.Is("cat", "head", "tail", "cut", "jq", "yq", "awk", "sed", "grep") && st.Role != shell.Right:
 			if operands := st.Operands(); len(operands) > 0 {

@@ -16,7 +16,7 @@ func forcedRemoval() *Rule {
 		Notes: "`git worktree remove --force`, `rm -r` of a worktree, `git branch -D` and `git update-ref -d refs/heads/...` count. " +
 			"A look at the status or the commits is a check, in the same function, in one that it calls or before its own call. So is " +
 			"saving or merging the work, a question to the user, and an option such as `--force`. What the script has itself just made is its own to remove.",
-		Lesser: "it removes one thing, and is no sweep over a list; or what it removes is named as temporary or was found in the temp dir, or git does not know it",
+		Lesser: "it removes one thing, and is no sweep over a list; its function is named for removing; or what it removes is named as temporary or was found in the temp dir, or git does not know it",
 		Impact: "Uncommitted files, or commits that were never pushed, are lost with it.",
 		Fix:    "Leave out the force, so that git refuses when there is work, and report what it refused.",
 		Fires: []string{
@@ -30,6 +30,7 @@ drop() { git worktree remove $how "$1"; }
 for w in $(all); do drop "$w"; done`,
 		},
 		Mild: []string{
+			`cmd_remove() { for name in "$@"; do git worktree remove --force "$name"; done; }`,
 			`git status --short
 git branch -D "$1"`,
 			`show() { git -C "$1" status; }
@@ -116,9 +117,14 @@ func checkForcedRemoval(p *Pass, s *shell.Script) {
 			fix = "Use `git branch -d`, or first check that the tip is merged or pushed."
 		}
 		closesPull := earlier(st, lookBack/4, func(s *shell.Stmt) bool { return s.Name == "gh" && s.Has("pr") && s.Has("close") })
-		fault := p.report(siteOf(st), "%s", reason).lowIf(!sweeps, Sometimes).mildIf(!sweeps && (closesPull || f.remade()) || f.listedInTemp()).noiseIf(noise)
+		fault := p.report(siteOf(st), "%s", reason).lowIf(!sweeps || ordered(st), Sometimes).mildIf(!sweeps && (closesPull || f.remade()) || f.listedInTemp()).noiseIf(noise)
 		fault.Fix, fault.Habit = fix, reason
 	}
+}
+
+// ordered reports whether a removal is the whole point of a command, such as "remove", that a user gives.
+func ordered(st *shell.Stmt) bool {
+	return nameHas(st.Func.Declares(), "rm", "remove", "delete", "destroy")
 }
 
 func overItems(s *shell.Stmt) bool { return s.Loop() != nil && readLoop(s.Loop()).overItems }

@@ -13,8 +13,8 @@ func leakedJob() *Rule {
 		Name: "leaked-job", Area: robustness, Severity: report.Medium, Effort: report.Small,
 		Finds: "a background job that the script kills at its end, but not when it leaves early",
 		Notes: "A trap that kills it is clean-up. A job that the script never kills is taken for its product. One that it waits for, " +
-			"and a timer, end by themselves.",
-		Lesser: "only a signal, or a quick command that fails, can leave it",
+			"and a timer, end by themselves. After a pipe, `$!` is its last command, so a kill of that leaves the first running.",
+		Lesser: "only a signal, or a quick command that fails, can leave it; or it is the first command of a pipe, which may end at its next write",
 		Impact: "The job runs on with no owner, and keeps its port, its memory and its files.",
 		Fix:    "Kill it in the script's EXIT trap. Add to the trap if there is one, since a second replaces the first.",
 		Fires: []string{
@@ -53,6 +53,9 @@ drive
 if kill -0 "$pid"; then kill "$pid"; fi`,
 		},
 		Mild: []string{
+			`serve | tee log &
+pid=$!
+kill "$pid"`,
 			`serve &
 pid=$!
 drive
@@ -64,6 +67,11 @@ serve &
 server=$!
 trap 'kill "$server"' EXIT
 run_checks`,
+			`serve | tee log &
+kill %1`,
+			`cat prompt | agent &
+pid=$!
+kill "$pid"`,
 			`set -e
 trap 'kill $(jobs -p)' EXIT
 serve &
@@ -118,13 +126,39 @@ func checkLeakedJob(p *Pass, s *shell.Script) {
 			name, made = next.Sets[0].Name, next
 		}
 		ends := endsOf(made, name)
+		if first := strandedStage(job); first != nil && slices.ContainsFunc(ends, killsOnlyIt) && !p.traps(s).words["pkill"] {
+			p.report(siteOf(job), "$! is the last command of the pipe, so killing it leaves %s running", first.Name).
+				low(Often).Fix = "Start the first command by itself, as in `serve > >(tee log) &`, so that $! is its id."
+			continue
+		}
 		if !slices.ContainsFunc(ends, alwaysKills) || p.traps(s).kills(name) {
 			continue
 		}
 		if g := exposure(made, ends); g.mishap > none {
-			p.report(siteOf(job), "the background job is left running %s", g).lowIf(g.mishap < fails, Often)
+			p.report(siteOf(job), "the background job is left running %s", g).lowIf(g.mishap < fails, Sometimes)
 		}
 	}
+}
+
+// strandedStage returns the first command of a pipe in the background if it may run for long, or else nil.
+func strandedStage(job *shell.Stmt) *shell.Stmt {
+	if !job.IsPipe() {
+		return nil
+	}
+	for job.IsPipe() {
+		job, _ = sides(job)
+	}
+	if !acts(job) || quick(job) && (job.Name != "tail" || !job.Flag("fF")) {
+		return nil
+	}
+	return job
+}
+
+// killsOnlyIt is false for a kill of a job number or of a process group, which ends a whole pipe.
+func killsOnlyIt(s *shell.Stmt) bool {
+	return kills(s) && len(s.Inside()) == 0 && !slices.ContainsFunc(s.Args, func(w shell.Word) bool {
+		return strings.HasPrefix(w.Text, "%") || strings.HasPrefix(w.Text, "-$")
+	}) && !earlier(s, lookBack/8, func(before *shell.Stmt) bool { return before.Is("pkill", "pgrep") })
 }
 
 // endsItself knows a timer, a command under timeout, and a loop that lasts only as long as some process.

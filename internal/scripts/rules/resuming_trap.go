@@ -86,7 +86,7 @@ func checkResumingTrap(p *Pass, s *shell.Script) {
 		case loop != nil:
 			p.report(siteOf(trap), "cleans up on a signal but does not exit, so the loop of line %d runs on", loop.Line).lowIf(!unlocked, Sometimes)
 		case unlocked:
-			p.report(siteOf(trap), "removes its lock or pid file on a signal but does not exit, so the script goes on without it").low(Sometimes)
+			p.report(siteOf(trap), "removes its lock or pid file on a signal but does not exit, so the script goes on without it").low(Often)
 		default:
 			p.report(siteOf(trap), "cleans up on a signal but does not exit, so the script goes on").noiseIf(true)
 		}

@@ -47,7 +47,8 @@ func All() []*Rule {
 	return []*Rule{
 		forcedRemoval(), unguardedDelete(),
 		unverifiedPid(), tmuxPrefixTarget(), resumingTrap(), expiredLocal(), unsafeLock(), leakedJob(), leakedResource(),
-		replacedTrap(), fixedTempName(), swallowedException(), uncheckedCd(), busyWait(), sleepAfterSpawn(), tmuxServerMismatch(),
+		accidentalExit(), pollutedValue(), unreachedHandler(), stolenInput(), lostInSubshell(), ignoredFalse(), literalTemplate(),
+		discardedChanges(), replacedTrap(), fixedTempName(), swallowedException(), uncheckedCd(), busyWait(), sleepAfterSpawn(), tmuxServerMismatch(),
 		bashSource(), sourcedEnv(),
 		unvalidatedInput(), fixedSleep(), coarsePoll(), maskedStatus(), silentFailure(), pathClimb(), duplicateBlock(), trappedHelper(),
 	}
@@ -76,6 +77,8 @@ type Fault struct {
 	Key string
 	// Habit is the same for the faults of a rule that differ only in their particulars.
 	Habit string
+	// Idiom is set if the same edit mends every place, so that none needs a row of its own.
+	Idiom bool
 }
 
 // Result is what the rules have to say.
@@ -98,6 +101,11 @@ func (p *Pass) report(at Site, format string, args ...any) *Fault {
 		Rule: p.rule, Severity: p.rule.Severity, Odds: p.rule.odds(), Sites: []Site{at}, Reason: fmt.Sprintf(format, args...), Habit: format,
 	})
 	return &p.Faults[len(p.Faults)-1]
+}
+
+func (f *Fault) idiom() *Fault {
+	f.Idiom = true
+	return f
 }
 
 func (p *Pass) repeated(key string, sites []Site, reason string) {

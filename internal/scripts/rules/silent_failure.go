@@ -101,7 +101,7 @@ func excuses(s *shell.Stmt) bool {
 	if s.Op() != syntax.OrStmt {
 		return false
 	}
-	right := s.Script.Stmts[s.Script.Stmts[s.Index+1].Last+1]
+	_, right := sides(s)
 	return right.Is("true", ":")
 }
 

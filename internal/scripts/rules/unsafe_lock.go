@@ -13,9 +13,10 @@ func unsafeLock() *Rule {
 		Finds: "a lock that an early exit leaves behind, that is removed while it may be held, or that two runs can take at once",
 		Notes: "A lock is a path with `lock` or `mutex` in its name, or one that `flock` opens. It is not left behind if a trap removes it, " +
 			"or if the script breaks stale locks. Breaking one is a race unless a rename or a second lock picks one winner. A trap that is " +
-			"set before the lock is taken removes it for the run that lost. Removing git's `index.lock` counts unless its age or its owner is checked.",
+			"set before the lock is taken removes it for the run that lost. Removing git's `index.lock` counts unless its age or its owner is checked. " +
+			"A job under `nohup`, `setsid` or `disown` keeps an `flock` unless its descriptor is closed or the script unlocks it.",
 		Lesser: "the harm needs a race, as when a stale lock is broken or a file under `flock` is unlinked; only a signal or a quick command " +
-			"can strand the lock; or a skill gives the removal as a remedy",
+			"can strand the lock; a job inherits it, which may be meant; or a skill gives the removal as a remedy",
 		Impact: "Every later run waits for a lock that nobody holds, or two runs work on the same state at once.",
 		Fix:    "Use `flock` on a file that is never removed: the kernel lets go when the holder ends.",
 		Fires: []string{
@@ -47,6 +48,11 @@ trap drop EXIT
 take`,
 		},
 		Mild: []string{
+			`exec 9>"$lock"
+flock -n 9 || exit
+nohup serve &`,
+			`start() { serve & disown; }
+(flock 8 && start) 8>a.lock`,
 			`[ -e "$lock" ] && exit
 touch "$lock"
 trap 'rm -f "$lock"' EXIT`,
@@ -98,6 +104,15 @@ until mkdir "$lock"; do clear_old "$lock"; done`,
 			`exec 9>"$state/deploy.lock"
 flock -n 9 || exit
 deploy`,
+			`exec 9>"$lock"
+flock 9
+nohup serve 9>&- &`,
+			`exec 9>"$lock"
+flock 9
+nohup serve &
+flock -u 9`,
+			`(flock 9 && prepare) 9>"$lock"
+nohup serve &`,
 			`mkdir a.lock || exit
 trap 'rmdir a.lock' EXIT
 deploy`,
@@ -143,10 +158,14 @@ rm "$copy"`,
 func checkUnsafeLock(p *Pass, s *shell.Script) {
 	locks := locksOf(s)
 	checkEarlyRelease(p, s, locks)
+	daemons := len(locks) > 0 && s.File.Mentions("nohup", "setsid", "disown")
 	for _, l := range locks {
 		switch {
 		case len(l.flocks) > 0:
 			checkUnlinked(p, l)
+			if daemons {
+				checkInherited(p, l)
+			}
 		case len(l.takes) > 0:
 			checkTaken(p, l)
 		case l.gits():

@@ -14,11 +14,21 @@ func unverifiedPid() *Rule {
 		Finds: "a kill of a process id from a file, with no look at what that process now is",
 		Notes: "`kill -0` proves only that some process has the id. A look at its command or start time, by `ps` or under `/proc`, " +
 			"is a check. A file that this run has just written, made with `mktemp` or named after `$$` cannot be stale.",
-		Lesser: "the id is a field of a record, which a supervisor mostly keeps current; it is a SIGKILL after a gentler kill; " +
-			"or it is in a skill, whose reader sees what it kills",
+		Lesser: "it is neither a SIGKILL nor for a whole process group; it is a SIGKILL after a gentler kill; the id is a field of a " +
+			"record, which a supervisor mostly keeps current; or it is in a skill, whose reader sees what it kills",
 		Impact: "After a crash or a reboot the file outlives its process, the id is given out again, and the script kills a stranger.",
 		Fix:    "Before the kill, compare `ps -o args= -p \"$pid\"`, or the start time, with what was started.",
 		Fires: []string{
+			`pid=$(cat "$state/server.pid")
+kill -0 "$pid" && kill -9 "$pid"`,
+			`cat run/*.pid | xargs kill -s KILL`,
+			`read -r pid <"$file"
+if ps -p "$pid" >/dev/null; then kill -9 "$pid"; fi`,
+			`saved() { cat "$dir/$1.pid" 2>/dev/null; }
+finish() { kill -- "-$1"; }
+finish "$(saved web)"`,
+		},
+		Mild: []string{
 			`pid=$(cat "$state/server.pid")
 kill -0 "$pid" && kill "$pid"`,
 			`kill $(<server.pid)`,
@@ -27,31 +37,25 @@ kill "$pid"
 sleep 5
 kill -9 "$pid"`,
 			"kill -TERM `head -n 1 \"$PID_FILE\"`",
-			`read -r pid <"$file"
-if ps -p "$pid" >/dev/null; then kill -9 "$pid"; fi`,
 			`cat run/*.pid | xargs kill`,
 			`xargs -r kill <workers.txt`,
 			`while read -r pid; do kill "$pid"; done <"$PIDS"`,
 			`pkill -F server.pid`,
-			`saved() { cat "$dir/$1.pid" 2>/dev/null; }
-finish() { kill -- "-$1"; }
-finish "$(saved web)"`,
 			`pid=$(cat a.pid)
 group=$(ps -o pgid= -p "$pid" | tr -d ' ')
 kill "$pid"`,
-		},
-		Mild: []string{
-			"-- SKILL.md --\n~~~sh\nkill $(cat a.pid)\n~~~",
+			"-- SKILL.md --\n~~~sh\nkill -9 $(cat a.pid)\n~~~",
 			`kill "$child"
 kill -9 "$(cat child.pid)"`,
 			`pid=$(jq -r .pid state.json)
-kill "$pid"`,
-			`kill "$(python3 -c "import json; print(json.load(open('$state'))['pid'])")"`,
+kill -9 "$pid"`,
+			`kill -9 "$(python3 -c "import json; print(json.load(open('$state'))['pid'])")"`,
+			`kill -9 "$("$PYTHON" -u -c "import json; print(json.load(open('$state'))['pid'])")"`,
 		},
 		Quiet: []string{
 			`pid=$(cat "$state/server.pid")
 case $(ps -o args= -p "$pid") in
-  *"$root/server"*) kill "$pid" ;;
+  *"$root/server"*) kill -9 "$pid" ;;
 esac`,
 			`pid=$(cat a.pid)
 grep -q server "/proc/$pid/cmdline" && kill "$pid"`,
@@ -85,20 +89,29 @@ func checkUnverifiedPid(p *Pass, s *shell.Script) {
 		ledger := false
 		if kills(st) && !escalates(st) {
 			from := traceArgs(st)
-			ledger = from.has(func(s *shell.Stmt) bool { return s.Is("jq", "yq", "python", "python3") })
+			ledger = from.has(func(s *shell.Stmt) bool {
+				_, inline := s.InlinePython()
+				return inline || s.Is("jq", "yq")
+			})
 			stale = slices.ContainsFunc(from.files, outlivesRun) && !from.examinedBy(identifies)
 		}
 		if stale {
 			p.report(siteOf(st), "kills the process id from a file, which another process may have by now").
-				lowIf(ledger, Sometimes).mildIf(s.File.Skill || lastResort(st))
+				lowIf(ledger || !outright(st) && !wholeGroup(st), Sometimes).mildIf(s.File.Skill || lastResort(st))
 		}
 	}
 }
 
 // lastResort reports whether a SIGKILL follows a gentler kill, which is where the check belongs.
 func lastResort(st *shell.Stmt) bool {
-	hard := func(s *shell.Stmt) bool { return s.Has("-9", "-KILL", "-SIGKILL", "KILL") }
-	return hard(st) && earlier(st, lookBack, func(s *shell.Stmt) bool { return kills(s) && !hard(s) })
+	return outright(st) && earlier(st, lookBack, func(s *shell.Stmt) bool { return kills(s) && !outright(s) })
+}
+
+func outright(kill *shell.Stmt) bool { return kill.Has("-9", "-KILL", "-SIGKILL", "KILL") }
+
+// wholeGroup reports whether a kill is for a process group, which is given as a negative id.
+func wholeGroup(kill *shell.Stmt) bool {
+	return strings.HasPrefix(kill.Args[len(kill.Args)-1].Text, "-$")
 }
 
 func outlivesRun(file string) bool {

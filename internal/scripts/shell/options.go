@@ -4,8 +4,9 @@ import "strings"
 
 // Options are the shell options that decide what a failure does.
 type Options struct {
-	Errexit bool // set -e
-	Nounset bool // set -u
+	Errexit  bool // set -e
+	Nounset  bool // set -u
+	Pipefail bool // set -o pipefail
 }
 
 // apply follows the arguments of a "set".
@@ -26,6 +27,9 @@ func (o *Options) apply(args []string) {
 		}
 		if strings.Contains(arg, "u") || long == "nounset" {
 			o.Nounset = arg[0] == '-'
+		}
+		if long == "pipefail" {
+			o.Pipefail = arg[0] == '-'
 		}
 	}
 }
@@ -53,7 +57,7 @@ func (o *options) index(s *Script) {
 	inFunctions := o.initial
 	for _, set := range s.calls["set"] {
 		if on := (Options{}).After(set); set.Func == nil || set.Func.Declares() == "main" {
-			inFunctions = Options{inFunctions.Errexit || on.Errexit, inFunctions.Nounset || on.Nounset}
+			inFunctions = Options{inFunctions.Errexit || on.Errexit, inFunctions.Nounset || on.Nounset, inFunctions.Pipefail || on.Pipefail}
 		}
 	}
 	now := map[*Stmt]Options{nil: o.initial}

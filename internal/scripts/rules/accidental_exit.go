@@ -1,0 +1,187 @@
+package rules
+
+import (
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+func accidentalExit() *Rule {
+	return &Rule{
+		Name: "accidental-exit", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
+		Finds: "a command that ends the script under `set -e` though nothing has gone wrong",
+		Notes: "`((n++))` fails when n was 0, in bash 4.1 and later. `wait` fails for a job that was just killed, and `local` outside a function. A function that ends in " +
+			"`test && action` fails whenever there is nothing to do. None ends the script in a condition, in a `$(...)`, or in a function that is only called there.",
+		Lesser: "the file never calls the function that holds it; or the function that ends in a test is not one that logs",
+		Impact: "The script stops without a word, halfway through a sweep or a shutdown, and all that it was still to clean up stays.",
+		Fix:    "Write `n=$((n + 1))`.",
+		Fires: []string{
+			`set -e
+removed=0
+for dir in a b; do
+  rm -rf "$dir"
+  ((removed++))
+done`,
+			`set -euo pipefail
+passed=0
+pass() { let passed++; }
+pass`,
+			`set -e
+main() { local n=0; [ -d . ] && (( n++ )); echo "$n"; }
+main`,
+			`set -e
+sleep 9 &
+job=$!
+kill "$job" 2>/dev/null || true
+wait "$job" 2>/dev/null`,
+			`set -e
+trace() { [ -n "$VERBOSE" ] && echo "$*"; }
+trace starting
+echo started`,
+			`set -e
+case stop in stop) local pid=1 ;; esac`,
+		},
+		Mild: []string{
+			`set -e
+tidy() { for f in a b; do [[ -f $f ]] && rm "$f"; done; }
+tidy
+echo tidied`,
+			`set -e
+settle() { [ -z "$until" ] && until=today; }
+settle
+echo "$until"`,
+			`set -e
+count() { local n=0; ((n++)); }`,
+		},
+		Quiet: []string{
+			`set -e
+removed=0
+for dir in a b; do
+  rm -rf "$dir"
+  removed=$((removed + 1))
+done`,
+			`n=0
+((n++))`,
+			`set -e
+n=1
+((n++))`,
+			`set -e
+n=0
+((++n))
+((n++))`,
+			`set -e
+n=0
+((n++)) || true`,
+			`set -e
+count() { local n=0; ((n++)); echo "$n"; }
+total=$(count)
+count || echo failed
+set +e
+count`,
+			`set -e
+sleep 9 &
+job=$!
+kill "$job"
+wait "$job" || true`,
+			`set -e
+ready() { [ -d . ] && [ -w . ]; }
+ready
+echo ready`,
+			`set -e
+trace() { [ -n "$VERBOSE" ] && echo "$*" || true; }
+trace starting
+echo started`,
+			`set -e
+collect() { while read -r line; do [ -n "$line" ] && all+=("$line"); done <<<a; }
+collect
+echo collected`,
+		},
+		script: checkAccidentalExit,
+	}
+}
+
+func checkAccidentalExit(p *Pass, s *shell.Script) {
+	say := func(st *shell.Stmt, f fate, format string, args ...any) *Fault {
+		return p.report(siteOf(st), format, args...).lowIf(f != doomed, Sometimes)
+	}
+	for _, st := range s.Calls("((") {
+		if name := incremented(st); name != "" && fatal(st) && startsAtZero(st, name) && (st.Next == nil || !quits(st.Next)) {
+			say(st, fateOf(st), "the increment fails while $%s is 0, so set -e ends the script the first time that it counts", name).idiom()
+		}
+	}
+	for _, st := range s.Calls("wait") {
+		if fatal(st) && justKilled(st) {
+			say(st, fateOf(st), "wait has the status of the job that was just killed, so set -e ends the script here").idiom().
+				Fix = "Write `wait \"$pid\" || true`."
+		}
+	}
+	for _, st := range s.Calls("local") {
+		if st.Func == nil && s.Shell != "zsh" && fatal(st) {
+			say(st, doomed, "local fails outside a function, so set -e ends the script here").idiom().Fix = "Leave out the word `local`."
+		}
+	}
+	for _, fn := range s.Stmts {
+		if fn.Declares() == "" || !fn.Options().Errexit && !s.Stmts[fn.Last].Options().Errexit {
+			continue
+		}
+		ends := closers(fn)
+		idle := slices.IndexFunc(ends, failsWhenIdle)
+		call := slices.IndexFunc(callers(fn), func(call *shell.Stmt) bool { return goesOn(call) && fatal(call) })
+		if idle >= 0 && call >= 0 {
+			call := callers(fn)[call]
+			logs := prints(call) || nameHas(call.Name, "verbose", "trace", "vlog", "dbg")
+			say(ends[idle], fateOf(call), "%s fails when this last test is false, so set -e ends the script at line %d", fn.Declares(), call.Line).
+				lowIf(!logs, Often).mildIf(!logs && asksPresence(ends[idle])).
+				Fix = "Write it as an `if`, or end the function with `return 0`."
+		}
+	}
+}
+
+// incremented returns the n of a statement that is only ((n++)), whose status comes from the value before.
+func incremented(st *shell.Stmt) string {
+	var x syntax.ArithmExpr
+	switch cmd := st.Cmd.(type) {
+	case *syntax.ArithmCmd:
+		x = cmd.X
+	case *syntax.LetClause:
+		x = cmd.Exprs[len(cmd.Exprs)-1]
+	}
+	if step, ok := x.(*syntax.UnaryArithm); ok && step.Post && step.Op == syntax.Inc && len(st.Sets) == 1 {
+		return st.Sets[0].Name
+	}
+	return ""
+}
+
+func startsAtZero(st *shell.Stmt, name string) bool {
+	return slices.ContainsFunc(st.Reaching(name), func(a *shell.Assign) bool { return a.Value.Text == "0" && !a.Append })
+}
+
+// justKilled reports whether a wait is for one job, which the statement before it has killed.
+func justKilled(wait *shell.Stmt) bool {
+	return len(wait.Args) == 1 && wait.Prev != nil && slices.ContainsFunc(head(wait.Prev.Tree()), func(s *shell.Stmt) bool {
+		return kills(s) && s.Has(wait.Args[0].Text) && (whole(s) == wait.Prev || s.Parent == wait.Prev && s.Role == shell.Right)
+	})
+}
+
+// failsWhenIdle knows `test && action`, as against a row of tests that is a function's answer.
+func failsWhenIdle(s *shell.Stmt) bool {
+	if s.Op() != syntax.AndStmt {
+		return false
+	}
+	if loop := s.Loop(); loop != nil && loop.Inside()[0].Name == "read" && asksPresence(s) {
+		// The last line of a list is not empty.
+		return false
+	}
+	test, action := sides(s)
+	return !action.IsTest() && action.Name != "grep" && !slices.ContainsFunc(closers(action), quits) &&
+		!slices.ContainsFunc(head(test.Tree()), func(in *shell.Stmt) bool { return in.Role != shell.Subst && acts(in) })
+}
+
+// asksPresence reports whether the test before && asks only if something is there, which it mostly is.
+func asksPresence(and *shell.Stmt) bool {
+	test, _ := sides(and)
+	return containsAny(test.Source(test.Cmd), "-n ", "-f ", "-d ", "-e ", "-s ", "!= ")
+}

@@ -1,0 +1,59 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+)
+
+// This file finds a function that logs to standard output on the way to an answer which its caller captures.
+
+// checkChatter is part of polluted-value.
+func checkChatter(p *Pass, fn *shell.Stmt) {
+	captured := slices.IndexFunc(callers(fn), func(call *shell.Stmt) bool {
+		return call.Role == shell.Subst && len(call.Parent.Sets) > 0 && (len(call.Redirs) == 0 || discards(call)) && call.Prev == nil && call.Next == nil
+	})
+	if captured < 0 {
+		return
+	}
+	call := callers(fn)[captured]
+	for _, answer := range firstFew(closers(fn)) {
+		if answer.Name == "return" && answer.Prev != nil {
+			answer = answer.Prev
+		}
+		if !answer.Is("echo", "printf") || len(answer.Redirs) > 0 || len(answer.Args) == 0 || answer.Args[len(answer.Args)-1].Sole().Var == "" {
+			continue
+		}
+		for _, log := range head(fn.Inside()) {
+			if log.Index < answer.Index && logsToStdout(log) && reachesStdout(log) && leadsTo(log, answer) {
+				p.report(siteOf(log), "%s prints to standard output, so line %d captures this message along with the answer of %s", log.Name, call.Line, call.Name).
+					lowIf(len(conditions(log, fn)) > 0, Sometimes).Fix = "Send messages to standard error, with `>&2`."
+				return
+			}
+		}
+	}
+}
+
+// logsToStdout reports whether a statement calls a function of the script that always writes its message to standard output.
+func logsToStdout(call *shell.Stmt) bool {
+	fn := call.Script.Funcs[call.Name]
+	if fn == nil || !prints(call) && !nameHas(call.Name, "success", "ok", "step", "error") || len(call.Script.Definitions(call.Name)) > 1 {
+		return false
+	}
+	inside := head(fn.Inside())
+	return !slices.ContainsFunc(inside, quits) && slices.ContainsFunc(inside, func(s *shell.Stmt) bool {
+		writes := s.Is("echo", "printf") && !s.Has("-v") || s.Name == "tee"
+		return writes && reachesStdout(s) && len(conditions(s, fn)) == 0
+	})
+}
+
+// reachesStdout reports whether what a statement prints is output of its function.
+func reachesStdout(s *shell.Stmt) bool {
+	for at := s; at != nil && at != s.Func; at = at.Parent {
+		if at.Role == shell.Subst || at.Role == shell.Left && at.Parent.IsPipe() || toStderr(at) || at.Name != "tee" && at.Output() != "" ||
+			at.Name == "tee" && len(at.Redirs) > 0 {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,66 @@
+package rules
+
+import (
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+)
+
+// This file answers what bash does under set -e when a statement fails.
+
+type fate int
+
+const (
+	spared fate = iota
+	// callersUnknown is for a function that the file never calls: the script ends unless its caller tests it.
+	callersUnknown
+	doomed
+)
+
+// fatal reports whether set -e may end the script when the statement fails.
+func fatal(s *shell.Stmt) bool { return fateOf(s) != spared }
+
+func fateOf(s *shell.Stmt) fate {
+	left := steps
+	return failure(s, true, &left)
+}
+
+// failure follows a failure outward. bash turns set -e off in a $(...), which only the status of
+// its last command leaves, so last says whether the failure is still that status.
+func failure(s *shell.Stmt, last bool, left *int) fate {
+	if !s.Options().Errexit {
+		return spared
+	}
+	for at := s; at != nil && at != s.Func; at = at.Parent {
+		last = last && at.Next == nil
+		switch {
+		case at.Role == shell.Cond, at.Negated, at.Background, at.Role == shell.Left && (!at.Parent.IsPipe() || !s.Options().Pipefail):
+			return spared
+		case at.Role == shell.Subst:
+			if !last || !onlyAssigns(at.Parent) || at.Last != at.Parent.Last {
+				return spared
+			}
+		}
+	}
+	if s.Func == nil {
+		return doomed
+	}
+	calls := callers(s.Func)
+	if len(calls) == 0 {
+		return callersUnknown
+	}
+	worst := spared
+	for _, call := range calls {
+		if *left--; *left < 0 || worst == doomed {
+			break
+		}
+		worst = max(worst, failure(call, last, left))
+	}
+	return worst
+}
+
+// onlyAssigns is true for x=$(...), which has the status of its last substitution, and not for `local x=$(...)`.
+func onlyAssigns(s *shell.Stmt) bool {
+	call, ok := s.Cmd.(*syntax.CallExpr)
+	return ok && len(call.Args) == 0 && len(call.Assigns) > 0
+}

@@ -1,0 +1,50 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+func ignoredFalse() *Rule {
+	return &Rule{
+		Name: "ignored-false", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
+		Finds:  "a switch that is read with `// true` in `jq` or `yq`, and so cannot be turned off",
+		Notes:  "`//` takes its right side for `false` as well as for a missing key.",
+		Impact: "The user sets it to false, and the hook, the daemon or the clean-up runs all the same.",
+		Fix:    "Write `.enabled != false`, which is true for a missing key.",
+		Fires: []string{
+			`prune=$(jq -r '.cleanup.enabled // true' settings.json)`,
+			`prune=$(yq eval "(.cleanup.$kind)//\"true\"" settings.yml)`,
+			`jq -r '.enabled // "true" | tostring' settings.json`,
+		},
+		Quiet: []string{
+			`prune=$(jq -r '.cleanup.enabled != false' settings.json)`,
+			`prune=$(jq -r '.cleanup.enabled // false' settings.json)`,
+			`jq -r 'if .enabled == false then false else .enabled // true end' settings.json`,
+			`jq -r '.mode // "true-colour"' settings.json`,
+		},
+		script: checkIgnoredFalse,
+	}
+}
+
+func checkIgnoredFalse(p *Pass, s *shell.Script) {
+	for _, st := range s.Calls("jq", "yq") {
+		if slices.ContainsFunc(st.Args, defaultsToTrue) {
+			p.report(siteOf(st), "`// true` turns false into true, so this setting cannot be switched off").idiom()
+		}
+	}
+}
+
+func defaultsToTrue(filter shell.Word) bool {
+	if !strings.Contains(filter.Text, "//") || containsAny(filter.Text, "== false", "!= false", "has(") {
+		return false
+	}
+	return slices.ContainsFunc(strings.Split(filter.Text, "//")[1:], func(fallback string) bool {
+		fallback = strings.TrimLeft(fallback, ` \"`)
+		rest, ok := strings.CutPrefix(fallback, "true")
+		return ok && (rest == "" || strings.ContainsAny(rest[:1], " \\\")|,]}\n"))
+	})
+}

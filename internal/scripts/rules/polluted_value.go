@@ -1,0 +1,159 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+func pollutedValue() *Rule {
+	return &Rule{
+		Name: "polluted-value", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
+		Finds: "a count, an age, a path or a piece of JSON that comes with other text stuck to it",
+		Notes: "`grep -c` and `pgrep -c` print 0 and also fail, so `|| echo 0` adds a second line. GNU's `stat -f %m` prints a report on " +
+			"the file system before it fails, so `|| stat -c %Y` comes too late. A function that logs to standard output answers with its " +
+			"messages too. `${json:-{}}` adds a `}` to every value that is given. A value that is trimmed or matched before its use is fine.",
+		Lesser: "no arithmetic and no `jq --argjson` gets the count; it counts all lines, and so is seldom 0; the script is for macOS; " +
+			"or the message is printed only on some condition",
+		Impact: "Arithmetic on the value aborts the script, and a test of it is always false, so a stale lock is never broken or a limit never reached.",
+		Fix:    "Write `|| true`, since the count is already printed, and `${count:-0}` if the file may be missing.",
+		Fires: []string{
+			`busy=$(grep -c running jobs || echo 0)
+free=$((slots - busy))`,
+			`jq -n --argjson busy "$(pgrep -c worker || echo 0)" '{$busy}'`,
+			`set -o pipefail
+echo $(( 8 - $(grep running jobs | wc -l || echo 0) ))`,
+			`born=$(stat -f %m "$lock" 2>/dev/null || stat -c %Y "$lock")
+[ "$born" -lt "$limit" ] && rmdir "$lock"`,
+			`mtime() { stat -f '%m' "$1" 2>/dev/null || stat -c '%Y' "$1" || echo 0; }`,
+			`log() { echo "[$(date)] $*" | tee -a run.log; }
+make_tree() {
+  log "adding $1"
+  git worktree add -q "$1"
+  echo "$1"
+}
+tree=$(make_tree a)`,
+			`emit() { local details="${2:-{}}"; }`,
+		},
+		Mild: []string{
+			`left=$(grep -c running jobs || echo 0)
+[ "$left" -eq 0 ] && clean_up`,
+			`busy=$(grep -c running jobs || echo 0)
+if [ "$busy" -gt 0 ]; then total=$((total + busy)); fi`,
+			`lines=$(grep -c . jobs || echo 0)
+echo $((lines + 1))`,
+			`born=$(stat -f %m a || stat -c %Y a)
+osascript -e "display notification \"$born\""`,
+			`warn() { echo "$*"; }
+token() { ask || warn "trying again"; echo "$reply"; }
+key=$(token)`,
+		},
+		Quiet: []string{
+			`busy=$(grep -c running jobs || true)
+free=$((slots - busy))`,
+			`busy=$(grep -c running jobs) || busy=0
+free=$((slots - busy))`,
+			`busy=$(grep -c running jobs || echo 0)
+busy=${busy//[^0-9]/}
+free=$((slots - busy))`,
+			`echo $(( 8 - $(grep running jobs | wc -l || echo 0) ))`,
+			`born=$(stat -c %Y a 2>/dev/null || stat -f %m a)`,
+			`size=$(stat -f%z a 2>/dev/null || stat -c%s a)`,
+			`born=$(stat -f %m a) || born=$(stat -c %Y a)`,
+			`log() { echo "$*" >&2; }
+make_tree() { log "adding $1"; echo "$1"; }
+tree=$(make_tree a)`,
+			`log() { echo "$*"; }
+make_tree() { log "adding $1"; echo "$1"; }
+tree=$(make_tree a | tail -1)`,
+			`emit() { local details="${2:-"{}"}"; }`,
+		},
+		script: checkPollutedValue,
+	}
+}
+
+func checkPollutedValue(p *Pass, s *shell.Script) {
+	forMac := len(s.Calls("stat")) > 0 && s.File.Mentions("osascript", "launchctl", "LaunchAgent", "launchd")
+	braces := s.File.Mentions("-{}}")
+	for _, st := range s.Stmts {
+		if braces {
+			checkBraces(p, st)
+		}
+		switch {
+		case st.Op() == syntax.OrStmt:
+			checkStatOrder(p, st, forMac)
+			checkDoubled(p, st)
+		case st.Declares() != "":
+			checkChatter(p, st)
+		}
+	}
+}
+
+// checkBraces finds ${json:-{}}, which ends at the first brace and leaves the second as text.
+func checkBraces(p *Pass, st *shell.Stmt) {
+	for w := range operandsAndFiles(st) {
+		open := ""
+		for part := range w.Parts {
+			if open != "" && part.Literal && strings.HasPrefix(part.Text, "}") {
+				p.report(siteOf(st), "the default ends at the first }, so whenever $%s is set it gets a second } and is no longer JSON", open).idiom().
+					Fix = "Quote the default: `${json:-\"{}\"}`."
+				return
+			}
+			if fallback, _ := part.Default(); fallback.Text == "{" {
+				open = part.Var
+			} else {
+				open = ""
+			}
+		}
+	}
+}
+
+// checkStatOrder finds BSD's stat tried first. To GNU's, -f means the file system and the format is one more file.
+func checkStatOrder(p *Pass, or *shell.Stmt, forMac bool) {
+	bsd, gnu := sides(or)
+	if bsd.Name != "stat" || gnu.Name != "stat" || len(bsd.Args) < 3 || bsd.Args[0].Text != "-f" || !gnu.Flag("c") && !containsAny(gnu.Source(gnu.Cmd), "--format") ||
+		bsd.Output() != "" {
+		return
+	}
+	onMac := slices.ContainsFunc(conditions(or, nil), func(c *shell.Stmt) bool { return containsAny(strings.ToLower(c.Source(c.Cmd)), "darwin", "macos") })
+	if !onMac && harmOf(or) != cleaned {
+		p.report(siteOf(or), "on Linux `stat -f` prints a report on the file system before it fails, so the value is no number").idiom().
+			mildIf(forMac).
+			Fix = "Try `stat -c` first: on macOS it fails and prints nothing."
+	}
+}
+
+// checkDoubled finds a fallback that is printed after the answer.
+func checkDoubled(p *Pass, or *shell.Stmt) {
+	first, fallback := sides(or)
+	if !fallback.Is("echo", "printf") || len(fallback.Args) == 0 || fallback.Args[0].Text == "" || whole(or).Role != shell.Subst {
+		return
+	}
+	counter := answersAndFails(first)
+	if counter == nil {
+		return
+	}
+	if harm := harmOf(or); harm != cleaned {
+		p.report(siteOf(or), "when there is none, %s prints 0 and the fallback runs too, so the value is 0 twice", counter.Name).idiom().
+			lowIf(harm == misjudged, Often).mildIf(counter.Has(".", "^", "", "^.")).noiseIf(harm == shown)
+	}
+}
+
+// answersAndFails returns the command that counts to 0 in a pipe which then fails, or nil.
+func answersAndFails(pipe *shell.Stmt) *shell.Stmt {
+	stages := slices.DeleteFunc(slices.Clone(head(pipe.Tree())), func(s *shell.Stmt) bool { return s.IsPipe() || s.Pipeline() != pipe })
+	for i, s := range stages {
+		tolerant := i < len(stages)-1 && !pipe.Options().Pipefail
+		switch {
+		case s.Is("grep", "egrep", "pgrep") && s.Flag("c") && !tolerant && !slices.ContainsFunc(stages[i+1:], func(s *shell.Stmt) bool { return s.Name == "tr" }):
+			return s
+		case s.Name == "wc" && i == len(stages)-1 && pipe.Options().Pipefail && slices.ContainsFunc(stages[:i], failsOnNothing):
+			return s
+		}
+	}
+	return nil
+}
