@@ -183,5 +183,5 @@ func failsWhenIdle(s *shell.Stmt) bool {
 // asksPresence reports whether the test before && asks only if something is there, which it mostly is.
 func asksPresence(and *shell.Stmt) bool {
 	test, _ := sides(and)
-	return containsAny(test.Source(test.Cmd), "-n ", "-f ", "-d ", "-e ", "-s ", "!= ")
+	return containsAny(test.Source(test.Stmt), "-n ", "-f ", "-d ", "-e ", "-s ", "!= ")
 }

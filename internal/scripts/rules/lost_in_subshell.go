@@ -13,7 +13,6 @@ func lostInSubshell() *Rule {
 		Finds: "a variable that is set in a subshell, and that the script or its trap then relies on",
 		Notes: "A loop at the end of a pipe runs in a subshell, except in zsh and ksh and under `lastpipe`. So does a function that is " +
 			"called in `$(...)`; there the rule looks only at what a trap is to clean up.",
-		Lesser: "the value is only printed",
 		Impact: "The list of jobs or files to clean up stays empty, and a count of failures stays 0.",
 		Fix:    "Feed the loop with `done < <(command)`.",
 		Fires: []string{
@@ -32,8 +31,6 @@ wait "${jobs[@]}"`,
 scratch() { local path; path=$(mktemp); made+=("$path"); echo "$path"; }
 trap 'rm -f "${made[@]}"' EXIT
 notes=$(scratch)`,
-		},
-		Mild: []string{
 			`n=0
 ls | while read -r name; do n=$((n + 1)); done
 echo "$n files"`,
@@ -99,8 +96,7 @@ func checkPipedLoop(p *Pass, loop *shell.Stmt) {
 				continue
 			}
 			if from := readers[0].Reaching(a.Name); readers[0].Func == loop.Func && len(from) > 0 && loop.Contains(from[0].Stmt) && subshell(readers[0]) == subshell(pipe) {
-				p.report(siteOf(st), "$%s is set in a loop that a pipe runs in a subshell, so line %d sees its old value", a.Name, readers[0].Line).
-					lowIf(!slices.ContainsFunc(firstFew(readers), func(s *shell.Stmt) bool { return !prints(s) }), Often)
+				p.report(siteOf(st), "$%s is set in a loop that a pipe runs in a subshell, so line %d sees its old value", a.Name, readers[0].Line)
 				return
 			}
 		}

@@ -71,6 +71,7 @@ tree=$(make_tree a)`,
 make_tree() { log "adding $1"; echo "$1"; }
 tree=$(make_tree a | tail -1)`,
 			`emit() { local details="${2:-"{}"}"; }`,
+			`[ -n "$names" ] && echo $(( $(echo "$names" | grep -c . || echo 0) + 1 ))`,
 		},
 		script: checkPollutedValue,
 	}
@@ -119,7 +120,7 @@ func checkStatOrder(p *Pass, or *shell.Stmt, forMac bool) {
 		bsd.Output() != "" {
 		return
 	}
-	onMac := slices.ContainsFunc(conditions(or, nil), func(c *shell.Stmt) bool { return containsAny(strings.ToLower(c.Source(c.Cmd)), "darwin", "macos") })
+	onMac := slices.ContainsFunc(conditions(or, nil), func(c *shell.Stmt) bool { return containsAny(strings.ToLower(c.Source(c.Stmt)), "darwin", "macos") })
 	if !onMac && harmOf(or) != cleaned {
 		p.report(siteOf(or), "on Linux `stat -f` prints a report on the file system before it fails, so the value is no number").idiom().
 			mildIf(forMac).
@@ -137,10 +138,22 @@ func checkDoubled(p *Pass, or *shell.Stmt) {
 	if counter == nil {
 		return
 	}
+	allLines := counter.Has(".", "^", "", "^.")
+	if allLines && testedBefore(first) {
+		return
+	}
 	if harm := harmOf(or); harm != cleaned {
 		p.report(siteOf(or), "when there is none, %s prints 0 and the fallback runs too, so the value is 0 twice", counter.Name).idiom().
-			lowIf(harm == misjudged, Often).mildIf(counter.Has(".", "^", "", "^.")).noiseIf(harm == shown)
+			lowIf(harm == misjudged, Often).lowIf(allLines, Sometimes).noiseIf(harm == shown)
 	}
+}
+
+// testedBefore reports whether a pipe starts with the echo of a variable that it runs only on condition of.
+func testedBefore(pipe *shell.Stmt) bool {
+	source := pipe.Tree()[slices.IndexFunc(pipe.Tree(), func(s *shell.Stmt) bool { return !s.IsPipe() })]
+	return prints(source) && slices.ContainsFunc(conditions(whole(pipe).Parent, nil), func(c *shell.Stmt) bool {
+		return slices.ContainsFunc(source.Reads, func(name string) bool { return slices.Contains(c.Reads, name) })
+	})
 }
 
 // answersAndFails returns the command that counts to 0 in a pipe which then fails, or nil.

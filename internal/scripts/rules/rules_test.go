@@ -176,6 +176,8 @@ func FuzzRules(f *testing.F) {
 			f.Add(example)
 		}
 	}
+	f.Add("if then $?&fi")
+	f.Add("set -e; f() { >a && b; }; f; c; >a && x=$(stat -f %m a || stat -c %Y a)")
 	f.Fuzz(func(t *testing.T, text string) {
 		for name, data := range map[string]string{"a.sh": text, "a.zsh": text, "SKILL.md": "```sh\n" + text} {
 			result, _ := apply([]txtar.File{{Name: name, Data: []byte(data)}})
