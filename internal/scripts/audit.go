@@ -35,8 +35,12 @@ type Options struct {
 type audited struct {
 	name    string
 	aside   bool
+	depth   int
 	lines   []string
 	ignores ignores
+	// names lists the scripts that it mentions, and retired is set for a skill that says it is deprecated.
+	names   []string
+	retired bool
 	result  rules.Result
 	errs    []error
 }
@@ -78,7 +82,7 @@ func Audit(ctx context.Context, opts Options) (*report.Report, error) {
 
 // check audits one file. It returns nil for one that is no script.
 func check(run *rules.Run, number int, c candidate) (file *audited) {
-	file = &audited{name: c.name, aside: c.standing == aside}
+	file = &audited{name: c.name, aside: c.standing == aside, depth: c.depth}
 	defer func() {
 		// The parser meets anything at all here, and one file must not cost the whole audit.
 		if cause := recover(); cause != nil {
@@ -95,6 +99,7 @@ func check(run *rules.Run, number int, c candidate) (file *audited) {
 	}
 	parsed, errs := shell.Parse(c.name, data)
 	file.errs = errs
+	file.names, file.retired = scriptsNamed(parsed.Lines), parsed.Skill && deprecated(parsed.Lines)
 	if len(errs) == 0 || len(parsed.Scripts) > 0 && len(parsed.Scripts[0].Stmts) > 0 {
 		file.lines, file.ignores = parsed.Lines, readIgnores(parsed)
 		file.result = run.Check(number, parsed)
@@ -111,6 +116,7 @@ func unreadable(name string, err error) error {
 
 func assemble(run *rules.Run, files []*audited, known baseline, vendored int) *report.Report {
 	r := &report.Report{Kinds: []string{Kind}, About: map[string]report.About{Kind: {Method: method}}}
+	retire(files)
 	w := newWriter(run.Rules, files)
 	all := run.Conclude()
 	read, lines := 0, 0
@@ -128,7 +134,7 @@ func assemble(run *rules.Run, files []*audited, known baseline, vendored int) *r
 		return cmp.Or(strings.Compare(a.Sites[0].Path, b.Sites[0].Path), a.Sites[0].Line-b.Sites[0].Line, strings.Compare(a.Key, b.Key))
 	})
 	t := w.findings(all.Faults, known)
-	r.Findings = t.fold(run.Rules)
+	r.Findings = t.fold(run.Rules, inUse(files))
 
 	note := func(rule, reason string) {
 		r.Fine = append(r.Fine, report.Note{Kind: Kind, Rule: rule, Reason: reason})

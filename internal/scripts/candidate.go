@@ -20,7 +20,9 @@ type candidate struct {
 	// name is the path as the report gives it.
 	name string
 	// named is set if the user asked for this very file.
-	named    bool
+	named bool
+	// depth counts the directories between the one that was asked for and the file.
+	depth    int
 	standing standing
 }
 

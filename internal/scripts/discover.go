@@ -57,7 +57,7 @@ func discover(ctx context.Context, dir string, paths []string) (*listing, error)
 		}
 	}
 	slices.SortStableFunc(l.files, func(a, b candidate) int {
-		return cmp.Or(strings.Compare(a.name, b.name), cmp.Compare(a.standing, b.standing))
+		return cmp.Or(strings.Compare(a.name, b.name), cmp.Compare(a.standing, b.standing), a.depth-b.depth)
 	})
 	l.files = slices.CompactFunc(l.files, func(a, b candidate) bool { return a.name == b.name })
 	return l, nil
@@ -116,8 +116,9 @@ func (l *listing) offer(dir, name string) {
 		return
 	}
 	path := filepath.Join(dir, name)
-	if s := standingOf(strings.TrimPrefix(path, l.place)); s != vendored {
-		l.files = append(l.files, candidate{path: path, name: l.nameOf(path), standing: s})
+	below := strings.TrimPrefix(path, l.place)
+	if s := standingOf(below); s != vendored {
+		l.files = append(l.files, candidate{path: path, name: l.nameOf(path), standing: s, depth: strings.Count(below, "/") - 1})
 	} else if scriptName(name) {
 		l.vendored++
 	}

@@ -15,11 +15,11 @@ const idsDetail = "ids"
 
 // habit is what like findings share.
 type habit struct {
-	rule         *rules.Rule
-	form         string
-	severity     report.Severity
-	odds         rules.Odds
-	aside, idiom bool
+	rule     *rules.Rule
+	form     string
+	severity report.Severity
+	odds     rules.Odds
+	aside    bool
 }
 
 // habits holds the findings of each habit, in source order.
@@ -27,7 +27,7 @@ type habits map[habit][]report.Finding
 
 // add takes a finding of a fault. One in a test, an example or an archive becomes info.
 func (h habits) add(f report.Finding, fault rules.Fault, aside bool) {
-	key := habit{fault.Rule, cmp.Or(fault.Habit, f.ID), f.Severity, fault.Odds, aside, fault.Idiom}
+	key := habit{fault.Rule, cmp.Or(fault.Habit, f.ID), f.Severity, fault.Odds, aside}
 	if aside {
 		f.Severity, f.Reason = report.Info, asideLead+f.Reason
 		key.severity, key.odds = report.Info, rules.Seldom
@@ -44,11 +44,13 @@ type row struct {
 
 // fold returns a finding for each habit, or for each file of one that is often worth fixing and is no idiom.
 // The likeliest to be worth it come first. Habits that rank alike take turns, so that one in many files hides no other.
-func (h habits) fold(order []*rules.Rule) (findings []report.Finding) {
+// The files that are in use lead, within a habit and among rows that rank alike.
+func (h habits) fold(order []*rules.Rule, inUse func(file string) bool) (findings []report.Finding) {
 	var rows []row
 	for key, like := range h {
+		slices.SortStableFunc(like, func(a, b report.Finding) int { return trueFirst(inUse(a.Target), inUse(b.Target)) })
 		groups := [][]report.Finding{like}
-		if key.odds >= rules.Often && !key.idiom {
+		if key.odds >= rules.Often && !key.rule.Idiom {
 			groups = byFile(like)
 		}
 		for turn, group := range groups {
@@ -58,7 +60,8 @@ func (h habits) fold(order []*rules.Rule) (findings []report.Finding) {
 	slices.SortFunc(rows, func(a, b row) int {
 		return cmp.Or(
 			trueFirst(!a.aside, !b.aside), trueFirst(a.severity.AtLeast(b.severity), b.severity.AtLeast(a.severity)),
-			cmp.Compare(b.odds, a.odds), a.turn-b.turn, slices.Index(order, a.rule)-slices.Index(order, b.rule),
+			cmp.Compare(b.odds, a.odds), a.turn-b.turn, trueFirst(inUse(a.finding.Target), inUse(b.finding.Target)),
+			slices.Index(order, a.rule)-slices.Index(order, b.rule),
 			strings.Compare(a.finding.Target, b.finding.Target), a.finding.Line-b.finding.Line, strings.Compare(a.finding.ID, b.finding.ID))
 	})
 	for _, r := range rows {

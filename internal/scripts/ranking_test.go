@@ -56,6 +56,33 @@ func TestOwnCodeComesFirst(t *testing.T) {
 	}
 }
 
+func TestADeprecatedSkillIsAnArchive(t *testing.T) {
+	for frontMatter, want := range map[string]string{
+		"---\ndeprecated: true\n---":                            "info",
+		"\ufeff---\r\nname: a\r\n\r\nDeprecated: True\r\n---\r": "info",
+		"---\ndescription: \"[DEPRECATED] Use b\"\n---":         "info",
+		"---\ndescription: Finds deprecated calls\n---":         "high",
+		"---\ndeprecated: false\n---\ndeprecated: true":         "high",
+		"deprecated: true":                                      "high",
+	} {
+		dir := tree(t, "-- skills/a/SKILL.md --\n"+frontMatter+"\n-- skills/a/scripts/a.sh --\n"+killsByName+"-- skills/ab/b.sh --\ncd x\nrm -rf build\n")
+		rows := []string{"high skills/a/scripts/a.sh 1", "low skills/ab/b.sh 1"}
+		wantRows(t, audit(t, Options{Dir: dir, Paths: []string{"skills/a"}}), rows[0])
+		wantRows(t, audit(t, Options{Dir: dir, Paths: []string{".", "skills/a/scripts"}}), rows...)
+		if want == "info" {
+			rows = []string{rows[1], "info skills/a/scripts/a.sh 1"}
+		}
+		wantRows(t, audit(t, Options{Dir: dir}), rows...)
+	}
+}
+
+func TestScriptsInUseLead(t *testing.T) {
+	const counts = "set -e\nn=0\n((n++))\n"
+	dir := tree(t, "-- a.sh --\n# usage: a.sh\n"+counts+killsByName+"-- b.sh --\n"+counts+killsByName+
+		"-- start.sh --\nbash \"$here/b.sh\"\n-- tests/run.sh --\n./a.sh\n")
+	wantRows(t, audit(t, Options{Dir: dir}), "high b.sh 1", "high a.sh 1", "medium b.sh 2")
+}
+
 func TestAHabitIsShownOnce(t *testing.T) {
 	dir := tree(t, "-- a.sh --\n"+killsByName+"pkill python\n"+masked+"-- b.sh --\n"+killsByName+masked)
 	r := audit(t, Options{Dir: dir})

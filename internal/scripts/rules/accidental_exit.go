@@ -11,7 +11,7 @@ import (
 
 func accidentalExit() *Rule {
 	return &Rule{
-		Name: "accidental-exit", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
+		Name: "accidental-exit", Area: robustness, Severity: report.Medium, Effort: report.Trivial, Idiom: true,
 		Finds: "a command that ends the script under `set -e` though nothing has gone wrong",
 		Notes: "`((n++))` fails when n was 0, in bash 4.1 and later. `wait` fails for a job that was just killed, and `local` outside a function. A function that ends in " +
 			"`test && action` fails whenever there is nothing to do. None ends the script in a condition, in a `$(...)`, or in a function that is only called there.",
@@ -109,18 +109,18 @@ func checkAccidentalExit(p *Pass, s *shell.Script) {
 	}
 	for _, st := range s.Calls("((") {
 		if name := incremented(st); name != "" && fatal(st) && startsAtZero(st, name) && (st.Next == nil || !quits(st.Next)) {
-			say(st, fateOf(st), "the increment fails while $%s is 0, so set -e ends the script the first time that it counts", name).idiom()
+			say(st, fateOf(st), "the increment fails while $%s is 0, so set -e ends the script the first time that it counts", name)
 		}
 	}
 	for _, st := range s.Calls("wait") {
 		if fatal(st) && justKilled(st) {
-			say(st, fateOf(st), "wait has the status of the job that was just killed, so set -e ends the script here").idiom().
+			say(st, fateOf(st), "wait has the status of the job that was just killed, so set -e ends the script here").
 				Fix = "Write `wait \"$pid\" || true`."
 		}
 	}
 	for _, st := range s.Calls("local") {
 		if st.Func == nil && s.Shell != "zsh" && fatal(st) {
-			say(st, doomed, "local fails outside a function, so set -e ends the script here").idiom().Fix = "Leave out the word `local`."
+			say(st, doomed, "local fails outside a function, so set -e ends the script here").Fix = "Leave out the word `local`."
 		}
 	}
 	for _, fn := range s.Stmts {
@@ -133,7 +133,7 @@ func checkAccidentalExit(p *Pass, s *shell.Script) {
 		if idle >= 0 && call >= 0 {
 			call := callers(fn)[call]
 			logs := prints(call) || nameHas(call.Name, "verbose", "trace", "vlog", "dbg")
-			say(ends[idle], fateOf(call), "%s fails when this last test is false, so set -e ends the script at line %d", fn.Declares(), call.Line).
+			say(ends[idle], fateOf(call), "%s fails when this last test is false, so set -e ends the script at a call such as that of line %d", fn.Declares(), call.Line).
 				lowIf(!logs, Often).mildIf(!logs && asksPresence(ends[idle])).
 				Fix = "Write it as an `if`, or end the function with `return 0`."
 		}

@@ -10,7 +10,7 @@ import (
 
 func ignoredFalse() *Rule {
 	return &Rule{
-		Name: "ignored-false", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
+		Name: "ignored-false", Area: robustness, Severity: report.Medium, Effort: report.Trivial, Idiom: true,
 		Finds:  "a switch that is read with `// true` in `jq` or `yq`, and so cannot be turned off",
 		Notes:  "`//` takes its right side for `false` as well as for a missing key.",
 		Impact: "The user sets it to false, and the hook, the daemon or the clean-up runs all the same.",
@@ -33,7 +33,7 @@ func ignoredFalse() *Rule {
 func checkIgnoredFalse(p *Pass, s *shell.Script) {
 	for _, st := range s.Calls("jq", "yq") {
 		if slices.ContainsFunc(st.Args, defaultsToTrue) {
-			p.report(siteOf(st), "`// true` turns false into true, so this setting cannot be switched off").idiom()
+			p.report(siteOf(st), "`// true` turns false into true, so this setting cannot be switched off")
 		}
 	}
 }

@@ -37,7 +37,7 @@ func checkInherited(p *Pass, l *lock) {
 			var daemon *shell.Stmt
 			if runs(st, 2, func(s *shell.Stmt) bool { daemon = s; return detaches(s) && !closedFor(s, fd) }) && !closedFor(st, fd) {
 				p.report(siteOf(daemon), "this job inherits descriptor %s, and so holds the lock %s after the script has ended", fd, brief(l.written)).
-					low(Often).Fix = "Close the descriptor for the job, with `" + fd + ">&-`."
+					low(Sometimes).Fix = "Close the descriptor for the job, with `" + fd + ">&-`."
 				return
 			}
 		}

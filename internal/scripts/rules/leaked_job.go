@@ -128,7 +128,7 @@ func checkLeakedJob(p *Pass, s *shell.Script) {
 		ends := endsOf(made, name)
 		if first := strandedStage(job); first != nil && slices.ContainsFunc(ends, killsOnlyIt) && !p.traps(s).words["pkill"] {
 			p.report(siteOf(job), "$! is the last command of the pipe, so killing it leaves %s running", first.Name).
-				low(Often).Fix = "Start the first command by itself, as in `serve > >(tee log) &`, so that $! is its id."
+				low(Sometimes).Fix = "Start the first command by itself, as in `serve > >(tee log) &`, so that $! is its id."
 			continue
 		}
 		if !slices.ContainsFunc(ends, alwaysKills) || p.traps(s).kills(name) {

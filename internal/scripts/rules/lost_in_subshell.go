@@ -9,7 +9,7 @@ import (
 
 func lostInSubshell() *Rule {
 	return &Rule{
-		Name: "lost-in-subshell", Area: robustness, Severity: report.Medium, Effort: report.Small,
+		Name: "lost-in-subshell", Area: robustness, Severity: report.Medium, Effort: report.Small, Idiom: true,
 		Finds: "a variable that is set in a subshell, and that the script or its trap then relies on",
 		Notes: "A loop at the end of a pipe runs in a subshell, except in zsh and ksh and under `lastpipe`. So does a function that is " +
 			"called in `$(...)`; there the rule looks only at what a trap is to clean up.",

@@ -12,7 +12,7 @@ import (
 
 func pollutedValue() *Rule {
 	return &Rule{
-		Name: "polluted-value", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
+		Name: "polluted-value", Area: robustness, Severity: report.Medium, Effort: report.Trivial, Idiom: true,
 		Finds: "a count, an age, a path or a piece of JSON that comes with other text stuck to it",
 		Notes: "`grep -c` and `pgrep -c` print 0 and also fail, so `|| echo 0` adds a second line. GNU's `stat -f %m` prints a report on " +
 			"the file system before it fails, so `|| stat -c %Y` comes too late. A function that logs to standard output answers with its " +
@@ -100,7 +100,7 @@ func checkBraces(p *Pass, st *shell.Stmt) {
 		open := ""
 		for part := range w.Parts {
 			if open != "" && part.Literal && strings.HasPrefix(part.Text, "}") {
-				p.report(siteOf(st), "the default ends at the first }, so whenever $%s is set it gets a second } and is no longer JSON", open).idiom().
+				p.report(siteOf(st), "the default ends at the first }, so whenever $%s is set it gets a second } and is no longer JSON", open).
 					Fix = "Quote the default: `${json:-\"{}\"}`."
 				return
 			}
@@ -122,7 +122,7 @@ func checkStatOrder(p *Pass, or *shell.Stmt, forMac bool) {
 	}
 	onMac := slices.ContainsFunc(conditions(or, nil), func(c *shell.Stmt) bool { return containsAny(strings.ToLower(c.Source(c.Stmt)), "darwin", "macos") })
 	if !onMac && harmOf(or) != cleaned {
-		p.report(siteOf(or), "on Linux `stat -f` prints a report on the file system before it fails, so the value is no number").idiom().
+		p.report(siteOf(or), "on Linux `stat -f` prints a report on the file system before it fails, so the value is no number").
 			mildIf(forMac).
 			Fix = "Try `stat -c` first: on macOS it fails and prints nothing."
 	}
@@ -143,7 +143,7 @@ func checkDoubled(p *Pass, or *shell.Stmt) {
 		return
 	}
 	if harm := harmOf(or); harm != cleaned {
-		p.report(siteOf(or), "when there is none, %s prints 0 and the fallback runs too, so the value is 0 twice", counter.Name).idiom().
+		p.report(siteOf(or), "when there is none, %s prints 0 and the fallback runs too, so the value is 0 twice", counter.Name).
 			lowIf(harm == misjudged, Often).lowIf(allLines, Sometimes).noiseIf(harm == shown)
 	}
 }

@@ -26,6 +26,8 @@ type Rule struct {
 	// Odds is for a rule below medium, and orders its faults among those of other rules.
 	Odds   Odds
 	Effort report.Effort
+	// Idiom is set if the fault is a way of writing, which one edit mends everywhere, so that no file needs a row of its own.
+	Idiom bool
 	// Finds completes "The rule finds", and Notes says where it draws the line.
 	Finds, Notes string
 	// Lesser completes "It ranks lower if", for a rule that has a milder form.
@@ -77,8 +79,6 @@ type Fault struct {
 	Key string
 	// Habit is the same for the faults of a rule that differ only in their particulars.
 	Habit string
-	// Idiom is set if the same edit mends every place, so that none needs a row of its own.
-	Idiom bool
 }
 
 // Result is what the rules have to say.
@@ -101,11 +101,6 @@ func (p *Pass) report(at Site, format string, args ...any) *Fault {
 		Rule: p.rule, Severity: p.rule.Severity, Odds: p.rule.odds(), Sites: []Site{at}, Reason: fmt.Sprintf(format, args...), Habit: format,
 	})
 	return &p.Faults[len(p.Faults)-1]
-}
-
-func (f *Fault) idiom() *Fault {
-	f.Idiom = true
-	return f
 }
 
 func (p *Pass) repeated(key string, sites []Site, reason string) {

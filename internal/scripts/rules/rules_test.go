@@ -148,6 +148,14 @@ func TestEachSleepHasOneRule(t *testing.T) {
 	}
 }
 
+func TestEachFenceHasItsOwnOptions(t *testing.T) {
+	const counts = "n=0\n((n++))\n~~~\n"
+	example := "-- SKILL.md --\n~~~sh\nset -e\n" + counts + "~~~sh\n" + counts
+	if got, want := places(t, "accidental-exit", example), []string{"SKILL.md:4"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestOneFindingListsAllCopies(t *testing.T) {
 	block := duplicateBlock().Quiet[1] + "\n"
 	example := "-- a.sh --\nfirst\n" + block + "-- b.sh --\nsecond\nfirst\n" + block + "-- c.sh --\n" + block + block

@@ -11,7 +11,7 @@ import (
 
 func stolenInput() *Rule {
 	return &Rule{
-		Name: "stolen-input", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
+		Name: "stolen-input", Area: robustness, Severity: report.Medium, Effort: report.Trivial, Idiom: true,
 		Finds: "an agent, `ssh` or a question to the user inside a `while read` loop, where it reads the loop's list; and a heredoc that takes the place of a pipe",
 		Notes: "`claude -p`, `codex exec` and `gemini -p` add their standard input to the prompt. They count in a function that the loop calls too. " +
 			"In `data | python3 - <<EOF` the code is the input, and the data goes nowhere.",

@@ -95,6 +95,7 @@ if [ -d "/srv/jobs/$job/" ]; then rm -r "/srv/jobs/$job"; fi`,
 			`pkill multipathd`,
 			`pkill -f ledger_sync_daemon`,
 			"-- SKILL.md --\n~~~sh\nrm -rf \"$ROOT/build\"\n~~~",
+			"-- SKILL.md --\n~~~sh\nforget() { rm -rf \"$CACHE\"/*; }\n~~~",
 			`pkill -f "uvicorn --reload ledger.app"`,
 			`kill_all_workers() { pkill -f worker; }`,
 			`ps ax | grep claude | grep night-shift | cut -c1-7 | xargs kill`,
@@ -190,7 +191,7 @@ func checkRemove(p *Pass, rm *shell.Stmt, values *emptiness) {
 	for _, w := range rm.Operands() {
 		if name, becomes := values.widens(rm, w); name != "" {
 			p.report(siteOf(rm), "if $%s is empty, this removes %s", name, brief(becomes)).
-				mildIf(rm.Script.File.Skill && len(rm.Script.Assigns(name)) == 0 && !strings.Contains(becomes, "*"))
+				mildIf(rm.Script.File.Skill && len(rm.Script.Assigns(name)) == 0 && (rm.Func != nil || !strings.Contains(becomes, "*")))
 			return
 		}
 		dir, pattern := path.Split(strings.TrimRight(rm.Resolve(w), "/"))

@@ -7,7 +7,7 @@ import (
 
 func unreachedHandler() *Rule {
 	return &Rule{
-		Name: "unreached-handler", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
+		Name: "unreached-handler", Area: robustness, Severity: report.Medium, Effort: report.Trivial, Idiom: true,
 		Finds: "code for a failure, or for an empty result, that can never run",
 		Notes: "Under `set -e` the script ends before it reads `$?`, and before it tests what a search such as `grep`, `pgrep` or `lsof` " +
 			"found; with `pipefail` the search may be anywhere in a pipe. After `|| true`, after `local x=$(...)` and under `if !`, `$?` is always 0.",
@@ -43,8 +43,20 @@ holder=$(lsof -ti :3000)
 			`set -eo pipefail
 pid=$(ps ax | grep '[s]erver' | cut -c1-7)
 if [[ -n $pid ]]; then stop "$pid"; fi`,
+			`set -e
+said=$(gh pr create 2>&1)
+if [ $? -ne 0 ]; then
+  if ! grep -q exists <<<"$said"; then exit 1; fi
+fi
+merge`,
 		},
 		Mild: []string{
+			`set -e
+said=$(gh pr view 2>&1)
+if [ $? -ne 0 ]; then
+  if grep -q login <<<"$said"; then echo "log in"; exit 11; else echo "$said"; exit 1; fi
+fi
+merge`,
 			`set -e
 run_agent
 if [ $? -ne 0 ]; then echo failed; exit 1; fi`,

@@ -40,7 +40,7 @@ func checkStatus(p *Pass, reader *shell.Stmt) {
 	fault := p.report(siteOf(ends[at]), "if this fails, set -e ends the script before line %d can read $?", reader.Line).
 		lowIf(fateOf(ends[at]) != doomed, Sometimes)
 	if !skipsCleanup && (test == nil || onlyComplains(test)) {
-		fault.idiom().low(Often).noiseIf(!says(reader, test))
+		fault.low(Often).noiseIf(!says(reader, test))
 	}
 }
 
@@ -134,15 +134,30 @@ func onlyComplains(test *shell.Stmt) bool {
 	if !matters(test) && !goesOn(test) {
 		return true
 	}
-	return slices.ContainsFunc(head(test.Inside()), func(quit *shell.Stmt) bool {
-		if !quits(quit) || quit.Has("0") || quit.Parent != test && (quit.Parent.Parent != test || quit.Parent.Role != shell.Right) {
+	return slices.ContainsFunc(head(test.Inside()), func(last *shell.Stmt) bool {
+		endsBranch := last.Next == nil && last.Role != shell.Cond && last.Role != shell.Left && (last.Parent == test || last.Parent.Parent == test && last.Parent.Role == shell.Right)
+		if !endsBranch || !alwaysFails(last) {
 			return false
 		}
-		for before := quit.Prev; before != nil; before = before.Prev {
-			if matters(before) {
+		for s := last; s != nil; s = s.Prev {
+			if matters(s) {
 				return false
 			}
 		}
 		return true
 	})
+}
+
+// alwaysFails reports whether a statement ends the script or the function with a failure, on each of its branches.
+func alwaysFails(s *shell.Stmt) bool {
+	if clause, ok := s.Cmd.(*syntax.IfClause); ok {
+		for clause.Else != nil {
+			clause = clause.Else
+		}
+		if len(clause.Cond) > 0 {
+			return false
+		}
+	}
+	ends := closers(s)
+	return len(ends) > 0 && !slices.ContainsFunc(ends, func(end *shell.Stmt) bool { return !quits(end) || end.Has("0") })
 }

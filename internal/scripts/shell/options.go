@@ -51,26 +51,36 @@ type options struct {
 	before  []Options // by Stmt.Index
 }
 
-// index follows each "set" in source order. A function starts with whatever
-// the top level ever turns on, since it is called after it is declared.
+// index follows each "set" in source order. A function starts with whatever the top level ever
+// turns on, since it is called after it is declared. Each fence of a skill starts in a new shell.
 func (o *options) index(s *Script) {
-	inFunctions := o.initial
+	inFunctions := map[*piece]Options{}
 	for _, set := range s.calls["set"] {
 		if on := (Options{}).After(set); set.Func == nil || set.Func.Declares() == "main" {
-			inFunctions = Options{inFunctions.Errexit || on.Errexit, inFunctions.Nounset || on.Nounset, inFunctions.Pipefail || on.Pipefail}
+			inFunctions[set.piece] = on.or(inFunctions[set.piece])
 		}
 	}
-	now := map[*Stmt]Options{nil: o.initial}
+	type scope struct {
+		piece *piece
+		fn    *Stmt
+	}
+	now := map[scope]Options{}
 	o.before = make([]Options, len(s.Stmts))
 	for i, st := range s.Stmts {
-		current, ok := now[st.Func]
+		current, ok := now[scope{st.piece, st.Func}]
 		if !ok {
-			current = inFunctions
+			if current = o.initial; st.Func != nil {
+				current = current.or(inFunctions[st.piece])
+			}
 		}
 		if o.before[i] = current; st.Name == "set" {
-			now[st.Func] = current.After(st)
+			now[scope{st.piece, st.Func}] = current.After(st)
 		}
 	}
+}
+
+func (o Options) or(other Options) Options {
+	return Options{o.Errexit || other.Errexit, o.Nounset || other.Nounset, o.Pipefail || other.Pipefail}
 }
 
 // Options returns the options that are on when the statement runs.
