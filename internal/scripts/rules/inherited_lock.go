@@ -37,7 +37,7 @@ func checkInherited(p *Pass, l *lock) {
 			var daemon *shell.Stmt
 			if runs(st, 2, func(s *shell.Stmt) bool { daemon = s; return detaches(s) && !closedFor(s, fd) }) && !closedFor(st, fd) {
 				p.report(siteOf(daemon), "this job inherits descriptor %s, and so holds the lock %s after the script has ended", fd, brief(l.written)).
-					low(Sometimes).Fix = "Close the descriptor for the job, with `" + fd + ">&-`."
+					low(Sometimes).Fix = "Unless the job is meant to hold the lock, close the descriptor for it, with `" + fd + ">&-`."
 				return
 			}
 		}
