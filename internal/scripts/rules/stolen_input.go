@@ -36,6 +36,9 @@ done <tasks.txt`,
 			`while read -r task; do echo "$task" | claude -p; done <tasks.txt`,
 			`while read -r task <&3; do claude -p "$task"; done 3<tasks.txt`,
 			`while read -r host; do ssh -n "$host" tmux ls; done <hosts`,
+			`while read -r host; do ssh -O exit "$host"; done <hosts`,
+			`while read -r host; do ssh "${ssh_opts[@]}" "$host" tmux ls; done <hosts`,
+			`while read -r task; do (exec </dev/null; claude -p "$task"); done <tasks.txt`,
 			`while read -r line; do note "$line"; done < <(claude -p "list the faults")`,
 			`while read -r task; do claude -p "$task"; done`,
 			"tail log | python3 /dev/fd/3 3<<EOF\nprint(sys.stdin.read())\nEOF",
@@ -95,7 +98,7 @@ func readsInput(s *shell.Stmt) bool {
 	case "codex":
 		return s.Has("exec")
 	case "ssh":
-		return !s.Flag("nfN")
+		return sshReadsInput(s)
 	case "read":
 		return s.Flag("p") && !s.Flag("u")
 	}
@@ -104,11 +107,21 @@ func readsInput(s *shell.Stmt) bool {
 
 func sharesInput(s, within *shell.Stmt) bool {
 	for ; s != within; s = s.Parent {
-		if hasInput(s) || s.Background {
+		if hasInput(s) || s.Background || s.Parent != within && inputReplaced(s) {
 			return false
 		}
 	}
 	return true
+}
+
+// inputReplaced reports whether an `exec <file` comes before a statement in its list of commands.
+func inputReplaced(s *shell.Stmt) bool {
+	for left := window; s != nil && left > 0; s, left = s.Prev, left-1 {
+		if s.Name == "exec" && hasInput(s) {
+			return true
+		}
+	}
+	return false
 }
 
 // hasInput reports whether a statement is given a standard input of its own.
