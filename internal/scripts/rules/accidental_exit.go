@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -13,7 +14,7 @@ func accidentalExit() *Rule {
 	return &Rule{
 		Name: "accidental-exit", Area: robustness, Severity: report.Medium, Effort: report.Trivial, Idiom: true,
 		Finds: "a command that ends the script under `set -e` though nothing has gone wrong",
-		Notes: "`((n++))` fails when n was 0, in bash 4.1 and later. `wait` fails for a job that was just killed, and `local` outside a function. A function that ends in " +
+		Notes: "`((n++))` fails when n was 0, in bash 4.1 and later. `wait` fails for a job that was just killed, unless the job traps the signal, and `local` outside a function. A function that ends in " +
 			"`test && action` fails whenever there is nothing to do. None ends the script in a condition, in a `$(...)`, or in a function that is only called there.",
 		Lesser: "the file never calls the function that holds it; or the function that ends in a test is not one that logs",
 		Impact: "The script stops without a word, halfway through a sweep or a shutdown, and all that it was still to clean up stays.",
@@ -43,6 +44,18 @@ trace starting
 echo started`,
 			`set -e
 case stop in stop) local pid=1 ;; esac`,
+			`set -e
+n=0
+if [ "$n" -gt 0 ]; then :; else ((n++)); fi`,
+			`set -e
+n=0
+if ! [ "$n" -gt 0 ]; then ((n++)); fi`,
+			`set -e
+beat() { trap 'exit 0' TERM; while :; do sleep 0.1; done; }
+beat >/dev/null 2>&1 &
+job=$!
+kill -9 "$job"
+wait "$job"`,
 		},
 		Mild: []string{
 			`set -e
@@ -72,6 +85,22 @@ n=1
 n=0
 ((++n))
 ((n++))`,
+			`set -e
+n=0
+if [ "$n" -gt 0 ]; then ((n++)); fi
+((n > 0)) && ((n++))`,
+			`set -e
+attempt=0
+again() { ((attempt++)); }
+attempt=1
+again`,
+			`set -e
+beat() { trap 'exit 0' TERM; touch ready; while :; do sleep 0.1; done; }
+beat &
+job=$!
+until [ -e ready ]; do sleep 0.1; done
+kill "$job"
+wait "$job"`,
 			`set -e
 n=0
 ((n++)) || true`,
@@ -155,14 +184,56 @@ func incremented(st *shell.Stmt) string {
 	return ""
 }
 
+// startsAtZero reports whether a counter can be 0 at a statement. A function gets a global as its callers leave it.
 func startsAtZero(st *shell.Stmt, name string) bool {
-	return slices.ContainsFunc(st.Reaching(name), func(a *shell.Assign) bool { return a.Value.Text == "0" && !a.Append })
+	zeroes := func(at *shell.Stmt) []*shell.Assign {
+		return slices.DeleteFunc(at.Reaching(name), func(a *shell.Assign) bool { return a.Value.Text != "0" || a.Append || provenPositive(at, name) })
+	}
+	from, calls := zeroes(st), callers(st.Func)
+	if len(from) == 0 || len(calls) == 0 || slices.ContainsFunc(from, func(a *shell.Assign) bool { return a.Stmt.Func != nil }) {
+		return len(from) > 0
+	}
+	return slices.ContainsFunc(calls, func(call *shell.Stmt) bool { return len(zeroes(call)) > 0 })
+}
+
+// provenPositive reports whether a statement runs only once a test such as [ "$n" -gt 0 ] has held.
+func provenPositive(st *shell.Stmt, name string) bool {
+	var test *shell.Stmt
+	switch {
+	case st.Parent == nil:
+		return false
+	case st.Role == shell.Right && st.Parent.Op() == syntax.AndStmt:
+		test, _ = sides(st.Parent)
+	default:
+		if clause, ok := st.Parent.Cmd.(*syntax.IfClause); !ok || !slices.Contains(clause.Then, st.Stmt) {
+			return false
+		}
+		test = st.Parent.Inside()[0]
+	}
+	bare := strings.Join(strings.Fields(strings.Map(func(r rune) rune {
+		if strings.ContainsRune(`[](){}$";`, r) {
+			return -1
+		}
+		return r
+	}, test.Source(test.Stmt))), "")
+	comparison, ok := strings.CutPrefix(bare, name)
+	return ok && test.IsTest() && oneOf(comparison, "-gt0", "-ne0", "-ge1", ">0", "!=0", ">=1")
 }
 
 // justKilled reports whether a wait is for one job, which the statement before it has killed.
 func justKilled(wait *shell.Stmt) bool {
 	return len(wait.Args) == 1 && wait.Prev != nil && slices.ContainsFunc(head(wait.Prev.Tree()), func(s *shell.Stmt) bool {
-		return kills(s) && s.Has(wait.Args[0].Text) && (whole(s) == wait.Prev || s.Parent == wait.Prev && s.Role == shell.Right)
+		return kills(s) && s.Has(wait.Args[0].Text) && (whole(s) == wait.Prev || s.Parent == wait.Prev && s.Role == shell.Right) &&
+			(s.Has("-9", "-KILL", "-SIGKILL", "KILL") || !choosesItsStatus(wait))
+	})
+}
+
+// choosesItsStatus reports whether the job that is waited for has a trap for a signal, which may end it with 0.
+func choosesItsStatus(wait *shell.Stmt) bool {
+	traps := func(s *shell.Stmt) bool { return s.Name == "trap" && catches(s, "TERM", "15", "INT", "2", "HUP", "1") }
+	return slices.ContainsFunc(wait.Reaching(wait.Args[0].Sole().Var), func(a *shell.Assign) bool {
+		job := a.Stmt.Prev
+		return job != nil && job.Background && slices.ContainsFunc(head(job.Tree()), func(s *shell.Stmt) bool { return runs(s, 1, traps) })
 	})
 }
 
