@@ -109,9 +109,9 @@ func TestHazardsHaveRowsOfTheirOwnAndTakeTurns(t *testing.T) {
 }
 
 func TestLikelierFormsComeFirst(t *testing.T) {
-	const seldom, sometimes, often = "pkill ledgerd\n", "pkill -f ledger.py\n", "trap 'rmdir a.lock' TERM\ndeploy\n"
+	const seldom, sometimes, often = "pkill ledgerd\n", "pkill -f ledger.py\n", "set -e\nsettle() { [ -z \"$u\" ] && u=1; }\nsettle\ndeploy\n"
 	dir := tree(t, "-- a.sh --\n"+seldom+"-- b.sh --\n"+seldom+"-- c.sh --\n"+sometimes+"-- d.sh --\n"+sometimes+"-- e.sh --\n"+often+"-- f.sh --\n"+often)
-	wantRows(t, audit(t, Options{Dir: dir}), "low e.sh 1", "low f.sh 1", "low c.sh 2", "low a.sh 2")
+	wantRows(t, audit(t, Options{Dir: dir}), "low e.sh 2", "low c.sh 2", "low a.sh 2")
 }
 
 func TestBaselineKnowsEachPlaceOfAHabit(t *testing.T) {

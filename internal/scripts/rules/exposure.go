@@ -94,6 +94,15 @@ func between(made *shell.Stmt, removals []*shell.Stmt) (worst gap) {
 	return worst
 }
 
+// trapFix returns a fix that sets a trap, unless the thing is made in a fence of a skill and lives on into another.
+func trapFix(fix string, made *shell.Stmt, removals []*shell.Stmt) string {
+	all := made.Script.Stmts
+	if made.SameFence(all[len(all)-1]) || slices.ContainsFunc(removals, func(r *shell.Stmt) bool { return r.SameFence(made) && !onFailure(r) && r.Index > made.Index }) {
+		return fix
+	}
+	return "Clean it up in the skill's last step, and wherever the skill stops early. A trap would fire as this fence ends, before the later steps."
+}
+
 // whole returns the list of && and || that starts with s, or else s.
 func whole(s *shell.Stmt) *shell.Stmt {
 	for s.Role == shell.Left {

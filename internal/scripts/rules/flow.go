@@ -173,12 +173,15 @@ func (t *trail) file(at *shell.Stmt, w shell.Word) {
 	if t.left--; t.shallow || earlier(at, lookBack/4, justWritten) {
 		return
 	}
-	t.files = append(t.files, spellings(at, w, func(at *shell.Stmt, part shell.Part) string {
-		if part.Var == "$" || tracePart(at, part).has(func(s *shell.Stmt) bool { return s.Name == "mktemp" }) {
-			return ownMark
-		}
-		return part.Text
-	})...)
+	t.files = append(t.files, spellings(at, w, markingOwn)...)
+}
+
+// markingOwn spells as ownMark what comes from $$ or mktemp.
+func markingOwn(at *shell.Stmt, part shell.Part) string {
+	if part.Var == "$" || tracePart(at, part).has(func(s *shell.Stmt) bool { return s.Name == "mktemp" }) {
+		return ownMark
+	}
+	return part.Text
 }
 
 // tracePart looks only a few steps back, and at no file.

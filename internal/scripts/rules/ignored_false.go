@@ -24,6 +24,7 @@ func ignoredFalse() *Rule {
 			`prune=$(jq -r '.cleanup.enabled != false' settings.json)`,
 			`prune=$(jq -r '.cleanup.enabled // false' settings.json)`,
 			`jq -r 'if .enabled == false then false else .enabled // true end' settings.json`,
+			`jq -r '(.enabled | tostring) // "true"' settings.json`,
 			`jq -r '.mode // "true-colour"' settings.json`,
 		},
 		script: checkIgnoredFalse,
@@ -42,9 +43,14 @@ func defaultsToTrue(filter shell.Word) bool {
 	if !strings.Contains(filter.Text, "//") || containsAny(filter.Text, "== false", "!= false", "has(") {
 		return false
 	}
-	return slices.ContainsFunc(strings.Split(filter.Text, "//")[1:], func(fallback string) bool {
-		fallback = strings.TrimLeft(fallback, ` \"`)
-		rest, ok := strings.CutPrefix(fallback, "true")
-		return ok && (rest == "" || strings.ContainsAny(rest[:1], " \\\")|,]}\n"))
-	})
+	choices := strings.Split(filter.Text, "//")
+	for i, fallback := range choices[1:] {
+		rest, ok := strings.CutPrefix(strings.TrimLeft(fallback, ` \"`), "true")
+		// As text, false is kept.
+		asText := strings.HasSuffix(strings.TrimRight(choices[i], " )"), "tostring")
+		if ok && !asText && (rest == "" || strings.ContainsAny(rest[:1], " \\\")|,]}\n")) {
+			return true
+		}
+	}
+	return false
 }

@@ -135,7 +135,7 @@ func checkLeakedJob(p *Pass, s *shell.Script) {
 			continue
 		}
 		if g := exposure(made, ends); g.mishap > none {
-			p.report(siteOf(job), "the background job is left running %s", g).lowIf(g.mishap < fails, Sometimes)
+			p.report(siteOf(job), "the background job is left running %s", g).lowIf(g.mishap < fails, Sometimes).Fix = trapFix(p.rule.Fix, made, ends)
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/report"
 )
@@ -13,7 +15,7 @@ func leakedResource() *Rule {
 		Name: "leaked-resource", Area: robustness, Severity: report.Medium, Effort: report.Small,
 		Finds: "a `mktemp`, a pinned ref or a worktree with no clean-up on failure",
 		Notes: "A trap that names it is clean-up, and so is a removal on the failing branch. What the script hands on is no leak: a " +
-			"path that it prints, exports or gives to a background job, a worktree that it never removes, and a ref that it " +
+			"path that it prints, records, exports or gives to a background job, a worktree that it never removes, and a ref that it " +
 			"neither fetches nor deletes.",
 		Lesser: "it is a worktree or a temporary path, or is left only by a signal or by a quick command that fails",
 		Impact: "Each run that fails or is interrupted leaves one behind, and nothing ever collects them.",
@@ -46,6 +48,8 @@ mv "$t" a`,
 }`,
 			`t=$(mktemp)
 echo hi >"$t"`,
+			`t=$(mktemp)
+cat "$t" >out`,
 			`a=$(mktemp)
 b=$(mktemp)
 trap 'rm -f "$a"' EXIT
@@ -144,6 +148,12 @@ tmux new-session -d "agent <$prompt"`,
 			`d=$(mktemp -d) || d=
 if [ -z "$d" ] || [ ! -d "$d" ]; then exit 1; fi
 rm -r "$d"`,
+			`d=$(mktemp -d)
+echo "WORK=$d" >>"$state"`,
+			`d=$(mktemp -d)
+cat >state.json <<EOF
+{"work": "$d"}
+EOF`,
 			`export SCRATCH=$(mktemp -d)
 make`,
 			`make_temp() { result=$(mktemp -d); }`,
@@ -169,13 +179,14 @@ func checkLeakedResource(p *Pass, s *shell.Script) {
 			deletes := undoing(call, "update-ref", "-d")
 			if g := exposure(call, deletes); g.mishap > none || sub == "fetch" && len(deletes) == 0 {
 				p.report(siteOf(call), "no trap deletes the ref %s if the script fails", brief(ref)).mildIf(len(deletes) > 0 && g.mishap < fails).
-					Fix = "Delete it in the script's EXIT trap, or let `janitor run exec` pin the refs."
+					Fix = trapFix("Delete it in the script's EXIT trap, or let `janitor run exec` pin the refs.", call, deletes)
 			}
 		}
 		if sub == "worktree" && len(args) > 0 && args[0].Text == "add" && !p.traps(s).runs("worktree") && !p.traps(s).removesAny(call) {
-			if g := exposure(call, undoing(call, "worktree", "remove")); g.mishap > none {
+			removals := undoing(call, "worktree", "remove")
+			if g := exposure(call, removals); g.mishap > none {
 				p.report(siteOf(call), "the worktree is left behind %s", g).low(Sometimes).mildIf(g.mishap < fails).
-					Fix = "Remove it in the script's EXIT trap, without --force, so that one with work in it stays."
+					Fix = trapFix("Remove it in the script's EXIT trap, without --force, so that one with work in it stays.", call, removals)
 			}
 		}
 	}
@@ -257,17 +268,18 @@ func checkTempPath(p *Pass, a *shell.Assign, isDir bool) {
 	if len(removals) > 0 {
 		if g := exposure(made, removals); g.mishap > none && !announced(g.at, a.Name) {
 			p.report(siteOf(made), "the temporary path in $%s is left behind %s", a.Name, g).
-				low(Seldom).noiseIf(!isDir || !slices.ContainsFunc(uses, fills))
+				low(Seldom).noiseIf(!isDir || !slices.ContainsFunc(uses, fills)).Fix = trapFix(p.rule.Fix, made, removals)
 		}
 		return
 	}
 	// A function such as make_temp makes the path for its caller. If another function cleans up, when it is called cannot be told.
 	if made.Name == "export" || slices.ContainsFunc(uses, outlivesScript) ||
+		slices.ContainsFunc(uses, func(use *shell.Stmt) bool { return records(use, a.Name) }) ||
 		nameHas(made.Func.Declares(), "temp", "tmp", "tempdir", "tmpdir", "tempfile", "tmpfile", "mktemp", "mktempdir") ||
 		slices.ContainsFunc(head(script.Readers(a.Name)), func(use *shell.Stmt) bool { return use.Func != made.Func && removes(use, a.Name) }) {
 		return
 	}
-	p.report(siteOf(made), "the temporary path in $%s is never removed", a.Name).low(Seldom).noiseIf(!isDir)
+	p.report(siteOf(made), "the temporary path in $%s is never removed", a.Name).low(Seldom).noiseIf(!isDir).Fix = trapFix(p.rule.Fix, made, nil)
 }
 
 // fills reports whether a command is one that puts a lot into a directory.
@@ -286,6 +298,15 @@ func outlivesScript(use *shell.Stmt) bool {
 	_, isTmux := tmux(use)
 	return isTmux || use.Background || use.Is("mount", "export") || prints(use) && use.Output() == "" ||
 		use.Name == "" && len(use.Sets) > 0
+}
+
+// records reports whether a use writes a path into some other file, where a later run can find it.
+func records(use *shell.Stmt, name string) bool {
+	file := use.Output()
+	if oneOf(file, "", "/dev/null") || strings.Contains(file, "${"+name+"}") {
+		return false
+	}
+	return use.Is("echo", "printf") || use.Name == "cat" && len(use.Args) == 0 && slices.ContainsFunc(use.Redirs, func(r *syntax.Redirect) bool { return r.Hdoc != nil })
 }
 
 func removes(s *shell.Stmt, name string) bool {

@@ -15,7 +15,7 @@ func resumingTrap() *Rule {
 		Finds: "a trap on a signal that cleans up but does not exit",
 		Notes: "A handler ends the script if it exits, raises the signal again, sets what a loop tests, or kills the job that the script " +
 			"waits for. One that calls a function of another file is left alone.",
-		Lesser: "the handler removes no lock or pid file, or no endless loop follows",
+		Lesser: "the handler removes no lock or pid file",
 		Impact: "The script survives the signal and goes on without its lock or pid file. Nothing finds it to stop it, and a second copy starts.",
 		Fix:    "Clean up on EXIT alone, and have the signals exit: `trap 'exit 130' INT; trap 'exit 143' TERM`.",
 		Fires: []string{
@@ -30,10 +30,10 @@ trap finish SIGTERM
 serve`,
 			`trap "rmdir \"\$lock\"" 2
 while :; do poll; done`,
-		},
-		Mild: []string{
 			`trap 'rmdir "$lock"' EXIT TERM
 deploy`,
+		},
+		Mild: []string{
 			`trap 'rm -f "$frame"' INT TERM
 while :; do draw; done`,
 			`trap 'rm -f "$scratch"' EXIT INT TERM
@@ -86,7 +86,7 @@ func checkResumingTrap(p *Pass, s *shell.Script) {
 		case loop != nil:
 			p.report(siteOf(trap), "cleans up on a signal but does not exit, so the loop of line %d runs on", loop.Line).lowIf(!unlocked, Sometimes)
 		case unlocked:
-			p.report(siteOf(trap), "removes its lock or pid file on a signal but does not exit, so the script goes on without it").low(Often)
+			p.report(siteOf(trap), "removes its lock or pid file on a signal but does not exit, so the script goes on without it")
 		default:
 			p.report(siteOf(trap), "cleans up on a signal but does not exit, so the script goes on").noiseIf(true)
 		}

@@ -156,6 +156,25 @@ func TestEachFenceHasItsOwnOptions(t *testing.T) {
 	}
 }
 
+// A trap that one fence sets fires before the next begins.
+func TestNoTrapIsSuggestedForWhatALaterFenceNeeds(t *testing.T) {
+	for _, thing := range []struct{ made, removed string }{
+		{`d=$(mktemp -d)`, `rm -r "$d"`},
+		{`git update-ref refs/cr/a HEAD`, `git update-ref -d refs/cr/a`},
+		{`git worktree add "$d"`, `git worktree remove "$d"`},
+		{`mkdir a.lock`, `rmdir a.lock`},
+		{"serve &\npid=$!", `kill "$pid"`},
+	} {
+		for between, wantTrap := range map[string]bool{"\n": true, "\n~~~\n~~~sh\n": false} {
+			skill := "~~~sh\n" + thing.made + between + "review\n" + thing.removed + "\n~~~\n~~~sh\nreport\n~~~\n"
+			result, _ := apply([]txtar.File{{Name: "SKILL.md", Data: []byte(skill)}})
+			if len(result.Faults) != 1 || strings.Contains(result.Faults[0].Fix, "EXIT trap") != wantTrap {
+				t.Errorf("want one fault, with a trap as its fix: %v; got %+v in:\n%s", wantTrap, result.Faults, skill)
+			}
+		}
+	}
+}
+
 func TestOneFindingListsAllCopies(t *testing.T) {
 	block := duplicateBlock().Quiet[1] + "\n"
 	example := "-- a.sh --\nfirst\n" + block + "-- b.sh --\nsecond\nfirst\n" + block + "-- c.sh --\n" + block + block

@@ -137,6 +137,10 @@ build
 rm package-lock.json`,
 			`if command -v flock; then exec 9>"$lock"; flock 9; else mkdir "$lock"; fi
 if command -v flock; then exec 9>&-; else rm -r "$lock"; fi`,
+			`lock=$(mktemp)
+for job in a b; do flock "$lock" run "$job" & done
+wait
+rm "$lock"`,
 			`pgrep -x git || rm -f .git/index.lock`,
 			`show() { local f=$1; { flock -s 9; cat "$f"; } 9<"$f"; }
 forget() { local f; f=$(token_file); rm -f "$f"; }`,
@@ -180,6 +184,10 @@ func checkUnsafeLock(p *Pass, s *shell.Script) {
 }
 
 func checkUnlinked(p *Pass, l *lock) {
+	if at, file, _ := flocked(l.flocks[0]); !slices.ContainsFunc(spellings(at, file, markingOwn), outlivesRun) {
+		// No other run knows the name.
+		return
+	}
 	// With -n alone nobody waits on the old file, so only a removal by the loser does much harm.
 	waits := slices.ContainsFunc(l.flocks, func(s *shell.Stmt) bool { return !s.Flag("n") && !s.Flag("u") && !s.Has("--nonblock") })
 	for _, rm := range l.removals {
@@ -210,7 +218,7 @@ func checkTaken(p *Pass, l *lock) {
 	if traps := p.traps(take.Script); !heals && !traps.releases(take) {
 		if g := exposure(take, l.removals); g.mishap > none {
 			p.report(siteOf(take), "the lock %s is left behind %s", brief(l.written), g).lowIf(g.mishap < fails, Sometimes).
-				Fix = "Release it in the script's EXIT trap, from the moment that it is taken, or use `flock`."
+				Fix = trapFix("Release it in the script's EXIT trap, from the moment that it is taken, or use `flock`.", take, l.removals)
 			return
 		}
 	}

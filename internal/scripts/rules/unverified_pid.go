@@ -27,6 +27,12 @@ if ps -p "$pid" >/dev/null; then kill -9 "$pid"; fi`,
 			`saved() { cat "$dir/$1.pid" 2>/dev/null; }
 finish() { kill -- "-$1"; }
 finish "$(saved web)"`,
+			`running() { ps -o args= -p "$(cat a.pid)" | grep -q server; }
+stop() { kill -9 "$(cat a.pid)"; }
+case $1 in
+  restart) running && stop ;;
+  stop) stop ;;
+esac`,
 		},
 		Mild: []string{
 			`pid=$(cat "$state/server.pid")
@@ -63,6 +69,11 @@ grep -q server "/proc/$pid/cmdline" && kill "$pid"`,
 pid=$(cat a.pid)
 mine "$pid" || exit
 kill "$pid"`,
+			`running() { ps -o args= -p "$(cat a.pid)" | grep -q server; }
+stop() { kill -9 "$(cat a.pid)"; }
+if running; then stop; fi`,
+			`running() { ps -o args= -p "$(cat a.pid)" | grep -q server; }
+running && kill -9 "$(cat a.pid)"`,
 			`kill -0 "$(cat a.pid)"`,
 			`kill -s HUP "$(cat a.pid)"`,
 			`f=$(mktemp)
@@ -93,13 +104,20 @@ func checkUnverifiedPid(p *Pass, s *shell.Script) {
 				_, inline := s.InlinePython()
 				return inline || s.Is("jq", "yq")
 			})
-			stale = slices.ContainsFunc(from.files, outlivesRun) && !from.examinedBy(identifies)
+			stale = slices.ContainsFunc(from.files, outlivesRun) && !from.examinedBy(identifies) && !onlyIfIdentified(st)
 		}
 		if stale {
 			p.report(siteOf(st), "kills the process id from a file, which another process may have by now").
 				lowIf(ledger || !outright(st) && !wholeGroup(st), Sometimes).mildIf(s.File.Skill || lastResort(st))
 		}
 	}
+}
+
+// onlyIfIdentified reports whether a kill, or each call of its function, depends on a look at what the process is.
+func onlyIfIdentified(kill *shell.Stmt) bool {
+	blind := func(s *shell.Stmt) bool { return !slices.ContainsFunc(conditions(s, nil), identifies) }
+	calls := callers(kill.Func)
+	return !blind(kill) || len(calls) > 0 && !slices.ContainsFunc(calls, blind)
 }
 
 // lastResort reports whether a SIGKILL follows a gentler kill, which is where the check belongs.

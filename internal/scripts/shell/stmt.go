@@ -53,6 +53,9 @@ func (s *Stmt) Inside() []*Stmt { return s.Tree()[1:] }
 // Contains reports whether other is in Tree.
 func (s *Stmt) Contains(other *Stmt) bool { return s.Index <= other.Index && other.Index <= s.Last }
 
+// SameFence reports whether two statements of a script run in one shell. Only those of a skill may not.
+func (s *Stmt) SameFence(other *Stmt) bool { return s.piece == other.piece }
+
 // Source returns the text of a node of this statement.
 func (s *Stmt) Source(n syntax.Node) string { return s.piece.source(n) }
 
