@@ -74,7 +74,7 @@ func keepTyped(body []string) {
 }
 
 var placeholder = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`<+\pL(?:[\pL\d _./|:,#@'-]*[\pL\d._])?>`)
+	return regexp.MustCompile(`<+\pL(?:[\pL\d _./|:,#@&'-]*[\pL\d._])?>`)
 })
 
 // fillPlaceholders turns "<pr number>" into the plain word "_pr_number_".
@@ -84,7 +84,7 @@ func fillPlaceholders(text string) string {
 			return m
 		}
 		return strings.Map(func(r rune) rune {
-			if strings.ContainsRune("<> |#'", r) {
+			if strings.ContainsRune("<> |#&'", r) {
 				return '_'
 			}
 			return r

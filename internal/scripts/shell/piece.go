@@ -95,7 +95,13 @@ func refusal(err error) (at syntax.Pos, why string, ok bool) {
 	return at, "", false
 }
 
-var bareKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w\s(])\[([\w-]*[./:][\w./:-]*)\]`) })
+// These match a key without quotes: after a name, and as an entry of a table.
+var (
+	bareKey   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\w)\[([^][@*"'][^]["']*)\]`) })
+	bareEntry = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s(])\[([^]["']+)\]=`) })
+)
+
+func quoteEntries(line string) string { return bareEntry().ReplaceAllString(line, `$1["$2"]=`) }
 
 var defaultedLength = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\$\{#\w+(\[[@*]\])?):-\d*\}`) })
 
@@ -107,12 +113,18 @@ func (p *piece) repair(number int) bool {
 		return false
 	}
 	old := lines[number-1]
-	line := bareKey().ReplaceAllString(old, "$1['$2']")
+	line := bareKey().ReplaceAllString(quoteEntries(old), `$1["$2"]`)
 	line = defaultedLength().ReplaceAllString(line, "$1}")
 	if code := strings.TrimLeft(old, " \t"); strings.HasPrefix(code, "let ") && strings.Contains(code, "#") {
 		line = `\` + code
 	} else if line == old {
 		line = strings.Replace(old, "$((", "$( (", 1)
+	}
+	if strings.HasPrefix(strings.TrimSpace(old), "[") && quoteEntries(old) != old {
+		// A table may have more rows than there are repairs.
+		for i := number; i < len(lines) && !strings.HasPrefix(strings.TrimSpace(lines[i]), ")"); i++ {
+			lines[i] = quoteEntries(lines[i])
+		}
 	}
 	lines[number-1] = line
 	p.text = strings.Join(lines, "\n")

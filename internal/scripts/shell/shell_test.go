@@ -5,7 +5,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/janitor/janitor/internal/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Library(m) }
 
 // commands lists the simple commands of a file as "line:name", embedded scripts last.
 func commands(t *testing.T, name, text string) string {
@@ -40,12 +44,30 @@ func TestCommandsAndTheirLines(t *testing.T) {
 		{"a.sh", "a $((${#b[@]:-0}))\nc", "1:a 2:c"},
 		{"a.zsh", "c ${(f)y}", "1:c"},
 		{"SKILL.md", "x\n```bash\na <n> <pr number>/<a|b>\n```\n```\nb\n```\n~~~sh title\nc <in >out\n~~~", "3:a 9:c"},
+		{"SKILL.md", "```sh\na '<the project's build & test>'\nb <in && c >out\n```", "2:a 3:b 3:c"},
 		{"SKILL.md", "- ```sh\n  cat <<EOF\n  x\n  EOF\n  ```\n> ```sh\n> b\n> ```", "2:cat 7:b"},
 		{"SKILL.md", "````markdown\n```sh\na\n```\n````\n```sh``` is a span\n```Bash\nb", "8:b"},
 		{"SKILL.md", "```console\n$ a \\\n  b\nit's output\n$ c\n```", "2:a 5:c"},
 	} {
 		if got := commands(t, c.name, c.text); got != c.want {
 			t.Errorf("%q: got %q, want %q", c.text, got, c.want)
+		}
+	}
+}
+
+// The parser takes every subscript for arithmetic, where bash takes that of an associative array for text.
+func TestKeysOfAssociativeArrays(t *testing.T) {
+	box := testenv.New(t)
+	table := "m=(\n" + strings.Repeat("  [review.count]=1\n", 10*maxRepairs) + ")"
+	for _, line := range []string{
+		table, `m=([a.b]=1 [two words]=2 [x@y]=3)`, `m[$a:$b]=1`, `v="${m[${a}:${b}]:-none}"`, `v=${m[a/$b]}`, `m[a,b=c.d]=1`, `v=${m[$1.$2]}`,
+	} {
+		script := line + "\nlast"
+		if said := box.Run("bash", "-n", "-c", script); said.Stderr != "" {
+			t.Fatalf("bash refuses %q: %s", line, said.Stderr)
+		}
+		if got, want := commands(t, "a.sh", script), fmt.Sprintf("%d:last", strings.Count(script, "\n")+1); got != want {
+			t.Errorf("%.40q: got %q, want %q", line, got, want)
 		}
 	}
 }
