@@ -94,9 +94,10 @@ func (w *writer) finding(fault rules.Fault) (report.Finding, bool) {
 	return f, true
 }
 
-// aside reports whether all of a fault lies in tests, examples or archives.
+// aside reports whether a fault would be none without the tests, examples and archives. A repeat takes two places.
 func (w *writer) aside(fault rules.Fault) bool {
-	return !slices.ContainsFunc(fault.Sites, func(s rules.Site) bool { return !w.files[s.Path].aside })
+	working := slices.DeleteFunc(slices.Clone(fault.Sites), func(s rules.Site) bool { return w.files[s.Path].aside })
+	return len(working) < min(2, len(fault.Sites))
 }
 
 func (f *audited) text(at rules.Site) []string {

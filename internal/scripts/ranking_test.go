@@ -108,6 +108,12 @@ func TestHazardsHaveRowsOfTheirOwnAndTakeTurns(t *testing.T) {
 	wantRows(t, audit(t, Options{Dir: dir}), slices.Insert(want, 1, "medium z.sh 1")...)
 }
 
+func TestAStubInATestIsNoSecondCopy(t *testing.T) {
+	const helper, stub = "find_tmux() { type -P tmux; }\n", "cat >shim.sh <<'EOF'\nfind_tmux() { echo fake; }\nEOF\n"
+	wantRows(t, audit(t, Options{Dir: tree(t, "-- lib.sh --\n"+helper+"-- tests/a.sh --\n"+stub)}))
+	wantRows(t, audit(t, Options{Dir: tree(t, "-- lib.sh --\n"+helper+"-- bin/a.sh --\n"+stub)}), "info bin/a.sh 1")
+}
+
 func TestLikelierFormsComeFirst(t *testing.T) {
 	const seldom, sometimes, often = "pkill ledgerd\n", "pkill -f ledger.py\n", "set -e\nsettle() { [ -z \"$u\" ] && u=1; }\nsettle\ndeploy\n"
 	dir := tree(t, "-- a.sh --\n"+seldom+"-- b.sh --\n"+seldom+"-- c.sh --\n"+sometimes+"-- d.sh --\n"+sometimes+"-- e.sh --\n"+often+"-- f.sh --\n"+often)
