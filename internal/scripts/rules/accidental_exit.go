@@ -68,6 +68,10 @@ settle
 echo "$until"`,
 			`set -e
 count() { local n=0; ((n++)); }`,
+			`set -e
+pages() { for n in 1 2; do [ $n = 3 ] && break; done; }
+pages
+echo listed`,
 		},
 		Quiet: []string{
 			`set -e
@@ -127,6 +131,18 @@ echo started`,
 collect() { while read -r line; do [ -n "$line" ] && all+=("$line"); done <<<a; }
 collect
 echo collected`,
+			`set -e
+pages() { n=0; while :; do n=$((n + 1)); [ $n = 2 ] && break; done; }
+pages
+echo listed`,
+			`set -e
+pages() { for ((n = 0; ; n++)); do [ $n = 2 ] && break; done; }
+pages
+echo listed`,
+			`set -e
+pages() { n=0; until false; do n=$((n + 1)); [ $n = 2 ] && break; done; }
+pages
+echo listed`,
 		},
 		script: checkAccidentalExit,
 	}

@@ -108,6 +108,16 @@ exit "$OCF_SUCCESS"`,
   [ $n = 9 ] && exit
   sleep 1
 done`,
+			`start=$(now_ms)
+while true; do
+  ready && break
+  (($(now_ms) - start > 30000)) && break
+  sleep 1
+done`,
+			`until ready; do
+  [ "$EPOCHREALTIME" \> "$end" ] && break
+  sleep 1
+done`,
 		},
 		script: checkBusyWait,
 		python: checkPythonBusyWait,

@@ -17,13 +17,7 @@ func checkChatter(p *Pass, fn *shell.Stmt) {
 		return
 	}
 	call := callers(fn)[captured]
-	for _, answer := range firstFew(closers(fn)) {
-		if answer.Name == "return" && answer.Prev != nil {
-			answer = answer.Prev
-		}
-		if !answer.Is("echo", "printf") || len(answer.Redirs) > 0 || len(answer.Args) == 0 || answer.Args[len(answer.Args)-1].Sole().Var == "" {
-			continue
-		}
+	for _, answer := range answers(fn) {
 		for _, log := range head(fn.Inside()) {
 			if log.Index < answer.Index && logsToStdout(log) && reachesStdout(log) && leadsTo(log, answer) {
 				p.report(siteOf(log), "%s prints to standard output, so line %d captures this message along with the answer of %s", log.Name, call.Line, call.Name).
@@ -32,6 +26,20 @@ func checkChatter(p *Pass, fn *shell.Stmt) {
 			}
 		}
 	}
+}
+
+// answers returns the last commands of a function that print nothing but a variable, for its caller to capture.
+func answers(fn *shell.Stmt) (found []*shell.Stmt) {
+	for _, end := range firstFew(closers(fn)) {
+		if end.Name == "return" && end.Prev != nil {
+			found = append(found, closers(end.Prev)...)
+		} else {
+			found = append(found, end)
+		}
+	}
+	return slices.DeleteFunc(found, func(s *shell.Stmt) bool {
+		return !s.Is("echo", "printf") || len(s.Redirs) > 0 || len(s.Args) == 0 || s.Args[len(s.Args)-1].Sole().Var == ""
+	})
 }
 
 // logsToStdout reports whether a statement calls a function of the script that always writes its message to standard output.

@@ -67,7 +67,7 @@ func quits(s *shell.Stmt) bool {
 		return s.Name == "fail"
 	}
 	last := s.Script.Stmts[f.Last]
-	return last.Name == "exit" && last.Role == shell.Body && last.Parent.Parent == f
+	return last.Name == "exit" && last.Role == shell.Body && last.Parent.Parent == f && len(shell.Between(s.Script.Calls("return"), f.Index, f.Last)) == 0
 }
 
 // exits reports whether the command ends the whole script.

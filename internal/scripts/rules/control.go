@@ -150,6 +150,10 @@ func closers(s *shell.Stmt) (list []*shell.Stmt) {
 	default:
 		return []*shell.Stmt{s}
 	}
+	if forever(s) {
+		// It ends only by a jump, which has a status of its own.
+		return nil
+	}
 	for _, in := range s.Script.Stmts[max(s.Index+1, s.Last+1-window) : s.Last+1] {
 		if in.Parent == s && in.Role == shell.Body && in.Next == nil && in.Declares() == "" {
 			list = append(list, closers(in)...)

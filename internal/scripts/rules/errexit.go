@@ -47,6 +47,10 @@ func failure(s *shell.Stmt, last bool, left *int) fate {
 	}
 	calls := callers(s.Func)
 	if len(calls) == 0 {
+		if !last && len(answers(s.Func)) > 0 {
+			// Whoever wants the answer calls it in a $(...).
+			return spared
+		}
 		return callersUnknown
 	}
 	worst := spared

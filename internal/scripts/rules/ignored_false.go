@@ -12,13 +12,15 @@ func ignoredFalse() *Rule {
 	return &Rule{
 		Name: "ignored-false", Area: robustness, Severity: report.Medium, Effort: report.Trivial, Idiom: true,
 		Finds:  "a switch that is read with `// true` in `jq` or `yq`, and so cannot be turned off",
-		Notes:  "`//` takes its right side for `false` as well as for a missing key.",
+		Notes:  "`//` takes its right side for `false` as well as for a missing key. Text, as from `tostring` or `capture`, is safe.",
 		Impact: "The user sets it to false, and the hook, the daemon or the clean-up runs all the same.",
 		Fix:    "Write `.enabled != false`, which is true for a missing key.",
 		Fires: []string{
 			`prune=$(jq -r '.cleanup.enabled // true' settings.json)`,
 			`prune=$(yq eval "(.cleanup.$kind)//\"true\"" settings.yml)`,
 			`jq -r '.enabled // "true" | tostring' settings.json`,
+			`jq -r '(.name | tostring), .enabled // true' settings.json`,
+			`jq -r '(.enabled | tostring) as $was | (.enabled // "true")' settings.json`,
 		},
 		Quiet: []string{
 			`prune=$(jq -r '.cleanup.enabled != false' settings.json)`,
@@ -26,6 +28,8 @@ func ignoredFalse() *Rule {
 			`jq -r 'if .enabled == false then false else .enabled // true end' settings.json`,
 			`jq -r '(.enabled | tostring) // "true"' settings.json`,
 			`jq -r '.mode // "true-colour"' settings.json`,
+			`jq -r '(.body | capture("retry=(?<it>[a-z]+)").it) // "true"' comment.json`,
+			`jq -r '.enabled | ascii_downcase // "true"' settings.json`,
 		},
 		script: checkIgnoredFalse,
 	}
@@ -46,11 +50,15 @@ func defaultsToTrue(filter shell.Word) bool {
 	choices := strings.Split(filter.Text, "//")
 	for i, fallback := range choices[1:] {
 		rest, ok := strings.CutPrefix(strings.TrimLeft(fallback, ` \"`), "true")
-		// As text, false is kept.
-		asText := strings.HasSuffix(strings.TrimRight(choices[i], " )"), "tostring")
-		if ok && !asText && (rest == "" || strings.ContainsAny(rest[:1], " \\\")|,]}\n")) {
+		if ok && !isText(choices[i]) && (rest == "" || strings.ContainsAny(rest[:1], " \\\")|,]}\n")) {
 			return true
 		}
 	}
 	return false
+}
+
+// isText reports whether a filter ends in a function that gives text, in which form false is kept.
+func isText(filter string) bool {
+	last := filter[strings.LastIndexAny(filter, "|,")+1:]
+	return containsAny(last, "tostring", "tojson", "ascii_", "capture(", "match(", "sub(")
 }

@@ -60,6 +60,12 @@ kill "$pid"`,
 pid=$!
 drive
 kill "$pid"`,
+			`trap 'rm -r "$work"; exit 1' INT TERM
+sample &
+pid=$!
+build
+kill "$pid"`,
+			"-- SKILL.md --\n~~~sh\nserve &\npid=$!\n~~~\n~~~sh\nbuild || exit\n~~~\n~~~sh\nkill $pid\n~~~",
 		},
 		Quiet: []string{
 			`set -e
@@ -108,6 +114,11 @@ pid=$!
 configure
 if ! ready; then kill "$pid"; exit 1; fi
 echo "running as $pid"`,
+			`trap 'rm -r "$work"' EXIT INT TERM
+sample &
+pid=$!
+build
+kill "$pid"`,
 		},
 		script: checkLeakedJob,
 	}

@@ -70,6 +70,21 @@ func readLoop(s *shell.Stmt) *loop {
 	return l
 }
 
+// forever knows a loop whose own condition never ends it.
+func forever(s *shell.Stmt) bool {
+	switch clause := s.Cmd.(type) {
+	case *syntax.WhileClause:
+		if len(clause.Cond) != 1 || clause.Cond[0].Negated {
+			return false
+		}
+		return !clause.Until && s.Inside()[0].Is("true", ":") || clause.Until && s.Inside()[0].Name == "false"
+	case *syntax.ForClause:
+		head, ok := clause.Loop.(*syntax.CStyleLoop)
+		return ok && head.Cond == nil
+	}
+	return false
+}
+
 // changes reports whether a test can come out differently in another turn: it looks at a file, or at what the loop sets.
 func changes(test, loop *shell.Stmt) bool {
 	return slices.ContainsFunc(test.Reads, func(name string) bool {
@@ -105,7 +120,11 @@ func conditionOf(st, loop *shell.Stmt) bool {
 }
 
 func readsClock(s *shell.Stmt) bool {
-	return s.Name == "date" || s.Is("expr") || slices.Contains(s.Reads, "SECONDS") || slices.Contains(s.Reads, "EPOCHSECONDS")
+	return tellsTime(s) || s.Name == "expr" || slices.Contains(s.Reads, "SECONDS") || slices.Contains(s.Reads, "EPOCHSECONDS")
+}
+
+func tellsTime(s *shell.Stmt) bool {
+	return s.Name == "date" || nameHas(s.Name, "now", "time", "epoch", "uptime")
 }
 
 // countersOf returns the variables that move with each turn of the loop, or with the clock.
@@ -114,8 +133,7 @@ func countersOf(loop *shell.Stmt, inside []*shell.Stmt) map[string]bool {
 	for _, st := range append([]*shell.Stmt{loop}, inside...) {
 		for _, a := range st.Sets {
 			moves := slices.ContainsFunc(head(st.Tree()), func(in *shell.Stmt) bool {
-				return in.Name == "date" || nameHas(in.Name, "now", "time", "epoch", "uptime") ||
-					slices.ContainsFunc(in.Reads, func(name string) bool { return name == a.Name || counters[name] })
+				return tellsTime(in) || slices.ContainsFunc(in.Reads, func(name string) bool { return name == a.Name || counters[name] })
 			})
 			if a.Origin == shell.Counted || a.Append || moves && a.Origin == shell.Assigned {
 				counters[a.Name] = true

@@ -29,6 +29,12 @@ scratch
 if [ -n "$x" ]; then trap 'kill "$pid"' EXIT; fi`,
 			`trap 'rmdir run.lock' EXIT
 trap 'echo done' EXIT`,
+			`check() { trap 'rm "$a"' EXIT; compare && return; exit 1; }
+check
+trap 'rm "$b"' EXIT`,
+			`finish() { trap 'rm "$b"' EXIT; exit 0; }
+trap 'rm "$a"' EXIT
+finish`,
 		},
 		Quiet: []string{
 			`trap 'rm -rf "$work"' EXIT
@@ -58,6 +64,9 @@ trap 'rm "$b"' EXIT`,
 trap 'rm "$b"' EXIT`,
 			`trap 'rm "$a"' EXIT
 old=$(trap -p EXIT)
+trap 'rm "$b"' EXIT`,
+			`check() { trap 'rm "$a"' EXIT; compare; exit 0; }
+if [ "$1" = check ]; then check; fi
 trap 'rm "$b"' EXIT`,
 		},
 		script: checkReplacedTrap,
@@ -104,7 +113,7 @@ func exitTraps(traps []*shell.Stmt) (all []setting) {
 // inForce returns the last of the settings that can have run before at, in the same shell.
 func inForce(before []setting, at *shell.Stmt) (setting, bool) {
 	for _, s := range slices.Backward(before) {
-		if s.at != at && s.at.Func == at.Func && subshell(s.at) == subshell(at) && leadsTo(s.at, at) {
+		if s.at != at && s.at.Func == at.Func && subshell(s.at) == subshell(at) && !exits(s.at) && leadsTo(s.at, at) {
 			return s, true
 		}
 	}

@@ -3,8 +3,6 @@ package rules
 import (
 	"slices"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/report"
 )
@@ -118,8 +116,7 @@ func steersLoop(s *shell.Script, name string, handler []*shell.Stmt) bool {
 // endlessAfter returns a "while true" with no way out that the script enters with the trap in force, or nil.
 func endlessAfter(trap *shell.Stmt) (loop *shell.Stmt) {
 	endless := func(s *shell.Stmt) bool {
-		clause, ok := s.Cmd.(*syntax.WhileClause)
-		if !ok || clause.Until || len(clause.Cond) != 1 || !s.Inside()[0].Is("true", ":") || subshell(s) != nil ||
+		if !forever(s) || subshell(s) != nil ||
 			slices.ContainsFunc(head(s.Inside()), func(in *shell.Stmt) bool { return quits(in) || in.Name == "break" && in.Loop() == s }) {
 			return false
 		}

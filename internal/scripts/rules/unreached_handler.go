@@ -112,6 +112,12 @@ stop "$pid"`,
 grep -q '^model=' settings || exit 0
 model=$(grep '^model=' settings)
 [ -n "$model" ] && use "$model"`,
+			`set -e
+snapshot() {
+  said=$(ssh host state)
+  if [ $? = 0 ]; then printf %s "$said"; else retry_later; echo unknown; fi
+  return 0
+}`,
 		},
 		script: checkUnreachedHandler,
 	}

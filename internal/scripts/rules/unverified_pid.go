@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -13,9 +14,9 @@ func unverifiedPid() *Rule {
 		Name: "unverified-pid", Area: robustness, Severity: report.Medium, Effort: report.Small,
 		Finds: "a kill of a process id from a file, with no look at what that process now is",
 		Notes: "`kill -0` proves only that some process has the id. A look at its command or start time, by `ps` or under `/proc`, " +
-			"is a check. A file that this run has just written, made with `mktemp` or named after `$$` cannot be stale.",
+			"is a check. A file that this run has just written, made with `mktemp` or named after `$$` cannot be stale, nor can a cgroup's list.",
 		Lesser: "it is neither a SIGKILL nor for a whole process group; it is a SIGKILL after a gentler kill; the id is a field of a " +
-			"record, which a supervisor mostly keeps current; or it is in a skill, whose reader sees what it kills",
+			"record, which a supervisor mostly keeps current; only a trap runs it; or it is in a skill, whose reader sees what it kills",
 		Impact: "After a crash or a reboot the file outlives its process, the id is given out again, and the script kills a stranger.",
 		Fix:    "Before the kill, compare `ps -o args= -p \"$pid\"`, or the start time, with what was started.",
 		Fires: []string{
@@ -57,6 +58,8 @@ kill -9 "$(cat child.pid)"`,
 kill -9 "$pid"`,
 			`kill -9 "$(python3 -c "import json; print(json.load(open('$state'))['pid'])")"`,
 			`kill -9 "$("$PYTHON" -u -c "import json; print(json.load(open('$state'))['pid'])")"`,
+			`stop_children() { while read -r group; do kill -- "-$group"; done <"$RUN_DIR/groups"; }
+trap stop_children TERM`,
 		},
 		Quiet: []string{
 			`pid=$(cat "$state/server.pid")
@@ -89,6 +92,8 @@ kill "$(cat a.pid)"`,
 			`kill "$(python3 -c "import os; print(os.getppid())")"`,
 			`pid=$(cat a.pid)
 [ "$(ps -p "$pid" -o pid=,lstart=)" = "$born" ] && kill "$pid"`,
+			`while read -r pid; do kill -9 "$pid"; done <"$scope/cgroup.procs"`,
+			`xargs kill -9 </sys/fs/cgroup/pids/agent/tasks`,
 		},
 		script: checkUnverifiedPid,
 	}
@@ -108,7 +113,7 @@ func checkUnverifiedPid(p *Pass, s *shell.Script) {
 		}
 		if stale {
 			p.report(siteOf(st), "kills the process id from a file, which another process may have by now").
-				lowIf(ledger || !outright(st) && !wholeGroup(st), Sometimes).mildIf(s.File.Skill || lastResort(st))
+				lowIf(ledger || !outright(st) && !wholeGroup(st), Sometimes).mildIf(s.File.Skill || lastResort(st) || onlyInTrap(p, st))
 		}
 	}
 }
@@ -118,6 +123,11 @@ func onlyIfIdentified(kill *shell.Stmt) bool {
 	blind := func(s *shell.Stmt) bool { return !slices.ContainsFunc(conditions(s, nil), identifies) }
 	calls := callers(kill.Func)
 	return !blind(kill) || len(calls) > 0 && !slices.ContainsFunc(calls, blind)
+}
+
+// onlyInTrap reports whether only a trap calls the function around a kill, which then most likely ends what this run has started.
+func onlyInTrap(p *Pass, kill *shell.Stmt) bool {
+	return kill.Func != nil && len(callers(kill.Func)) == 0 && p.traps(kill.Script).words[kill.Func.Declares()]
 }
 
 // lastResort reports whether a SIGKILL follows a gentler kill, which is where the check belongs.
@@ -133,5 +143,10 @@ func wholeGroup(kill *shell.Stmt) bool {
 }
 
 func outlivesRun(file string) bool {
-	return !strings.Contains(file, ownMark) && !strings.HasPrefix(file, "/proc/") && !strings.HasPrefix(file, "/dev/")
+	return !strings.Contains(file, ownMark) && !keptByKernel(file)
+}
+
+func keptByKernel(file string) bool {
+	return strings.HasPrefix(file, "/proc/") || strings.HasPrefix(file, "/dev/") || strings.HasPrefix(file, "/sys/") ||
+		oneOf(path.Base(file), "cgroup.procs", "cgroup.threads")
 }
