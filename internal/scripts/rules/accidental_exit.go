@@ -143,6 +143,10 @@ echo listed`,
 pages() { n=0; until false; do n=$((n + 1)); [ $n = 2 ] && break; done; }
 pages
 echo listed`,
+			`set -e
+count() { local n=0; ((n++)); echo counted; }
+export -f count
+bash -c count`,
 		},
 		script: checkAccidentalExit,
 	}

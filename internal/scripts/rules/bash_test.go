@@ -101,8 +101,9 @@ func TestFaultsBiteAndFixesCure(t *testing.T) {
 			`"$t"'`, `"$t"; trap - RETURN'`},
 		"input": {"stolen-input", `printf 'a\nb\n' >list; while read -r a; do read -rp ok? _; last=$a; done <list; [ $last = b ] || echo harmed`,
 			"ok? _", "ok? _ </dev/null"},
-		"lock":  {"unsafe-lock", `(flock 9; nohup sleep 9 >/dev/null 2>&1 & echo $! >pid) 9>a.lock` + lockIsFree, "2>&1 &", "2>&1 & flock -u 9;"},
-		"reset": {"discarded-changes", repository + `git reset -q --hard; grep -q 2 a || echo harmed`, "git reset", `[ -z "$(git status --porcelain)" ] && git reset`},
+		"signal": {"resuming-trap", `mkdir a.lock; trap 'rmdir a.lock' TERM; sh -c "kill $$"; sh -c "[ -d a.lock ] || echo harmed"; exit`, `"; sh -c "`, "; "},
+		"lock":   {"unsafe-lock", `(flock 9; nohup sleep 9 >/dev/null 2>&1 & echo $! >pid) 9>a.lock` + lockIsFree, "2>&1 &", "2>&1 & flock -u 9;"},
+		"reset":  {"discarded-changes", repository + `git reset -q --hard; grep -q 2 a || echo harmed`, "git reset", `[ -z "$(git status --porcelain)" ] && git reset`},
 		"stash": {"discarded-changes", repository + `git stash -q; if true; then git stash -q; git stash pop -q; fi; grep -q 1 a || echo harmed`,
 			"if true", "if ! git diff --quiet"},
 	} {

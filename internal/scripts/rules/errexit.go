@@ -1,6 +1,9 @@
 package rules
 
 import (
+	"slices"
+	"strings"
+
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/janitor/janitor/internal/scripts/shell"
@@ -51,6 +54,9 @@ func failure(s *shell.Stmt, last bool, left *int) fate {
 			// Whoever wants the answer calls it in a $(...).
 			return spared
 		}
+		if exported(s.Func) {
+			return spared
+		}
 		return callersUnknown
 	}
 	worst := spared
@@ -61,6 +67,14 @@ func failure(s *shell.Stmt, last bool, left *int) fate {
 		worst = max(worst, failure(call, last, left))
 	}
 	return worst
+}
+
+// exported reports whether a function is handed to another bash, which starts without set -e.
+func exported(fn *shell.Stmt) bool {
+	return slices.ContainsFunc(firstFew(fn.Script.Calls("export")), func(export *shell.Stmt) bool {
+		words := strings.Fields(export.Source(export.Cmd))
+		return slices.Contains(words, "-f") && slices.Contains(words, fn.Declares())
+	})
 }
 
 // onlyAssigns is true for x=$(...), which has the status of its last substitution, and not for `local x=$(...)`.

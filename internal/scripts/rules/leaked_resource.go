@@ -185,7 +185,8 @@ func checkLeakedResource(p *Pass, s *shell.Script) {
 		if sub == "worktree" && len(args) > 0 && args[0].Text == "add" && !p.traps(s).runs("worktree") && !p.traps(s).removesAny(call) {
 			removals := undoing(call, "worktree", "remove")
 			if g := exposure(call, removals); g.mishap > none {
-				p.report(siteOf(call), "the worktree is left behind %s", g).low(Sometimes).mildIf(g.mishap < fails).
+				// One that a later step of a skill removes is where the work is done, and must outlive a stop.
+				p.report(siteOf(call), "the worktree is left behind %s", g).low(Sometimes).mildIf(g.mishap < fails).noiseIf(!call.SameFence(removals[0])).
 					Fix = trapFix("Remove it in the script's EXIT trap, without --force, so that one with work in it stays.", call, removals)
 			}
 		}

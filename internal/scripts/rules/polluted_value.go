@@ -38,6 +38,8 @@ make_tree() {
 }
 tree=$(make_tree a)`,
 			`emit() { local details="${2:-{}}"; }`,
+			`if grep -q "$word" log; then :; else n=$(grep -c "$word" log || echo 0); total=$((total + n)); fi`,
+			`if grep -q "$word" log; then n=$(grep -c "$other" log || echo 0); total=$((total + n)); fi`,
 		},
 		Mild: []string{
 			`left=$(grep -c running jobs || echo 0)
@@ -72,6 +74,7 @@ make_tree() { log "adding $1"; echo "$1"; }
 tree=$(make_tree a | tail -1)`,
 			`emit() { local details="${2:-"{}"}"; }`,
 			`[ -n "$names" ] && echo $(( $(echo "$names" | grep -c . || echo 0) + 1 ))`,
+			`if grep -q "$word" log; then n=$(grep -c "$word" log || echo 0); total=$((total + n)); fi`,
 		},
 		script: checkPollutedValue,
 	}
@@ -139,13 +142,22 @@ func checkDoubled(p *Pass, or *shell.Stmt) {
 		return
 	}
 	allLines := counter.Has(".", "^", "", "^.")
-	if allLines && testedBefore(first) {
+	if allLines && testedBefore(first) || matchedBefore(counter) {
 		return
 	}
 	if harm := harmOf(or); harm != cleaned {
 		p.report(siteOf(or), "when there is none, %s prints 0 and the fallback runs too, so the value is 0 twice", counter.Name).
 			lowIf(harm == misjudged, Often).lowIf(allLines, Sometimes).noiseIf(harm == shown)
 	}
+}
+
+// matchedBefore reports whether a count is taken only on condition that the same search has found something.
+func matchedBefore(counter *shell.Stmt) bool {
+	same := func(a, b shell.Word) bool { return a.Text == b.Text }
+	return slices.ContainsFunc(conditions(counter, nil), func(c *shell.Stmt) bool {
+		return c.Name == counter.Name && !c.Pipeline().Negated && slices.EqualFunc(c.Operands(), counter.Operands(), same) &&
+			c.Role == shell.Cond && holds(c, counter)
+	})
 }
 
 // testedBefore reports whether a pipe starts with the echo of a variable that it runs only on condition of.

@@ -12,7 +12,8 @@ func resumingTrap() *Rule {
 		Name: "resuming-trap", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
 		Finds: "a trap on a signal that cleans up but does not exit",
 		Notes: "A handler ends the script if it exits, raises the signal again, sets what a loop tests, or kills the job that the script " +
-			"waits for. One that calls a function of another file is left alone.",
+			"waits for. " +
+			"One that calls a function of another file is left alone. So is one before a last command, since a trap waits for the command at hand.",
 		Lesser: "the handler removes no lock or pid file",
 		Impact: "The script survives the signal and goes on without its lock or pid file. Nothing finds it to stop it, and a second copy starts.",
 		Fix:    "Clean up on EXIT alone, and have the signals exit: `trap 'exit 130' INT; trap 'exit 143' TERM`.",
@@ -29,13 +30,21 @@ serve`,
 			`trap "rmdir \"\$lock\"" 2
 while :; do poll; done`,
 			`trap 'rmdir "$lock"' EXIT TERM
+build
 deploy`,
+			`trap 'rmdir "$lock"' TERM
+for host in $hosts; do deploy "$host"; done`,
+			`take() { mkdir "$lock" && trap 'rmdir "$lock"' TERM; }`,
+			`trap 'rmdir "$lock"' TERM
+serve &
+wait`,
 		},
 		Mild: []string{
 			`trap 'rm -f "$frame"' INT TERM
 while :; do draw; done`,
 			`trap 'rm -f "$scratch"' EXIT INT TERM
-build`,
+build
+deploy`,
 		},
 		Quiet: []string{
 			`trap 'rm -f "$pid_file"' EXIT
@@ -61,6 +70,9 @@ trap 'rmdir "$lock"' INT`,
 trap 'rmdir "$lock"; exit 1' TERM`,
 			`trap reload HUP
 trap '' INT`,
+			`trap 'rm "$lock"' EXIT INT TERM
+if command -v script; then script -q log agent; exit; fi
+agent | tee log`,
 		},
 		script: checkResumingTrap,
 	}
@@ -76,7 +88,7 @@ func checkResumingTrap(p *Pass, s *shell.Script) {
 			continue
 		}
 		h := readHandler(trap)
-		if !slices.ContainsFunc(h.all, tidies) || h.endsScript(s) {
+		if !slices.ContainsFunc(h.all, tidies) || h.endsScript(s) || !worksOn(trap) {
 			continue
 		}
 		unlocked := slices.ContainsFunc(h.all, unlocks)
@@ -89,6 +101,23 @@ func checkResumingTrap(p *Pass, s *shell.Script) {
 			p.report(siteOf(trap), "cleans up on a signal but does not exit, so the script goes on").noiseIf(true)
 		}
 	}
+}
+
+// worksOn reports whether a script may have work left when a trap has run, which it does only between two commands or in a wait.
+func worksOn(trap *shell.Stmt) bool {
+	if trap.Func != nil {
+		return true
+	}
+	work := firstFew(slices.DeleteFunc(slices.Clone(head(trap.Script.Stmts[trap.Last+1:])), func(s *shell.Stmt) bool {
+		return s.Func != nil || s.Name != "sleep" && (!acts(s) || s.Name == "command")
+	}))
+	for i, first := range work {
+		follows := func(second *shell.Stmt) bool { return second.Pipeline() != first.Pipeline() && leadsTo(first, second) }
+		if first.Loop() != nil || first.Name == "wait" || first.Script.Funcs[first.Name] != nil || slices.ContainsFunc(work[i+1:], follows) {
+			return true
+		}
+	}
+	return len(trap.Script.Stmts)-trap.Last > window
 }
 
 // endsScript reports whether a handler may leave, tell a loop to, or end the job that the script waits for.

@@ -13,7 +13,7 @@ func uncheckedCd() *Rule {
 		Name: "unchecked-cd", Area: robustness, Severity: report.Low, Effort: report.Trivial,
 		Finds:  "a `cd` whose failure is ignored",
 		Notes:  "`pushd` counts too. `set -e` is a check, and so is being the last command of a function.",
-		Lesser: "nothing that deletes, or changes a repository, follows, or it is in a skill, whose reader sees it fail",
+		Lesser: "nothing that deletes, or changes a repository, follows; the directory is `..` or has just been tested for; or it is in a skill, whose reader sees it fail",
 		Impact: "If the directory is missing, the commands that follow run in the wrong place.",
 		Fix:    "Write `cd DIR || exit`.",
 		Fires: []string{
@@ -21,6 +21,9 @@ func uncheckedCd() *Rule {
 git clean -fdx`,
 			`cd build
 rm -rf ./*`,
+			`[ -d "$repos" ] || exit
+cd "$repos/a"
+git checkout main`,
 		},
 		Mild: []string{
 			`set -e
@@ -35,6 +38,11 @@ make`,
 			`cd x || true
 make`,
 			"-- SKILL.md --\n~~~sh\ncd x\ngit clean -fdx\n~~~",
+			`[ -d "$repo/.git" ] || exit
+cd "$repo"
+git checkout main`,
+			`cd ..
+git checkout main`,
 		},
 		Quiet: []string{
 			`cd "$work" || exit
@@ -68,9 +76,18 @@ func checkUncheckedCd(p *Pass, s *shell.Script) {
 		excused := cd.Role == shell.Left && excuses(cd.Parent)
 		returned := cd.Next == nil && cd.Parent != nil && cd.Func != nil && cd.Parent.Parent == cd.Func && cd.Role == shell.Body
 		if excused || !cd.Checked() && !cd.Options().Errexit && !returned {
-			p.report(siteOf(cd), "the script goes on if %s %s fails", cd.Name, brief(cd.Args[len(cd.Args)-1].Text)).noiseIf(s.File.Skill || !harmFollows(cd))
+			p.report(siteOf(cd), "the script goes on if %s %s fails", cd.Name, brief(cd.Args[len(cd.Args)-1].Text)).noiseIf(s.File.Skill || !harmFollows(cd) || knownToExist(cd))
 		}
 	}
+}
+
+// knownToExist reports whether only a race or a permission can make a cd fail.
+func knownToExist(cd *shell.Stmt) bool {
+	dir := cd.Args[len(cd.Args)-1].Text
+	return dir == ".." || earlier(cd, lookBack/8, func(s *shell.Stmt) bool {
+		return s.IsTest() && strings.Contains(s.Source(s.Cmd), "-d ") &&
+			slices.ContainsFunc(examined(s), func(w shell.Word) bool { return w.Text == dir || strings.HasPrefix(w.Text, dir+"/") })
+	})
 }
 
 // harmFollows reports whether one of the next commands would do damage in the wrong directory.
