@@ -55,7 +55,10 @@ func standIn(p project, name, script string, args ...string) (*testenv.Process, 
 		p.T.Skip("only Linux names a process after its script")
 	}
 	agent := p.Start(p.Command(p.Script(p.Root+"/agents/"+name, script+"\necho waiting >&2; sleep 600"), args...))
-	p.Eventually("the agent waits", func() bool { return strings.Contains(agent.Stderr.String(), "waiting") })
+	// The two streams are copied apart, so either may arrive first.
+	p.Eventually("the agent has printed its run, and waits", func() bool {
+		return strings.Contains(agent.Stderr.String(), "waiting") && json.Valid([]byte(agent.Stdout.String()))
+	})
 	var run testenv.Run
 	p.Must(json.Unmarshal([]byte(agent.Stdout.String()), &run))
 	return agent, run
