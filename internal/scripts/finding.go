@@ -52,15 +52,16 @@ func (w *writer) findings(faults []rules.Fault, known baseline) *tally {
 	t := &tally{habits: habits{}, fired: map[string]bool{}}
 	for _, fault := range faults {
 		t.fired[fault.Rule.Name] = true
+		aside := w.aside(fault)
 		switch f, ok := w.finding(fault); {
 		case !ok:
 			t.ignored++
 		case known.has(&f):
 			t.old++
-		case f.Severity == report.Info && w.aside(fault):
+		case f.Severity == report.Info && aside:
 			t.minor++
 		default:
-			t.add(f, fault, w.aside(fault))
+			t.add(f, fault, aside)
 		}
 	}
 	return t

@@ -37,7 +37,7 @@ func answers(fn *shell.Stmt) (found []*shell.Stmt) {
 			found = append(found, end)
 		}
 	}
-	return slices.DeleteFunc(found, func(s *shell.Stmt) bool {
+	return slices.DeleteFunc(firstFew(found), func(s *shell.Stmt) bool {
 		return !s.Is("echo", "printf") || len(s.Redirs) > 0 || len(s.Args) == 0 || s.Args[len(s.Args)-1].Sole().Var == ""
 	})
 }

@@ -50,11 +50,8 @@ func failure(s *shell.Stmt, last bool, left *int) fate {
 	}
 	calls := callers(s.Func)
 	if len(calls) == 0 {
-		if !last && len(answers(s.Func)) > 0 {
-			// Whoever wants the answer calls it in a $(...).
-			return spared
-		}
-		if exported(s.Func) {
+		// Whoever wants a function's answer calls it in a $(...).
+		if exported(s.Func) || !last && len(answers(s.Func)) > 0 {
 			return spared
 		}
 		return callersUnknown

@@ -79,8 +79,8 @@ func forever(s *shell.Stmt) bool {
 		}
 		return !clause.Until && s.Inside()[0].Is("true", ":") || clause.Until && s.Inside()[0].Name == "false"
 	case *syntax.ForClause:
-		head, ok := clause.Loop.(*syntax.CStyleLoop)
-		return ok && head.Cond == nil
+		c, ok := clause.Loop.(*syntax.CStyleLoop)
+		return ok && c.Cond == nil
 	}
 	return false
 }

@@ -155,8 +155,7 @@ func checkDoubled(p *Pass, or *shell.Stmt) {
 func matchedBefore(counter *shell.Stmt) bool {
 	same := func(a, b shell.Word) bool { return a.Text == b.Text }
 	return slices.ContainsFunc(conditions(counter, nil), func(c *shell.Stmt) bool {
-		return c.Name == counter.Name && !c.Pipeline().Negated && slices.EqualFunc(c.Operands(), counter.Operands(), same) &&
-			c.Role == shell.Cond && holds(c, counter)
+		return c.Name == counter.Name && c.Role == shell.Cond && holds(c, counter) && slices.EqualFunc(c.Operands(), counter.Operands(), same)
 	})
 }
 

@@ -12,8 +12,7 @@ func resumingTrap() *Rule {
 		Name: "resuming-trap", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
 		Finds: "a trap on a signal that cleans up but does not exit",
 		Notes: "A handler ends the script if it exits, raises the signal again, sets what a loop tests, or kills the job that the script " +
-			"waits for. " +
-			"One that calls a function of another file is left alone. So is one before a last command, since a trap waits for the command at hand.",
+			"waits for. One that calls a function of another file is left alone. So is one before a last command, since a trap waits for the command at hand.",
 		Lesser: "the handler removes no lock or pid file",
 		Impact: "The script survives the signal and goes on without its lock or pid file. Nothing finds it to stop it, and a second copy starts.",
 		Fix:    "Clean up on EXIT alone, and have the signals exit: `trap 'exit 130' INT; trap 'exit 143' TERM`.",
@@ -105,10 +104,11 @@ func checkResumingTrap(p *Pass, s *shell.Script) {
 
 // worksOn reports whether a script may have work left when a trap has run, which it does only between two commands or in a wait.
 func worksOn(trap *shell.Stmt) bool {
-	if trap.Func != nil {
+	rest := trap.Script.Stmts[trap.Last+1:]
+	if trap.Func != nil || len(rest) >= window {
 		return true
 	}
-	work := firstFew(slices.DeleteFunc(slices.Clone(head(trap.Script.Stmts[trap.Last+1:])), func(s *shell.Stmt) bool {
+	work := firstFew(slices.DeleteFunc(slices.Clone(rest), func(s *shell.Stmt) bool {
 		return s.Func != nil || s.Name != "sleep" && (!acts(s) || s.Name == "command")
 	}))
 	for i, first := range work {
@@ -117,7 +117,7 @@ func worksOn(trap *shell.Stmt) bool {
 			return true
 		}
 	}
-	return len(trap.Script.Stmts)-trap.Last > window
+	return false
 }
 
 // endsScript reports whether a handler may leave, tell a loop to, or end the job that the script waits for.

@@ -33,8 +33,7 @@ func checkTempPath(p *Pass, a *shell.Assign, isDir bool) {
 		return
 	}
 	// A function such as make_temp makes the path for its caller. If another function cleans up, when it is called cannot be told.
-	if made.Name == "export" || slices.ContainsFunc(uses, outlivesScript) ||
-		slices.ContainsFunc(uses, func(use *shell.Stmt) bool { return records(use, a.Name) }) ||
+	if made.Name == "export" || slices.ContainsFunc(uses, func(use *shell.Stmt) bool { return outlivesScript(use) || records(use, a.Name) }) ||
 		nameHas(made.Func.Declares(), "temp", "tmp", "tempdir", "tmpdir", "tempfile", "tmpfile", "mktemp", "mktempdir") ||
 		slices.ContainsFunc(head(script.Readers(a.Name)), func(use *shell.Stmt) bool { return use.Func != made.Func && removes(use, a.Name) }) {
 		return

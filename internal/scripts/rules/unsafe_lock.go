@@ -184,6 +184,9 @@ func checkUnsafeLock(p *Pass, s *shell.Script) {
 }
 
 func checkUnlinked(p *Pass, l *lock) {
+	if len(l.removals) == 0 {
+		return
+	}
 	if at, file, _ := flocked(l.flocks[0]); !slices.ContainsFunc(spellings(at, file, markingOwn), outlivesRun) {
 		// No other run knows the name.
 		return

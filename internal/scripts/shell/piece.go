@@ -113,14 +113,15 @@ func (p *piece) repair(number int) bool {
 		return false
 	}
 	old := lines[number-1]
-	line := bareKey().ReplaceAllString(quoteEntries(old), `$1["$2"]`)
+	quoted := quoteEntries(old)
+	line := bareKey().ReplaceAllString(quoted, `$1["$2"]`)
 	line = defaultedLength().ReplaceAllString(line, "$1}")
 	if code := strings.TrimLeft(old, " \t"); strings.HasPrefix(code, "let ") && strings.Contains(code, "#") {
 		line = `\` + code
 	} else if line == old {
 		line = strings.Replace(old, "$((", "$( (", 1)
 	}
-	if strings.HasPrefix(strings.TrimSpace(old), "[") && quoteEntries(old) != old {
+	if strings.HasPrefix(strings.TrimSpace(old), "[") && quoted != old {
 		// A table may have more rows than there are repairs.
 		for i := number; i < len(lines) && !strings.HasPrefix(strings.TrimSpace(lines[i]), ")"); i++ {
 			lines[i] = quoteEntries(lines[i])
