@@ -244,7 +244,7 @@ func provenPositive(st *shell.Stmt, name string) bool {
 func justKilled(wait *shell.Stmt) bool {
 	return len(wait.Args) == 1 && wait.Prev != nil && slices.ContainsFunc(head(wait.Prev.Tree()), func(s *shell.Stmt) bool {
 		return kills(s) && s.Has(wait.Args[0].Text) && (whole(s) == wait.Prev || s.Parent == wait.Prev && s.Role == shell.Right) &&
-			(s.Has("-9", "-KILL", "-SIGKILL", "KILL") || !choosesItsStatus(wait))
+			(outright(s) || !choosesItsStatus(wait))
 	})
 }
 

@@ -126,6 +126,9 @@ func execs(s *shell.Stmt) bool {
 
 // leadsTo reports whether control can pass from first to second, which is further down in the same function.
 func leadsTo(first, second *shell.Stmt) bool {
+	if first.Role == shell.Body && exits(first) && !first.Contains(second) && first.SameFence(second) {
+		return false
+	}
 	for s, left := first, window; s != nil && s != first.Func; s = s.Parent {
 		for next := s.Next; next != nil; next = next.Next {
 			if left--; next.Contains(second) || left < 0 {

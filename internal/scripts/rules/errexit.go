@@ -2,7 +2,6 @@ package rules
 
 import (
 	"slices"
-	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -69,8 +68,11 @@ func failure(s *shell.Stmt, last bool, left *int) fate {
 // exported reports whether a function is handed to another bash, which starts without set -e.
 func exported(fn *shell.Stmt) bool {
 	return slices.ContainsFunc(firstFew(fn.Script.Calls("export")), func(export *shell.Stmt) bool {
-		words := strings.Fields(export.Source(export.Cmd))
-		return slices.Contains(words, "-f") && slices.Contains(words, fn.Declares())
+		decl, ok := export.Cmd.(*syntax.DeclClause)
+		has := func(word string) bool {
+			return slices.ContainsFunc(decl.Args, func(a *syntax.Assign) bool { return export.Source(a) == word })
+		}
+		return ok && has("-f") && has(fn.Declares())
 	})
 }
 

@@ -95,21 +95,10 @@ func between(made *shell.Stmt, removals []*shell.Stmt) (worst gap) {
 			worst = g
 		}
 	}
-	if worst.mishap == stopped && survives(worst.at, "INT", "2") && survives(worst.at, "TERM", "15") {
+	if worst.mishap == stopped && survives(worst.at, interrupt...) && survives(worst.at, terminate...) {
 		return gap{}
 	}
 	return worst
-}
-
-// survives reports whether the script goes on when a signal comes during a statement, by the last trap for it that stands above.
-func survives(st *shell.Stmt, signal ...string) bool {
-	for _, trap := range slices.Backward(firstFew(st.Script.Calls("trap"))) {
-		above := trap.Func == st.Func && trap.Index < st.Index || trap.Func == nil && st.Func != nil
-		if above && subshell(trap) == nil && catches(trap, signal...) {
-			return trapAction(trap).Text != "-" && !readHandler(trap).endsScript(st.Script)
-		}
-	}
-	return false
 }
 
 // trapFix returns a fix that sets a trap, unless the thing is made in a fence of a skill and lives on into another.

@@ -12,11 +12,16 @@ import (
 // handlerDepth is how many calls deep a trap's functions are read.
 const handlerDepth = 3
 
+// filledMark takes the place of the $ of a variable that was filled in when the trap was set.
+const filledMark = "_"
+
 type handler struct {
 	// action holds the statements of the trap's own text. all has those, and then those of the script's functions that it leads to.
 	action, all []*shell.Stmt
 	// opaque is set if it calls what another file defines, which may do anything.
 	opaque bool
+	// filled names the variables whose values went into the text when the trap was set.
+	filled []string
 }
 
 func (h handler) runs(s *shell.Stmt) bool { return slices.Contains(h.all, s) }
@@ -29,7 +34,8 @@ func readHandler(trap *shell.Stmt) (h handler) {
 		if part.Literal {
 			code.WriteString(unescape.Replace(part.Text))
 		} else {
-			code.WriteString("_" + part.Var)
+			code.WriteString(filledMark + part.Var)
+			h.filled = append(h.filled, part.Var)
 		}
 	}
 	h.action, h.opaque = parseAction(code.String())
@@ -51,6 +57,27 @@ func readHandler(trap *shell.Stmt) (h handler) {
 	return h
 }
 
+// targets lists the first few variables, as "$name", and fixed words that a handler removes or kills.
+func (h handler) targets() (things []string) {
+	for _, st := range h.all {
+		if !cleans(st.Name) {
+			continue
+		}
+		for _, w := range st.Operands() {
+			name := w.Sole().Var
+			if rest, ok := strings.CutPrefix(w.Text, filledMark); ok && slices.Contains(h.filled, rest) {
+				name = rest
+			}
+			if name != "" && !shell.Positional(name) {
+				things = append(things, "$"+name)
+			} else if w.Literal() && !strings.HasPrefix(w.Text, filledMark) {
+				things = append(things, w.Text)
+			}
+		}
+	}
+	return things[:min(len(things), callersRead)]
+}
+
 // parseAction returns what can be read of a trap's code, which is nothing if it is past the parser's limits.
 func parseAction(code string) (list []*shell.Stmt, failed bool) {
 	f, errs := shell.Parse("", []byte(code))
@@ -67,7 +94,14 @@ func catches(trap *shell.Stmt, conditions ...string) bool {
 	})
 }
 
-func onExit(trap *shell.Stmt) bool { return catches(trap, "EXIT", "0") }
+// The conditions that a trap is set for, each by all its names.
+var (
+	scriptEnd = []string{"EXIT", "0"}
+	interrupt = []string{"INT", "2"}
+	terminate = []string{"TERM", "15"}
+)
+
+func onExit(trap *shell.Stmt) bool { return catches(trap, scriptEnd...) }
 
 // resets reports whether a trap takes the handler away.
 func resets(trap *shell.Stmt) bool { return oneOf(trapAction(trap).Text, "-", "") }
@@ -78,6 +112,10 @@ func trapsAfter(trap *shell.Stmt) []*shell.Stmt {
 	return slices.DeleteFunc(slices.Clone(head(shell.Between(trap.Script.Calls("trap"), trap.Index+1, last))), func(s *shell.Stmt) bool {
 		return s.Func != trap.Func
 	})
+}
+
+func cleans(command string) bool {
+	return oneOf(command, "rm", "rmdir", "unlink", "mv", "kill", "pkill", "umount", "wait")
 }
 
 func tidies(s *shell.Stmt) bool { return cleans(s.Name) || unlocks(s) }

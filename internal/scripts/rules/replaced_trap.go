@@ -73,17 +73,14 @@ trap 'rm "$b"' EXIT`,
 	}
 }
 
-// setting is a trap on EXIT, at itself or at a call of the function that holds it.
-type setting struct{ at, trap *shell.Stmt }
-
 func checkReplacedTrap(p *Pass, s *shell.Script) {
 	traps := s.Calls("trap")
 	if len(traps) < 2 || s.File.Skill || slices.ContainsFunc(traps, func(t *shell.Stmt) bool { return t.Has("-p") }) {
 		return
 	}
-	all, reported := exitTraps(head(traps)), map[*shell.Stmt]bool{}
-	for i, second := range all {
-		first, ok := inForce(all[max(0, i-steps):i], second.at)
+	all, reported := settingsFor(s, scriptEnd...), map[*shell.Stmt]bool{}
+	for _, second := range all {
+		first, ok := all.before(second.at)
 		if !ok || first.trap == second.trap || reported[second.trap] || resets(second.trap) {
 			continue
 		}
@@ -92,32 +89,6 @@ func checkReplacedTrap(p *Pass, s *shell.Script) {
 			p.report(siteOf(second.trap), "replaces the EXIT trap of line %d, so nothing cleans up %s", first.trap.Line, brief(lost))
 		}
 	}
-}
-
-func exitTraps(traps []*shell.Stmt) (all []setting) {
-	for _, trap := range traps {
-		if !onExit(trap) {
-			continue
-		}
-		all = append(all, setting{trap, trap})
-		if subshell(trap) == nil {
-			for _, call := range callers(trap.Func) {
-				all = append(all, setting{call, trap})
-			}
-		}
-	}
-	slices.SortStableFunc(all, func(a, b setting) int { return a.at.Index - b.at.Index })
-	return all
-}
-
-// inForce returns the last of the settings that can have run before at, in the same shell.
-func inForce(before []setting, at *shell.Stmt) (setting, bool) {
-	for _, s := range slices.Backward(before) {
-		if s.at != at && s.at.Func == at.Func && subshell(s.at) == subshell(at) && !exits(s.at) && leadsTo(s.at, at) {
-			return s, true
-		}
-	}
-	return setting{}, false
 }
 
 // dropped names something that the first trap cleans up and that nothing else then does, or is "".
@@ -132,7 +103,7 @@ func dropped(first, second setting) string {
 		last = second.at.Index
 	}
 	since := head(first.trap.Script.Stmts[first.trap.Index+1 : max(first.trap.Index, last)+1])
-	for _, thing := range cleanedBy(first.trap.Script, action) {
+	for _, thing := range readHandler(first.trap).targets() {
 		name := strings.TrimPrefix(thing, "$")
 		done := slices.ContainsFunc(since, func(st *shell.Stmt) bool {
 			return st.Func == first.trap.Func && !onFailure(st) && runs(st, 1, func(s *shell.Stmt) bool {
@@ -144,29 +115,4 @@ func dropped(first, second setting) string {
 		}
 	}
 	return ""
-}
-
-func cleans(command string) bool {
-	return oneOf(command, "rm", "rmdir", "unlink", "mv", "kill", "pkill", "umount", "wait")
-}
-
-// cleanedBy lists the variables, as "$name", and the fixed words that an action removes or kills.
-func cleanedBy(s *shell.Script, action string) (things []string) {
-	stmts, _ := parseAction(strings.NewReplacer(`\`, "", "'", "", `"`, "").Replace(action))
-	for _, st := range stmts {
-		list := st.Tree()[:1]
-		if fn := s.Funcs[st.Name]; fn != nil {
-			list = head(fn.Inside())
-		}
-		for _, in := range list {
-			for _, w := range in.Operands() {
-				if name := w.Sole().Var; cleans(in.Name) && name != "" && !shell.Positional(name) {
-					things = append(things, "$"+name)
-				} else if cleans(in.Name) && w.Literal() {
-					things = append(things, w.Text)
-				}
-			}
-		}
-	}
-	return things[:min(len(things), callersRead)]
 }

@@ -81,7 +81,7 @@ func checkResumingTrap(p *Pass, s *shell.Script) {
 	for _, trap := range firstFew(s.Calls("trap")) {
 		// Ctrl-C also ends the command at hand, which under set -e ends the script.
 		stops := func(t *shell.Stmt) bool {
-			return catches(t, "TERM", "15") || catches(t, "INT", "2") && !t.Options().Errexit
+			return catches(t, terminate...) || catches(t, interrupt...) && !t.Options().Errexit
 		}
 		if !stops(trap) || resets(trap) || slices.ContainsFunc(trapsAfter(trap), func(t *shell.Stmt) bool { return stops(t) && !resets(t) }) {
 			continue
