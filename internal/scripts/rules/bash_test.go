@@ -101,9 +101,20 @@ func TestFaultsBiteAndFixesCure(t *testing.T) {
 			`"$t"'`, `"$t"; trap - RETURN'`},
 		"input": {"stolen-input", `printf 'a\nb\n' >list; while read -r a; do read -rp ok? _; last=$a; done <list; [ $last = b ] || echo harmed`,
 			"ok? _", "ok? _ </dev/null"},
-		"signal": {"resuming-trap", `mkdir a.lock; trap 'rmdir a.lock' TERM; sh -c "kill $$"; sh -c "[ -d a.lock ] || echo harmed"; exit`, `"; sh -c "`, "; "},
-		"lock":   {"unsafe-lock", `(flock 9; nohup sleep 9 >/dev/null 2>&1 & echo $! >pid) 9>a.lock` + lockIsFree, "2>&1 &", "2>&1 & flock -u 9;"},
-		"reset":  {"discarded-changes", repository + `git reset -q --hard; grep -q 2 a || echo harmed`, "git reset", `[ -z "$(git status --porcelain)" ] && git reset`},
+		"signal":   {"resuming-trap", `mkdir a.lock; trap 'rmdir a.lock' TERM; sh -c "kill $$"; sh -c "[ -d a.lock ] || echo harmed"; exit`, `"; sh -c "`, "; "},
+		"lock":     {"unsafe-lock", `(flock 9; nohup sleep 9 >/dev/null 2>&1 & echo $! >pid) 9>a.lock` + lockIsFree, "2>&1 &", "2>&1 & flock -u 9;"},
+		"unheeded": {"unsafe-lock", `exec 8>a.lock; flock 8; (flock -n 9; echo harmed) 9>a.lock`, "-n 9;", "-n 9 || exit;"},
+		"edit":     {"emptied-file", `echo a >f; v=x/y; sed "s/a/$v/" f >t; mv t f; [ -s f ] || echo harmed`, ">t; mv", ">t && mv"},
+		"local": {"emptied-file", `trap 'grep -q a f || echo harmed' EXIT; set -e; echo a >f; g() { local n=$(sed "s/a/$1/" f); echo "$n" >f; }; g x/y`,
+			"local n=", "local n; n="},
+		"ticks":        {"executed-text", "n=$(:); cat <<EOF\nNever run `touch a`.\nEOF\n[ -e a ] && echo harmed", "`touch a`", "\\`touch a\\`"},
+		"fence":        {"executed-text", "d='touch a'; cat <<EOF\n```\n$d\n```\nEOF\n[ -e a ] && echo harmed", "<<EOF", "<<'EOF'"},
+		"exec":         {"replaced-trap", `touch a; (trap 'rm a' EXIT; exec true); [ -e a ] && echo harmed`, "exec ", ""},
+		"tail":         {"unreached-handler", `if sh -c 'exit 3' 2>&1 | tail -1; then echo harmed; fi`, "if sh", "set -o pipefail; if sh"},
+		"reset status": {"unreached-handler", `set -o pipefail; false | cat || true; s=${PIPESTATUS[0]}; [ $s = 1 ] || echo harmed`, "true; s=", "s="},
+		"inner pipe": {"unreached-handler", `a=$(false | cat); s=${PIPESTATUS[0]}; [ $s = 1 ] || echo harmed`,
+			"); s=${PIPESTATUS[0]}", `; exit "${PIPESTATUS[0]}"); s=$?`},
+		"reset": {"discarded-changes", repository + `git reset -q --hard; grep -q 2 a || echo harmed`, "git reset", `[ -z "$(git status --porcelain)" ] && git reset`},
 		"stash": {"discarded-changes", repository + `git stash -q; if true; then git stash -q; git stash pop -q; fi; grep -q 1 a || echo harmed`,
 			"if true", "if ! git diff --quiet"},
 	} {
@@ -115,5 +126,23 @@ func TestFaultsBiteAndFixesCure(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// A reader of a pipe waits until every writer has closed it, so the test asks who still has it open.
+func TestACapturedJobKeepsThePipe(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("reads /proc")
+	}
+	const timer = `mkfifo up; export most=9
+sleep() { sh -c 'exec 3>up; echo $$ >&3; exec sleep "$most"'; }
+limit() { (sleep "$most"; kill $$) %s & timer=$!; read -r left <up; kill $timer; wait $timer; [ -p /proc/$left/fd/1 ] && echo harmed; kill $left; }
+said=$(limit); echo "$said"`
+	for redirect, faulty := range map[string]bool{"": true, ">/dev/null 2>&1": false} {
+		script := fmt.Sprintf(timer, redirect)
+		harmed := strings.Contains(sandboxWithBash(t).Run("bash", "-c", script).Stdout, "harmed")
+		if found := len(places(t, "leaked-job", script)) > 0; harmed != faulty || found != faulty {
+			t.Errorf("harmed: %t, found: %t, want %t for both, in:\n%s", harmed, found, faulty, script)
+		}
 	}
 }

@@ -65,6 +65,24 @@ func failure(s *shell.Stmt, last bool, left *int) fate {
 	return worst
 }
 
+// mayInherit reports whether a statement may run with the options of a script that sources this one: no call leads to it from the top.
+func mayInherit(s *shell.Stmt) bool {
+	for queue, n := []*shell.Stmt{s}, 0; n < min(len(queue), steps); n++ {
+		if queue[n].Func == nil {
+			return false
+		}
+		queue = append(queue, callers(queue[n].Func)...)
+	}
+	return true
+}
+
+// sourcesBefore reports whether another file has been read by the time that a statement runs, and may have set options.
+func sourcesBefore(s *shell.Stmt) bool {
+	return slices.ContainsFunc(firstFew(s.Script.Calls("source", ".")), func(call *shell.Stmt) bool {
+		return call.SameFence(s) && (call.Index < s.Index || s.Func != nil)
+	})
+}
+
 // exported reports whether a function is handed to another bash, which starts without set -e.
 func exported(fn *shell.Stmt) bool {
 	return slices.ContainsFunc(firstFew(fn.Script.Calls("export")), func(export *shell.Stmt) bool {

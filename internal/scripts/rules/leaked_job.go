@@ -11,9 +11,10 @@ import (
 func leakedJob() *Rule {
 	return &Rule{
 		Name: "leaked-job", Area: robustness, Severity: report.Medium, Effort: report.Small,
-		Finds: "a background job that the script kills at its end, but not when it leaves early",
+		Finds: "a background job that the script kills at its end, but not when it leaves early; or that keeps a `$(...)` waiting",
 		Notes: "A trap that kills it is clean-up. A job that the script never kills is taken for its product. One that it waits for, " +
-			"and a timer, end by themselves. After a pipe, `$!` is its last command, so a kill of that leaves the first running.",
+			"and a timer, end by themselves. After a pipe, `$!` is its last command, so a kill of that leaves the first running. " +
+			"A `$(...)` lasts until every job that has its output has ended, even the `sleep` of a timer that was killed.",
 		Lesser: "only a signal, or a quick command that fails, can leave it; or it is the first command of a pipe, which may end at its next write",
 		Impact: "The job runs on with no owner, and keeps its port, its memory and its files.",
 		Fix:    "Kill it in the script's EXIT trap. Add to the trap if there is one, since a second replaces the first.",
@@ -51,6 +52,15 @@ serve &
 pid=$!
 drive
 if kill -0 "$pid"; then kill "$pid"; fi`,
+			`start() { serve & echo $!; }
+pid=$(start)`,
+			`limit() {
+  "$@" & job=$!
+  (sleep "$most" && kill "$job") & timer=$!
+  wait "$job"
+  kill "$timer"
+}
+answer=$(limit agent)`,
 		},
 		Mild: []string{
 			`serve | tee log &
@@ -119,22 +129,32 @@ sample &
 pid=$!
 build
 kill "$pid"`,
+			`start() { serve >log 2>&1 & echo $!; }
+pid=$(start)`,
+			`start() { serve & echo $!; }
+start`,
+			`both() { first & a=$!; second; wait "$a"; }
+all=$(both)`,
+			`limit() { (sleep 60; kill $$) >/dev/null & timer=$!; "$@"; kill "$timer"; }
+answer=$(limit agent)`,
+			`limit() { (sleep 60; kill $$) & timer=$!; "$@"; pkill -P "$timer"; kill "$timer"; }
+answer=$(limit agent)`,
 		},
 		script: checkLeakedJob,
 	}
 }
 
 func checkLeakedJob(p *Pass, s *shell.Script) {
-	if len(s.Calls("kill")) == 0 {
-		return
-	}
 	for _, job := range s.Stmts {
-		if !job.Background || endsItself(job) {
+		if !job.Background {
 			continue
 		}
 		name, made := "!", job
 		if next := job.Next; next != nil && slices.Contains(next.Reads, "!") && len(next.Sets) > 0 {
 			name, made = next.Sets[0].Name, next
+		}
+		if checkCapturedJob(p, job, made, name) || len(s.Calls("kill")) == 0 || endsItself(job) {
+			continue
 		}
 		ends := endsOf(made, name)
 		if first := strandedStage(job); first != nil && slices.ContainsFunc(ends, killsOnlyIt) && !p.traps(s).words["pkill"] {

@@ -11,10 +11,11 @@ import (
 func replacedTrap() *Rule {
 	return &Rule{
 		Name: "replaced-trap", Area: robustness, Severity: report.Low, Odds: Sometimes, Effort: report.Trivial,
-		Finds: "a trap on EXIT that replaces an earlier one, and drops its clean-up",
+		Finds: "a trap on EXIT that a later one replaces, or that `exec` skips, so that its clean-up is dropped",
 		Notes: "A trap in a function counts where the function is called. A subshell has traps of its own. It is fine if the new trap " +
-			"does all that the old one did, if that has been done in between, or if the script saves traps with `trap -p`.",
-		Impact: "A shell keeps one trap for each signal, so what the first was to remove stays behind on every run.",
+			"does all that the old one did, if that has been done in between, or if the script saves traps with `trap -p`. " +
+			"A program that `exec` starts takes over a lock, a pid file and what is exported to it.",
+		Impact: "A shell keeps one trap for each signal, and none after `exec`, so what the trap was to remove stays behind on every run.",
 		Fix:    "Keep one EXIT trap, and have it clean up both.",
 		Fires: []string{
 			`trap 'rm -rf "$work"' EXIT
@@ -35,6 +36,14 @@ trap 'rm "$b"' EXIT`,
 			`finish() { trap 'rm "$b"' EXIT; exit 0; }
 trap 'rm "$a"' EXIT
 finish`,
+			`prompt=$(mktemp)
+trap 'rm -f "$prompt"' EXIT
+exec agent <"$prompt"`,
+			`launch() { exec agent; }
+serve &
+server=$!
+trap 'kill "$server"' EXIT
+launch`,
 		},
 		Quiet: []string{
 			`trap 'rm -rf "$work"' EXIT
@@ -68,14 +77,30 @@ trap 'rm "$b"' EXIT`,
 			`check() { trap 'rm "$a"' EXIT; compare; exit 0; }
 if [ "$1" = check ]; then check; fi
 trap 'rm "$b"' EXIT`,
+			`work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+rm -r "$work"
+exec agent`,
+			`work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+export WORK=$work
+exec agent`,
+			`work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+(exec agent)`,
+			`pid_file=a.pid
+trap 'rm "$pid_file"' EXIT
+exec serve`,
+			`work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+exec "$0" again`,
 		},
 		script: checkReplacedTrap,
 	}
 }
 
 func checkReplacedTrap(p *Pass, s *shell.Script) {
-	traps := s.Calls("trap")
-	if len(traps) < 2 || s.File.Skill || slices.ContainsFunc(traps, func(t *shell.Stmt) bool { return t.Has("-p") }) {
+	if s.File.Skill || slices.ContainsFunc(s.Calls("trap"), func(t *shell.Stmt) bool { return t.Has("-p") }) {
 		return
 	}
 	all, reported := settingsFor(s, scriptEnd...), map[*shell.Stmt]bool{}
@@ -89,30 +114,57 @@ func checkReplacedTrap(p *Pass, s *shell.Script) {
 			p.report(siteOf(second.trap), "replaces the EXIT trap of line %d, so nothing cleans up %s", first.trap.Line, brief(lost))
 		}
 	}
+	for _, st := range s.Stmts {
+		if len(all) == 0 || !execs(st) || slices.ContainsFunc(st.Reads, func(name string) bool { return oneOf(name, "0", "BASH_SOURCE") }) {
+			continue
+		}
+		if set, ok := all.inForce(st); ok {
+			if lost := set.undoneAt(st, func(thing string) bool { return bequeathed(st, thing) }); lost != "" {
+				p.report(siteOf(st), "exec skips the EXIT trap of line %d, so nothing cleans up %s", set.trap.Line, brief(lost)).
+					Fix = "Run the command without `exec`, and then exit with its status."
+			}
+		}
+	}
 }
 
 // dropped names something that the first trap cleans up and that nothing else then does, or is "".
 func dropped(first, second setting) string {
-	action := trapAction(first.trap).Text
 	kept := newCleanup(second.trap.Script)
-	if kept.add(second.trap); kept.elsewhere || kept.words[action] {
+	if kept.add(second.trap); kept.elsewhere || kept.words[trapAction(first.trap).Text] {
 		return ""
 	}
-	_, last := scopeOf(first.trap)
-	if first.at == first.trap {
-		last = second.at.Index
+	return first.undoneAt(second.at, func(thing string) bool {
+		name, isVariable := strings.CutPrefix(thing, "$")
+		return kept.words[name] || !isVariable && strings.Contains(trapAction(second.trap).Text, name)
+	})
+}
+
+// undoneAt names something that the trap cleans up, that the script has not by the time of end, and that is not seen to otherwise, or is "".
+func (s setting) undoneAt(end *shell.Stmt, seenTo func(thing string) bool) string {
+	_, last := scopeOf(s.trap)
+	if end.Func == s.trap.Func {
+		last = end.Index
 	}
-	since := head(first.trap.Script.Stmts[first.trap.Index+1 : max(first.trap.Index, last)+1])
-	for _, thing := range readHandler(first.trap).targets() {
-		name := strings.TrimPrefix(thing, "$")
-		done := slices.ContainsFunc(since, func(st *shell.Stmt) bool {
-			return st.Func == first.trap.Func && !onFailure(st) && runs(st, 1, func(s *shell.Stmt) bool {
-				return cleans(s.Name) && (slices.Contains(s.Reads, name) || s.Has(thing))
-			})
-		})
-		if !done && !kept.words[name] && (name != thing || !strings.Contains(trapAction(second.trap).Text, name)) {
+	since := head(s.trap.Script.Stmts[s.trap.Index+1 : max(s.trap.Index, last)+1])
+	for _, thing := range readHandler(s.trap).targets() {
+		cleansIt := func(st *shell.Stmt) bool {
+			return cleans(st.Name) && (slices.Contains(st.Reads, strings.TrimPrefix(thing, "$")) || st.Has(thing))
+		}
+		onTheWay := func(st *shell.Stmt) bool { return st.Func == s.trap.Func && !onFailure(st) && runs(st, 1, cleansIt) }
+		if !seenTo(thing) && !slices.ContainsFunc(since, onTheWay) && (end.Prev == nil || !runs(end.Prev, handlerDepth, cleansIt)) {
 			return thing
 		}
 	}
 	return ""
+}
+
+// bequeathed reports whether the program of an exec takes a thing over: it is told of it, or a lock or a pid file now stands for it.
+func bequeathed(exec *shell.Stmt, thing string) bool {
+	name, isVariable := strings.CutPrefix(thing, "$")
+	if lockName(name) || nameHas(name, "pid", "pidfile") && nameHas(name, "file", "pidfile") {
+		return true
+	}
+	return isVariable && (len(exec.Reaching(name)) == 0 || exec.Has("${"+name+"}") && exec.Is("bash", "sh") || slices.ContainsFunc(head(exec.Script.Readers(name)), func(use *shell.Stmt) bool {
+		return use.Name == "export" || use == exec && strings.Contains(exec.Name, name)
+	}))
 }

@@ -10,7 +10,8 @@ func unreachedHandler() *Rule {
 		Name: "unreached-handler", Area: robustness, Severity: report.Medium, Effort: report.Trivial, Idiom: true,
 		Finds: "code for a failure, or for an empty result, that can never run",
 		Notes: "Under `set -e` the script ends before it reads `$?`, and before it tests what a search such as `grep`, `pgrep` or `lsof` " +
-			"found; with `pipefail` the search may be anywhere in a pipe. After `|| true`, after `local x=$(...)` and under `if !`, `$?` is always 0.",
+			"found; with `pipefail` the search may be anywhere in a pipe. After `|| true`, after `local x=$(...)` and under `if !`, `$?` is always 0. " +
+			"Without `pipefail`, a pipe into `tee` or `tail` has their status. `PIPESTATUS` is reset by `|| true`, and sees no pipe inside `$(...)`.",
 		Lesser: "the handler would only say why and fail; the search is for text or files and not for a process; or the file never calls the function that holds it",
 		Impact: "The retry, the roll-back or the clean-up never happens: the script stops without a word, or takes a failed run for a good one.",
 		Fix:    "Write `status=0; command || status=$?`.",
@@ -49,6 +50,17 @@ if [ $? -ne 0 ]; then
   if ! grep -q exists <<<"$said"; then exit 1; fi
 fi
 merge`,
+			`if git merge main 2>&1 | tail -5; then git push; fi`,
+			`cat prompt | agent | tee log
+[ $? = 0 ] && merge`,
+			`build | tee log || exit`,
+			`said=$(check 2>&1 | head)
+if [ $? -ne 0 ]; then report; fi`,
+			`set -o pipefail
+agent | tee log || true
+status=${PIPESTATUS[0]}`,
+			`said=$(agent | tee log)
+status=${PIPESTATUS[0]}`,
 		},
 		Mild: []string{
 			`set -e
@@ -118,6 +130,21 @@ snapshot() {
   if [ $? = 0 ]; then printf %s "$said"; else retry_later; echo unknown; fi
   return 0
 }`,
+			`set -o pipefail
+if git merge main 2>&1 | tail -5; then git push; fi`,
+			`. ./options.sh
+build | tee log || exit`,
+			`gate() { build | tee log || return; }`,
+			`build | tee log || true`,
+			`version=$(tool --version 2>&1 | head -1 || echo unknown)`,
+			`echo "$line" | tee -a log || exit`,
+			`agent | tee log
+status=${PIPESTATUS[0]}`,
+			`agent | tee log || true
+status=${PIPESTATUS[0]}`,
+			`set -o pipefail
+said=$(agent | tee log)
+status=${PIPESTATUS[0]}`,
 		},
 		script: checkUnreachedHandler,
 	}
@@ -126,6 +153,12 @@ snapshot() {
 func checkUnreachedHandler(p *Pass, s *shell.Script) {
 	for _, reader := range s.Readers("?") {
 		checkStatus(p, reader)
+	}
+	for _, reader := range s.Readers("PIPESTATUS") {
+		checkPipeStatus(p, reader)
+	}
+	for _, filter := range s.Calls("tee", "tail", "head") {
+		checkFiltered(p, filter)
 	}
 	for _, st := range s.Stmts {
 		if st.Options().Errexit && onlyAssigns(st) && st.Last > st.Index {

@@ -12,11 +12,7 @@ import (
 
 // checkStatus is part of unreached-handler, and judges one reading of $?.
 func checkStatus(p *Pass, reader *shell.Stmt) {
-	opener := reader
-	for opener.Prev == nil && (opener.Role == shell.Left || opener.Role == shell.Cond && !opener.Parent.IsLoop()) {
-		opener = opener.Parent
-	}
-	test := testOf(reader)
+	opener, test := opening(reader), testOf(reader)
 	if why := alwaysZero(opener); why != "" {
 		if test != nil || passedOn(reader) {
 			p.report(siteOf(reader), "$? is always 0 %s, so a failure counts as success", why)
@@ -42,6 +38,14 @@ func checkStatus(p *Pass, reader *shell.Stmt) {
 	if !skipsCleanup && (test == nil || onlyComplains(test)) {
 		fault.low(Often).noiseIf(!says(reader, test))
 	}
+}
+
+// opening returns the largest statement that starts with s, and so sees the same status.
+func opening(s *shell.Stmt) *shell.Stmt {
+	for s.Prev == nil && (s.Role == shell.Left || s.Role == shell.Cond && !s.Parent.IsLoop()) {
+		s = s.Parent
+	}
+	return s
 }
 
 // says reports whether the script would have told of the failure.

@@ -14,8 +14,9 @@ func unsafeLock() *Rule {
 		Notes: "A lock is a path with `lock` or `mutex` in its name, or one that `flock` opens. It is not left behind if a trap removes it, " +
 			"or if the script breaks stale locks. Breaking one is a race unless a rename or a second lock picks one winner. A trap that is " +
 			"set before the lock is taken removes it for the run that lost. Removing git's `index.lock` counts unless its age or its owner is checked. " +
-			"A job under `nohup`, `setsid` or `disown` keeps an `flock` unless its descriptor is closed or the script unlocks it.",
-		Lesser: "the harm needs a race, as when a stale lock is broken or a file under `flock` is unlinked; only a signal or a quick command " +
+			"A job under `nohup`, `setsid` or `disown` keeps an `flock` unless its descriptor is closed or the script unlocks it. " +
+			"`flock -n` and `flock -w` can give up, so their status must be looked at.",
+		Lesser: "the harm needs a race, as when a stale lock is broken, a file under `flock` is unlinked or a wait for it times out; only a signal or a quick command " +
 			"can strand the lock; a job inherits it, which may be meant; or a skill gives the removal as a remedy",
 		Impact: "Every later run waits for a lock that nobody holds, or two runs work on the same state at once.",
 		Fix:    "Use `flock` on a file that is never removed: the kernel lets go when the holder ends.",
@@ -46,6 +47,9 @@ deploy`,
 take() { exec 9>"$LOCK"; if ! flock -w 5 9; then exit 1; fi; }
 trap drop EXIT
 take`,
+			`exec 9>"$lock"
+flock -n 9
+deploy`,
 		},
 		Mild: []string{
 			`exec 9>"$lock"
@@ -99,6 +103,9 @@ rmdir a.lock`,
 			`clear_old() { local old=$1; kill -0 "$(cat "$old/pid")" || rm -rf "$old"; }
 lock=$dir/a.lock
 until mkdir "$lock"; do clear_old "$lock"; done`,
+			`(flock -w 5 9; save) 9>"$lock"`,
+			`set -e
+(flock -w 5 9; save) 9>"$lock" || echo failed`,
 		},
 		Quiet: []string{
 			`exec 9>"$state/deploy.lock"
@@ -154,6 +161,15 @@ copy=$dir/a.lock.old.$$
 ln a "$copy"
 compare
 rm "$copy"`,
+			`set -e
+exec 9>"$lock"
+flock -n 9
+deploy`,
+			`flock -n "$lock" deploy
+echo tried`,
+			`exec 9>"$lock"
+flock -w 5 9 || true
+save`,
 		},
 		script: checkUnsafeLock,
 	}
@@ -167,6 +183,7 @@ func checkUnsafeLock(p *Pass, s *shell.Script) {
 		switch {
 		case len(l.flocks) > 0:
 			checkUnlinked(p, l)
+			checkHeeded(p, l)
 			if daemons {
 				checkInherited(p, l)
 			}
@@ -180,6 +197,19 @@ func checkUnsafeLock(p *Pass, s *shell.Script) {
 				}
 			}
 		}
+	}
+}
+
+// checkHeeded finds a flock that can give up, after which the script goes on all the same.
+func checkHeeded(p *Pass, l *lock) {
+	for _, flock := range firstFew(l.flocks) {
+		opener, _, _ := flocked(flock)
+		atOnce := flock.Flag("n") || flock.Has("--nonblock")
+		if opener == flock || !atOnce && !flock.Flag("w") && !flock.Has("--timeout", "--wait") || flock.Next == nil || flock.Checked() || fatal(flock) {
+			continue
+		}
+		p.report(siteOf(flock), "if flock gives up, the script goes on without the lock %s", brief(l.written)).
+			lowIf(!atOnce || mayInherit(flock), Sometimes).Fix = "Stop if the lock was not taken: `flock ... || exit`."
 	}
 }
 
@@ -199,7 +229,7 @@ func checkUnlinked(p *Pass, l *lock) {
 			continue
 		}
 		loser := slices.ContainsFunc(conditions(rm, nil), func(c *shell.Stmt) bool { return c.Name == "flock" })
-		p.report(siteOf(rm), "unlinks %s, so the next run locks a new file while the old one is still held", brief(l.written)).
+		p.report(siteOf(rm), "unlinks %s, so one run can hold the old file while another locks a new one", brief(l.written)).
 			low(Sometimes).noiseIf(!waits && !loser).Fix = "Leave the file in place. The lock ends with its holder, and the file alone means nothing."
 	}
 }

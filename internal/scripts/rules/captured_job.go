@@ -1,0 +1,66 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+)
+
+// This file finds a background job that keeps the pipe of a $(...) open, so that its caller waits for it after all.
+
+// checkCapturedJob is part of leaked-job. made is where the script notes the job's id, under name.
+func checkCapturedJob(p *Pass, job, made *shell.Stmt, name string) (found bool) {
+	call := capturing(job)
+	if call == nil || !keepsOutput(job) {
+		return false
+	}
+	ends := endsOf(made, name)
+	switch {
+	case len(ends) == 0 && (made.Next != nil && printsID(made.Next, name) || job.Next != nil && printsID(job.Next, "!")):
+		p.report(siteOf(job), "the job keeps the output of the $(...) of line %d open, so its id comes only once it has ended", call.Line).
+			Fix = "Send the job's output to a file or to /dev/null."
+	case orphansSleep(job) && slices.ContainsFunc(ends, killsOnlyIt):
+		p.report(siteOf(job), "killing this timer leaves its sleep running, and the $(...) of line %d waits for that to the end", call.Line).
+			Fix = "Give the timer `>/dev/null 2>&1`."
+	default:
+		return false
+	}
+	return true
+}
+
+// capturing returns a call in $(...) of the function around a statement, or nil.
+func capturing(s *shell.Stmt) *shell.Stmt {
+	for _, call := range callers(s.Func) {
+		if call.Role == shell.Subst && len(call.Parent.Sets) > 0 && call.Output() == "" && !toStderr(call) {
+			return call
+		}
+	}
+	return nil
+}
+
+// keepsOutput reports whether a job has its function's standard output, though the commands inside it may not write there.
+func keepsOutput(job *shell.Stmt) bool {
+	last := job
+	if job.IsPipe() {
+		_, last = sides(job)
+	}
+	return reachesStdout(last) && !slices.ContainsFunc(head(job.Tree()), func(s *shell.Stmt) bool {
+		return runs(s, 1, func(in *shell.Stmt) bool { return in.Name == "exec" })
+	})
+}
+
+func printsID(s *shell.Stmt, name string) bool {
+	return s.Is("echo", "printf") && slices.Contains(s.Reads, name) && reachesStdout(s)
+}
+
+// orphansSleep reports whether a job is a subshell that starts with a long sleep, which a kill of the subshell does not reach.
+func orphansSleep(job *shell.Stmt) bool {
+	const long = 5 // seconds
+	inside := head(job.Inside())
+	at := slices.IndexFunc(inside, func(s *shell.Stmt) bool { return s.Name != "" })
+	if at < 0 || inside[at].Name != "sleep" || len(inside[at].Args) == 0 || inside[at].Background || !reachesStdout(inside[at]) {
+		return false
+	}
+	length := inside[at].Args[0]
+	return !length.Literal() || seconds(length.Text) >= long
+}

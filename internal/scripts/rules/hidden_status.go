@@ -1,0 +1,65 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+)
+
+// This file finds a test of a pipe's status that cannot see the command that does the work.
+
+// checkFiltered is part of unreached-handler, and judges a tee, a tail or a head.
+func checkFiltered(p *Pass, filter *shell.Stmt) {
+	pipe := filter.Pipeline()
+	if filter.Role != shell.Right || filter.Parent != pipe || pipe.Options().Pipefail || mayInherit(pipe) || sourcesBefore(pipe) {
+		return
+	}
+	stages := head(pipe.Inside())
+	work := stages[max(0, slices.IndexFunc(stages, func(s *shell.Stmt) bool { return s.Pipeline() == pipe && s.Op() == 0 && mayFail(s) }))]
+	// A command whose errors go down the pipe too is run for what it does, and not for an answer.
+	merged := slices.ContainsFunc(work.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.DplOut && r.Word.Lit() == "1" })
+	if work.Op() == 0 && mayFail(work) && (merged || filter.Name == "tee") && decides(pipe) {
+		p.report(siteOf(pipe), "the status is that of %s, so a failure of %s counts as success", filter.Name, brief(work.Name)).
+			Fix = "Look at `${PIPESTATUS[0]}`, or run this pipe under `set -o pipefail`."
+	}
+}
+
+// decides reports whether a pipe's status chooses between success and failure, as against being excused by `|| true` or a default.
+func decides(pipe *shell.Stmt) bool {
+	if pipe.Role == shell.Subst && onlyAssigns(pipe.Parent) {
+		pipe = pipe.Parent
+	}
+	switch {
+	case pipe.Role == shell.Cond:
+		return true
+	case pipe.Role == shell.Left && pipe.Parent.Op() == syntax.OrStmt:
+		_, handler := sides(pipe.Parent)
+		return slices.ContainsFunc(closers(handler), quits) || slices.Contains(handler.Reads, "?")
+	case pipe.Role == shell.Left:
+		return pipe.Parent.Checked()
+	}
+	return pipe.Next != nil && pipe.Checked() && !strings.Contains(pipe.Next.Source(pipe.Next.Stmt), "PIPESTATUS")
+}
+
+// checkPipeStatus is part of unreached-handler, and judges one reading of PIPESTATUS.
+func checkPipeStatus(p *Pass, reader *shell.Stmt) {
+	before := opening(reader).Prev
+	if before == nil {
+		return
+	}
+	if before.Op() == syntax.OrStmt {
+		if pipe, fallback := sides(before); pipe.IsPipe() && pipe.Options().Pipefail && fallback.Is("true", ":") {
+			p.report(siteOf(reader), "whenever the pipe fails, `|| true` runs and resets PIPESTATUS to 0").
+				Fix = "Write `status=0; pipe || status=${PIPESTATUS[0]}`."
+		}
+		return
+	}
+	first := strings.Contains(reader.Source(reader.Stmt), "PIPESTATUS[0]")
+	if onlyAssigns(before) && slices.ContainsFunc(head(before.Inside()), (*shell.Stmt).IsPipe) && (!first || !before.Options().Pipefail && !mayInherit(before)) {
+		p.report(siteOf(reader), "PIPESTATUS does not see the pipe inside the $(...) of line %d, so a failure there counts as success", before.Line).
+			Fix = "Pass the status out of the substitution, with `exit \"${PIPESTATUS[0]}\"` at its end, and read `$?`."
+	}
+}
