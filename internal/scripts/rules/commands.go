@@ -75,11 +75,6 @@ func exits(s *shell.Stmt) bool { return quits(s) && s.Name != "return" || execs(
 
 func deletesPath(s *shell.Stmt) bool { return s.Is("rm", "rmdir", "unlink") }
 
-// truncates reports whether a statement's output replaces what a file held.
-func truncates(s *shell.Stmt) bool {
-	return slices.ContainsFunc(s.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.RdrOut && (r.N == nil || r.N.Value == "1") })
-}
-
 // git returns the subcommand of a git call, also one under xargs, and what follows it.
 func git(s *shell.Stmt) (string, []shell.Word) {
 	start := 0

@@ -49,7 +49,7 @@ func All() []*Rule {
 	return []*Rule{
 		forcedRemoval(), unguardedDelete(),
 		unverifiedPid(), tmuxPrefixTarget(), resumingTrap(), expiredLocal(), unsafeLock(), leakedJob(), leakedResource(),
-		executedText(), accidentalExit(), pollutedValue(), unreachedHandler(), stolenInput(), lostInSubshell(), ignoredFalse(), emptiedFile(), literalTemplate(),
+		executedText(), accidentalExit(), pollutedValue(), unreachedHandler(), stolenInput(), lostInSubshell(), ignoredFalse(), literalTemplate(),
 		discardedChanges(), replacedTrap(), fixedTempName(), swallowedException(), uncheckedCd(), busyWait(), sleepAfterSpawn(), tmuxServerMismatch(),
 		bashSource(), sourcedEnv(),
 		unvalidatedInput(), fixedSleep(), coarsePoll(), maskedStatus(), silentFailure(), pathClimb(), duplicateBlock(), trappedHelper(),
