@@ -104,6 +104,7 @@ func TestFaultsBiteAndFixesCure(t *testing.T) {
 		"signal":       {"resuming-trap", `mkdir a.lock; trap 'rmdir a.lock' TERM; sh -c "kill $$"; sh -c "[ -d a.lock ] || echo harmed"; exit`, `"; sh -c "`, "; "},
 		"lock":         {"unsafe-lock", `(flock 9; nohup sleep 9 >/dev/null 2>&1 & echo $! >pid) 9>a.lock` + lockIsFree, "2>&1 &", "2>&1 & flock -u 9;"},
 		"unheeded":     {"unsafe-lock", `exec 8>a.lock; flock 8; (flock -n 9; echo harmed) 9>a.lock`, "-n 9;", "-n 9 || exit;"},
+		"trapped":      {"unchecked-cd", `trap : ERR; cd missing; rm -rf build; echo harmed`, "trap :", "trap exit"},
 		"ticks":        {"executed-text", "n=$(:); cat <<EOF\nNever run `touch a`.\nEOF\n[ -e a ] && echo harmed", "`touch a`", "\\`touch a\\`"},
 		"fence":        {"executed-text", "d='touch a'; cat <<EOF\n```\n$d\n```\nEOF\n[ -e a ] && echo harmed", "<<EOF", "<<'EOF'"},
 		"exec":         {"replaced-trap", `touch a; (trap 'rm a' EXIT; exec true); [ -e a ] && echo harmed`, "exec ", ""},

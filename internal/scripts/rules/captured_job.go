@@ -16,7 +16,8 @@ func checkCapturedJob(p *Pass, job, made *shell.Stmt, name string) (found bool) 
 	}
 	ends := endsOf(made, name)
 	switch {
-	case len(ends) == 0 && (made.Next != nil && printsID(made.Next, name) || job.Next != nil && printsID(job.Next, "!")):
+	// A subshell may hand its process, and so its output, over to its last command.
+	case len(ends) == 0 && slices.ContainsFunc(closers(job), reachesStdout) && (made.Next != nil && printsID(made.Next, name) || job.Next != nil && printsID(job.Next, "!")):
 		p.report(siteOf(job), "the job keeps the output of the $(...) of line %d open, so its id comes only once it has ended", call.Line).
 			Fix = "Send the job's output to a file or to /dev/null."
 	case orphansSleep(job) && slices.ContainsFunc(ends, killsOnlyIt):

@@ -22,6 +22,12 @@ const (
 // fatal reports whether set -e may end the script when the statement fails.
 func fatal(s *shell.Stmt) bool { return fateOf(s) != spared }
 
+// stopsScript is fatal, but also knows a trap on ERR that exits, which hooks use in place of set -e. Functions do not inherit one.
+func stopsScript(s *shell.Stmt) bool {
+	set, ok := settingsFor(s.Script, "ERR").before(s)
+	return fatal(s) || ok && slices.ContainsFunc(readHandler(set.trap).all, exits)
+}
+
 func fateOf(s *shell.Stmt) fate {
 	left := steps
 	return failure(s, true, &left)
@@ -74,13 +80,6 @@ func mayInherit(s *shell.Stmt) bool {
 		queue = append(queue, callers(queue[n].Func)...)
 	}
 	return true
-}
-
-// sourcesBefore reports whether another file has been read by the time that a statement runs, and may have set options.
-func sourcesBefore(s *shell.Stmt) bool {
-	return slices.ContainsFunc(firstFew(s.Script.Calls("source", ".")), func(call *shell.Stmt) bool {
-		return call.SameFence(s) && (call.Index < s.Index || s.Func != nil)
-	})
 }
 
 // exported reports whether a function is handed to another bash, which starts without set -e.

@@ -13,7 +13,7 @@ func executedText() *Rule {
 		Name: "executed-text", Area: robustness, Severity: report.Medium, Effort: report.Trivial, Idiom: true,
 		Finds: "Markdown's backticks in a prompt, a report or a comment that the shell expands, and so runs",
 		Notes: "The text is a heredoc with no quotes on its delimiter, or a sentence in double quotes. A fence of three backticks always counts. " +
-			"Single ones count in a file that writes its substitutions as `$(...)`, unless they hold a pipe, a function or a command such as `date`.",
+			"Single ones count in a file that writes its substitutions as `$(...)`, unless they follow `=` or hold a pipe, a function or a command such as `date`.",
 		Lesser: "it is in a skill, which may show it as a mistake",
 		Impact: "A command that the text only mentions is run, and its output takes its place. What a fence holds, such as a diff, is run too.",
 		Fix:    "Put a backslash before each backtick, or quote the heredoc's delimiter if it needs no variables.",
@@ -34,6 +34,8 @@ func executedText() *Rule {
 			"n=$(count)\nname=\"`lookup`\"",
 			"echo \"there are `count_jobs` jobs left\"",
 			"n=$(count)\nlaunch `# the default is too slow` --fast",
+			"n=$(count)\nname=`lookup`\necho \"there are `count_jobs` jobs left\"",
+			"n=$(count)\ncat >settings <<EOF\nowner=`lookup`\nEOF",
 		},
 		script: checkExecutedText,
 	}
@@ -43,10 +45,12 @@ func checkExecutedText(p *Pass, s *shell.Script) {
 	if !s.File.Mentions("`") {
 		return
 	}
-	modern := s.File.Mentions("$(")
+	modern := s.File.Mentions("$(") && !slices.ContainsFunc(s.Stmts, assignsBackticks)
 	check := func(st *shell.Stmt, text shell.Word, heredoc bool) {
+		before := ""
 		for part := range text.Parts {
-			if part.Subst == nil || !part.Subst.Backquotes {
+			isValue := strings.HasSuffix(before, "=")
+			if before = part.Text; !backticks(part) || isValue {
 				continue
 			}
 			line, inside := st.LineOf(part.Subst.Pos()), s.Commands(part.Subst)
@@ -65,6 +69,13 @@ func checkExecutedText(p *Pass, s *shell.Script) {
 			check(st, w, false)
 		}
 	}
+}
+
+func backticks(part shell.Part) bool { return part.Subst != nil && part.Subst.Backquotes }
+
+// assignsBackticks knows x=`command`, which shows that a script's author means them as substitutions.
+func assignsBackticks(s *shell.Stmt) bool {
+	return slices.ContainsFunc(s.Sets, func(a *shell.Assign) bool { return backticks(a.Value.Sole()) })
 }
 
 // yieldsValue knows the commands that are run for what they print.

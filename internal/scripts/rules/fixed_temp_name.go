@@ -13,7 +13,7 @@ import (
 
 func fixedTempName() *Rule {
 	return &Rule{
-		Name: "fixed-temp-name", Area: robustness, Severity: report.Low, Odds: Sometimes, Effort: report.Trivial,
+		Name: "fixed-temp-name", Area: robustness, Severity: report.Low, Effort: report.Trivial,
 		Finds: "scratch data under a fixed name in a shared temp directory",
 		Notes: "Scratch data is written and then read back in the same function. A name with a variable in it is left alone, and so " +
 			"is one that runs are meant to share: a lock, a socket, a pid file, a cache, a file written under `flock`, or one that is read before it is written.",

@@ -14,7 +14,7 @@ import (
 // checkFiltered is part of unreached-handler, and judges a tee, a tail or a head.
 func checkFiltered(p *Pass, filter *shell.Stmt) {
 	pipe := filter.Pipeline()
-	if filter.Role != shell.Right || filter.Parent != pipe || pipe.Options().Pipefail || mayInherit(pipe) || sourcesBefore(pipe) {
+	if filter.Role != shell.Right || filter.Parent != pipe || mayHavePipefail(pipe) {
 		return
 	}
 	stages := head(pipe.Inside())
@@ -25,6 +25,15 @@ func checkFiltered(p *Pass, filter *shell.Stmt) {
 		p.report(siteOf(pipe), "the status is that of %s, so a failure of %s counts as success", filter.Name, brief(work.Name)).
 			Fix = "Look at `${PIPESTATUS[0]}`, or run this pipe under `set -o pipefail`."
 	}
+}
+
+// mayHavePipefail allows for a function, another file or a caller that sets it. Each fence of a skill starts without.
+func mayHavePipefail(s *shell.Stmt) bool {
+	file := s.Script.File
+	return s.Options().Pipefail || !file.Skill && file.Mentions("pipefail", "pipe_fail", "PIPE_FAIL") || mayInherit(s) ||
+		slices.ContainsFunc(firstFew(s.Script.Calls("source", ".")), func(call *shell.Stmt) bool {
+			return call.SameFence(s) && (call.Index < s.Index || s.Func != nil)
+		})
 }
 
 // decides reports whether a pipe's status chooses between success and failure, as against being excused by `|| true` or a default.
@@ -58,7 +67,7 @@ func checkPipeStatus(p *Pass, reader *shell.Stmt) {
 		return
 	}
 	first := strings.Contains(reader.Source(reader.Stmt), "PIPESTATUS[0]")
-	if onlyAssigns(before) && slices.ContainsFunc(head(before.Inside()), (*shell.Stmt).IsPipe) && (!first || !before.Options().Pipefail && !mayInherit(before)) {
+	if onlyAssigns(before) && slices.ContainsFunc(head(before.Inside()), (*shell.Stmt).IsPipe) && (!first || !mayHavePipefail(before)) {
 		p.report(siteOf(reader), "PIPESTATUS does not see the pipe inside the $(...) of line %d, so a failure there counts as success", before.Line).
 			Fix = "Pass the status out of the substitution, with `exit \"${PIPESTATUS[0]}\"` at its end, and read `$?`."
 	}

@@ -139,6 +139,8 @@ all=$(both)`,
 answer=$(limit agent)`,
 			`limit() { (sleep 60; kill $$) & timer=$!; "$@"; pkill -P "$timer"; kill "$timer"; }
 answer=$(limit agent)`,
+			`start() { (cd web; serve >log 2>&1) & echo $!; }
+pid=$(start)`,
 		},
 		script: checkLeakedJob,
 	}
@@ -166,7 +168,7 @@ func checkLeakedJob(p *Pass, s *shell.Script) {
 			continue
 		}
 		if g := exposure(made, ends); g.mishap > none {
-			p.report(siteOf(job), "the background job is left running %s", g).lowIf(g.mishap < fails, Sometimes).Fix = trapFix(p.rule.Fix, made, ends)
+			p.report(siteOf(job), "the background job is left running %s", g).mildIf(g.mishap < fails).Fix = trapFix(p.rule.Fix, made, ends)
 		}
 	}
 }

@@ -3,6 +3,8 @@ package rules
 import (
 	"slices"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/report"
 )
@@ -13,7 +15,7 @@ func resumingTrap() *Rule {
 		Finds: "a trap on a signal that cleans up but does not exit",
 		Notes: "A handler ends the script if it exits, raises the signal again, sets what a loop tests, or kills the job that the script " +
 			"waits for. One that calls a function of another file is left alone. So is one before a last command, since a trap waits for the command at hand.",
-		Lesser: "the handler removes no lock or pid file",
+		Lesser: "the handler removes no lock or pid file, or the script has no `while` loop and so ends soon anyway",
 		Impact: "The script survives the signal and goes on without its lock or pid file. Nothing finds it to stop it, and a second copy starts.",
 		Fix:    "Clean up on EXIT alone, and have the signals exit: `trap 'exit 130' INT; trap 'exit 143' TERM`.",
 		Fires: []string{
@@ -28,15 +30,9 @@ trap finish SIGTERM
 serve`,
 			`trap "rmdir \"\$lock\"" 2
 while :; do poll; done`,
-			`trap 'rmdir "$lock"' EXIT TERM
-build
-deploy`,
-			`trap 'rmdir "$lock"' TERM
-for host in $hosts; do deploy "$host"; done`,
 			`take() { mkdir "$lock" && trap 'rmdir "$lock"' TERM; }`,
-			`trap 'rmdir "$lock"' TERM
-serve &
-wait`,
+			`trap 'rmdir "$lock"' EXIT TERM
+while task=$(next_task); do agent "$task"; done`,
 		},
 		Mild: []string{
 			`trap 'rm -f "$frame"' INT TERM
@@ -44,6 +40,14 @@ while :; do draw; done`,
 			`trap 'rm -f "$scratch"' EXIT INT TERM
 build
 deploy`,
+			`trap 'rmdir "$lock"' EXIT TERM
+build
+deploy`,
+			`trap 'rmdir "$lock"' TERM
+for host in $hosts; do deploy "$host"; done`,
+			`trap 'rmdir "$lock"' TERM
+serve &
+wait`,
 		},
 		Quiet: []string{
 			`trap 'rm -f "$pid_file"' EXIT
@@ -95,7 +99,8 @@ func checkResumingTrap(p *Pass, s *shell.Script) {
 		case loop != nil:
 			p.report(siteOf(trap), "cleans up on a signal but does not exit, so the loop of line %d runs on", loop.Line).lowIf(!unlocked, Sometimes)
 		case unlocked:
-			p.report(siteOf(trap), "removes its lock or pid file on a signal but does not exit, so the script goes on without it")
+			p.report(siteOf(trap), "removes its lock or pid file on a signal but does not exit, so the script goes on without it").
+				lowIf(!loopsOn(trap), Sometimes)
 		default:
 			p.report(siteOf(trap), "cleans up on a signal but does not exit, so the script goes on").noiseIf(true)
 		}
@@ -118,6 +123,15 @@ func worksOn(trap *shell.Stmt) bool {
 		}
 	}
 	return false
+}
+
+// loopsOn reports whether a loop follows a trap, so that a script may go on for long, or whether its function's callers may have one.
+func loopsOn(trap *shell.Stmt) bool {
+	waits := func(s *shell.Stmt) bool {
+		_, isWhile := s.Cmd.(*syntax.WhileClause)
+		return isWhile && !readLoop(s).overItems
+	}
+	return trap.Func != nil || slices.ContainsFunc(head(trap.Script.Stmts[trap.Last+1:]), waits)
 }
 
 // endsScript reports whether a handler may leave, tell a loop to, or end the job that the script waits for.

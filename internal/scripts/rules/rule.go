@@ -50,7 +50,7 @@ func All() []*Rule {
 		forcedRemoval(), unguardedDelete(),
 		unverifiedPid(), tmuxPrefixTarget(), resumingTrap(), expiredLocal(), unsafeLock(), leakedJob(), leakedResource(),
 		executedText(), accidentalExit(), pollutedValue(), unreachedHandler(), stolenInput(), lostInSubshell(), ignoredFalse(), literalTemplate(),
-		discardedChanges(), replacedTrap(), fixedTempName(), swallowedException(), uncheckedCd(), busyWait(), sleepAfterSpawn(), tmuxServerMismatch(),
+		replacedTrap(), discardedChanges(), fixedTempName(), swallowedException(), uncheckedCd(), busyWait(), sleepAfterSpawn(), tmuxServerMismatch(),
 		bashSource(), sourcedEnv(),
 		unvalidatedInput(), fixedSleep(), coarsePoll(), maskedStatus(), silentFailure(), pathClimb(), duplicateBlock(), trappedHelper(),
 	}

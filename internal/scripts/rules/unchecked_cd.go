@@ -12,7 +12,7 @@ func uncheckedCd() *Rule {
 	return &Rule{
 		Name: "unchecked-cd", Area: robustness, Severity: report.Low, Effort: report.Trivial,
 		Finds:  "a `cd` whose failure is ignored",
-		Notes:  "`pushd` counts too. `set -e` is a check, and so is being the last command of a function.",
+		Notes:  "`pushd` counts too. `set -e` and a trap on ERR that exits are checks, and so is being the last command of a function.",
 		Lesser: "nothing that deletes, or changes a repository, follows; the directory is `..` or has just been tested for; or it is in a skill, whose reader sees it fail",
 		Impact: "If the directory is missing, the commands that follow run in the wrong place.",
 		Fix:    "Write `cd DIR || exit`.",
@@ -63,6 +63,9 @@ f`,
 ls`,
 			`cd x
 [ $? = 0 ] || exit`,
+			`trap 'exit 0' ERR
+cd "$work"
+git clean -fdx`,
 		},
 		script: checkUncheckedCd,
 	}
@@ -75,7 +78,7 @@ func checkUncheckedCd(p *Pass, s *shell.Script) {
 		}
 		excused := cd.Role == shell.Left && excuses(cd.Parent)
 		returned := cd.Next == nil && cd.Parent != nil && cd.Func != nil && cd.Parent.Parent == cd.Func && cd.Role == shell.Body
-		if excused || !cd.Checked() && !cd.Options().Errexit && !returned {
+		if excused || !cd.Checked() && !cd.Options().Errexit && !returned && !stopsScript(cd) {
 			p.report(siteOf(cd), "the script goes on if %s %s fails", cd.Name, brief(cd.Args[len(cd.Args)-1].Text)).noiseIf(s.File.Skill || !harmFollows(cd) || knownToExist(cd))
 		}
 	}

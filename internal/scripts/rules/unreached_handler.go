@@ -145,6 +145,9 @@ status=${PIPESTATUS[0]}`,
 			`set -o pipefail
 said=$(agent | tee log)
 status=${PIPESTATUS[0]}`,
+			`strict() { set -o pipefail; }
+strict
+build | tee log || exit`,
 		},
 		script: checkUnreachedHandler,
 	}

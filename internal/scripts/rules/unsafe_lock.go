@@ -170,6 +170,10 @@ echo tried`,
 			`exec 9>"$lock"
 flock -w 5 9 || true
 save`,
+			`trap 'exit 0' ERR
+exec 9>"$lock"
+flock -n 9
+deploy`,
 		},
 		script: checkUnsafeLock,
 	}
@@ -205,11 +209,11 @@ func checkHeeded(p *Pass, l *lock) {
 	for _, flock := range firstFew(l.flocks) {
 		opener, _, _ := flocked(flock)
 		atOnce := flock.Flag("n") || flock.Has("--nonblock")
-		if opener == flock || !atOnce && !flock.Flag("w") && !flock.Has("--timeout", "--wait") || flock.Next == nil || flock.Checked() || fatal(flock) {
+		if opener == flock || !atOnce && !flock.Flag("w") && !flock.Has("--timeout", "--wait") || flock.Next == nil || flock.Checked() || stopsScript(flock) {
 			continue
 		}
 		p.report(siteOf(flock), "if flock gives up, the script goes on without the lock %s", brief(l.written)).
-			lowIf(!atOnce || mayInherit(flock), Sometimes).Fix = "Stop if the lock was not taken: `flock ... || exit`."
+			mildIf(!atOnce || mayInherit(flock)).Fix = "Stop if the lock was not taken: `flock ... || exit`."
 	}
 }
 
@@ -230,7 +234,7 @@ func checkUnlinked(p *Pass, l *lock) {
 		}
 		loser := slices.ContainsFunc(conditions(rm, nil), func(c *shell.Stmt) bool { return c.Name == "flock" })
 		p.report(siteOf(rm), "unlinks %s, so one run can hold the old file while another locks a new one", brief(l.written)).
-			low(Sometimes).noiseIf(!waits && !loser).Fix = "Leave the file in place. The lock ends with its holder, and the file alone means nothing."
+			low(Often).noiseIf(!waits && !loser).Fix = "Leave the file in place. The lock ends with its holder, and the file alone means nothing."
 	}
 }
 
@@ -242,7 +246,7 @@ func checkTaken(p *Pass, l *lock) {
 		if i := slices.IndexFunc(all, func(rm *shell.Stmt) bool { return !l.serialized(rm) }); i >= 0 {
 			rm := all[i]
 			p.report(siteOf(rm), "two runs can both find %s stale, and the second then removes the lock that the first has taken", brief(l.written)).
-				low(Sometimes).noiseIf(!l.polled(rm))
+				low(Seldom).noiseIf(!l.polled(rm))
 		}
 		return
 	}
@@ -250,7 +254,7 @@ func checkTaken(p *Pass, l *lock) {
 	heals := slices.ContainsFunc(l.tests, nearProbe) || slices.ContainsFunc(l.takes, nearProbe)
 	if traps := p.traps(take.Script); !heals && !traps.releases(take) {
 		if g := exposure(take, l.removals); g.mishap > none {
-			p.report(siteOf(take), "the lock %s is left behind %s", brief(l.written), g).lowIf(g.mishap < fails, Sometimes).
+			p.report(siteOf(take), "the lock %s is left behind %s", brief(l.written), g).mildIf(g.mishap < fails).
 				Fix = trapFix("Release it in the script's EXIT trap, from the moment that it is taken, or use `flock`.", take, l.removals)
 			return
 		}

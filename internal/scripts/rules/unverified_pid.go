@@ -113,7 +113,7 @@ func checkUnverifiedPid(p *Pass, s *shell.Script) {
 		}
 		if stale {
 			p.report(siteOf(st), "kills the process id from a file, which another process may have by now").
-				lowIf(ledger || !outright(st) && !wholeGroup(st), Sometimes).mildIf(s.File.Skill || lastResort(st) || onlyInTrap(p, st))
+				lowIf(!outright(st) && !wholeGroup(st), Often).lowIf(ledger, Sometimes).mildIf(s.File.Skill || lastResort(st) || onlyInTrap(p, st))
 		}
 	}
 }
