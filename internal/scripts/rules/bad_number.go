@@ -41,7 +41,7 @@ func harmOf(value *shell.Stmt) (worst harm) {
 		if !slices.Contains(use.Reaching(name), set.Sets[0]) {
 			continue
 		}
-		if matches(use) && use.IsTest() || containsAny(use.Source(use.Stmt), "${"+name+"%", "${"+name+"#", "${"+name+"/") {
+		if matches(use) && use.IsTest() || containsAny(use.Source(use.Stmt), "${"+name+"%", "${"+name+"#", "${"+name+"/") || filtersInto(use, name) {
 			break
 		}
 		// Arithmetic under "is it more than 0" is never reached.
@@ -50,6 +50,12 @@ func harmOf(value *shell.Stmt) (worst harm) {
 		}
 	}
 	return worst
+}
+
+// filtersInto knows the echo of n=$(echo "$n" | tr -d '\n').
+func filtersInto(use *shell.Stmt, name string) bool {
+	pipe := use.Pipeline()
+	return pipe != use && pipe.Role == shell.Subst && slices.ContainsFunc(pipe.Parent.Sets, func(a *shell.Assign) bool { return a.Name == name })
 }
 
 // harmIn judges one statement. holds reports whether a piece of its text has the value.

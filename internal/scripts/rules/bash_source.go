@@ -13,7 +13,7 @@ func bashSource() *Rule {
 	return &Rule{
 		Name: "bash-source", Area: portability, Severity: report.Info, Effort: report.Trivial,
 		Finds: "`BASH_SOURCE` with no fallback, in a file meant to be sourced from zsh too",
-		Notes: "A file is meant for zsh if it says so in a comment, reads `ZSH_VERSION`, or is sourced by a zsh script or " +
+		Notes: "A file is meant for zsh if it says so in a comment at its top or by the use, reads `ZSH_VERSION`, or is sourced by a zsh script or " +
 			"by a `SKILL.md`, whose commands run in the user's shell. So is a library under `skills/`, which an agent may source there.",
 		Impact: "zsh has no BASH_SOURCE, so the file looks for its neighbours in the working directory.",
 		Fix:    "Write `${BASH_SOURCE[0]:-$0}`.",
@@ -45,10 +45,17 @@ here=$(dirname "${BASH_SOURCE[0]}")`,
 me=${BASH_SOURCE[0]}`,
 			`# Does not work in zsh.
 me=${BASH_SOURCE[0]}`,
+			"here=$BASH_SOURCE" + strings.Repeat("\n", headerLines) + "# Source the user's zshrc, if there is one.\nload_settings",
 		},
 		across: across(gatherBashSource, concludeBashSource),
 	}
 }
+
+// How long the comment at the top of a file may be, and one above a statement.
+const (
+	headerLines  = 30
+	commentLines = 5
+)
 
 type bashSourceFacts struct {
 	name string
@@ -77,7 +84,11 @@ func gatherBashSource(f *shell.File) bashSourceFacts {
 	facts.forZsh = len(facts.uses) > 0 && (s.Shell == "zsh" || asksShell ||
 		slices.ContainsFunc(f.Comments, func(c shell.Comment) bool {
 			namesAnother := strings.Contains(c.Text, ".sh") && !strings.Contains(c.Text, facts.name)
-			aboutTheFile := !namesAnother && nameHas(c.Text, "source", "sourced", "sourcing", "works", "compatible")
+			// A comment further down is about the code beside it.
+			placed := c.Line <= max(headerLines, s.Stmts[0].Line) || slices.ContainsFunc(firstFew(facts.uses), func(use Site) bool {
+				return c.Line <= use.Line && use.Line-c.Line <= commentLines
+			})
+			aboutTheFile := placed && !namesAnother && nameHas(c.Text, "source", "sourced", "sourcing", "works", "compatible")
 			return aboutTheFile && nameHas(c.Text, "zsh", "zshrc") && !nameHas(c.Text, "not", "never", "only", "unsupported")
 		}))
 	return facts

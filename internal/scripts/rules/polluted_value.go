@@ -75,6 +75,9 @@ tree=$(make_tree a | tail -1)`,
 			`emit() { local details="${2:-"{}"}"; }`,
 			`[ -n "$names" ] && echo $(( $(echo "$names" | grep -c . || echo 0) + 1 ))`,
 			`if grep -q "$word" log; then n=$(grep -c "$word" log || echo 0); total=$((total + n)); fi`,
+			`busy=$(grep -c running jobs || echo 0)
+busy=$(echo "$busy" | tr -d '[:space:]')
+free=$((slots - busy))`,
 		},
 		script: checkPollutedValue,
 	}
