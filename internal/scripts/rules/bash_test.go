@@ -132,8 +132,9 @@ func TestACapturedJobKeepsThePipe(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("reads /proc")
 	}
+	// The id is sent from a subshell, since a redirection would move the output that is looked at.
 	const timer = `mkfifo up; export most=9
-sleep() { sh -c 'exec 3>up; echo $$ >&3; exec sleep "$most"'; }
+sleep() { sh -c '(echo $$ >up); exec sleep "$most"'; }
 limit() { (sleep "$most"; kill $$) %s & timer=$!; read -r left <up; kill $timer; wait $timer; [ -p /proc/$left/fd/1 ] && echo harmed; kill $left; }
 said=$(limit); echo "$said"`
 	for redirect, faulty := range map[string]bool{"": true, ">/dev/null 2>&1": false} {
