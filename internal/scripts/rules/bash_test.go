@@ -81,7 +81,7 @@ func TestAccidentalExitsHappen(t *testing.T) {
 // Each script says "harmed" if the fault has bitten. It must, and once it is mended it must not.
 func TestFaultsBiteAndFixesCure(t *testing.T) {
 	if runtime.GOOS != "linux" {
-		t.Skip("needs GNU stat and flock")
+		t.Skip("needs GNU stat, flock and /proc")
 	}
 	const (
 		lockIsFree = `; flock -n a.lock true || echo harmed; kill "$(cat pid)"`
@@ -112,6 +112,12 @@ func TestFaultsBiteAndFixesCure(t *testing.T) {
 		"reset status": {"unreached-handler", `set -o pipefail; false | cat || true; s=${PIPESTATUS[0]}; [ $s = 1 ] || echo harmed`, "true; s=", "s="},
 		"inner pipe": {"unreached-handler", `a=$(false | cat); s=${PIPESTATUS[0]}; [ $s = 1 ] || echo harmed`,
 			"); s=${PIPESTATUS[0]}", `; exit "${PIPESTATUS[0]}"); s=$?`},
+		// A reader of a pipe waits until every writer has closed it, so this asks who still has it open.
+		// The id is sent from a subshell, since a redirection would move the output that is looked at.
+		"timer": {"leaked-job", `mkfifo up; export most=9
+sleep() { sh -c '(echo $$ >up); exec sleep "$most"'; }
+limit() { (sleep "$most"; kill $$) & timer=$!; read -r left <up; kill $timer; wait $timer; [ -p /proc/$left/fd/1 ] && echo harmed; kill $left; }
+said=$(limit); echo "$said"`, "& timer", ">/dev/null 2>&1 & timer"},
 		"reset": {"discarded-changes", repository + `git reset -q --hard; grep -q 2 a || echo harmed`, "git reset", `[ -z "$(git status --porcelain)" ] && git reset`},
 		"stash": {"discarded-changes", repository + `git stash -q; if true; then git stash -q; git stash pop -q; fi; grep -q 1 a || echo harmed`,
 			"if true", "if ! git diff --quiet"},
@@ -124,24 +130,5 @@ func TestFaultsBiteAndFixesCure(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-// A reader of a pipe waits until every writer has closed it, so the test asks who still has it open.
-func TestACapturedJobKeepsThePipe(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("reads /proc")
-	}
-	// The id is sent from a subshell, since a redirection would move the output that is looked at.
-	const timer = `mkfifo up; export most=9
-sleep() { sh -c '(echo $$ >up); exec sleep "$most"'; }
-limit() { (sleep "$most"; kill $$) %s & timer=$!; read -r left <up; kill $timer; wait $timer; [ -p /proc/$left/fd/1 ] && echo harmed; kill $left; }
-said=$(limit); echo "$said"`
-	for redirect, faulty := range map[string]bool{"": true, ">/dev/null 2>&1": false} {
-		script := fmt.Sprintf(timer, redirect)
-		harmed := strings.Contains(sandboxWithBash(t).Run("bash", "-c", script).Stdout, "harmed")
-		if found := len(places(t, "leaked-job", script)) > 0; harmed != faulty || found != faulty {
-			t.Errorf("harmed: %t, found: %t, want %t for both, in:\n%s", harmed, found, faulty, script)
-		}
 	}
 }

@@ -84,5 +84,5 @@ func yieldsValue(s *shell.Stmt) bool {
 	return s.IsPipe() || s.Script.Funcs[s.Name] != nil || oneOf(sub, "rev-parse", "describe") ||
 		s.Is("date", "hostname", "whoami", "id", "pwd", "uname", "uptime", "nproc", "tput") ||
 		len(s.Args) > 0 && s.Is("basename", "dirname", "cat", "echo", "printf", "expr", "which", "command", "realpath", "readlink", "wc") ||
-		slices.ContainsFunc(s.Args, func(w shell.Word) bool { return w.Text == "--version" })
+		s.Has("--version")
 }

@@ -14,14 +14,18 @@ import (
 // checkFiltered is part of unreached-handler, and judges a tee, a tail or a head.
 func checkFiltered(p *Pass, filter *shell.Stmt) {
 	pipe := filter.Pipeline()
-	if filter.Role != shell.Right || filter.Parent != pipe || mayHavePipefail(pipe) {
+	if filter.Role != shell.Right || filter.Parent != pipe || !decides(pipe) {
 		return
 	}
 	stages := head(pipe.Inside())
-	work := stages[max(0, slices.IndexFunc(stages, func(s *shell.Stmt) bool { return s.Pipeline() == pipe && s.Op() == 0 && mayFail(s) }))]
+	at := slices.IndexFunc(stages, func(s *shell.Stmt) bool { return s.Pipeline() == pipe && s.Op() == 0 && mayFail(s) })
+	if at < 0 {
+		return
+	}
+	work := stages[at]
 	// A command whose errors go down the pipe too is run for what it does, and not for an answer.
 	merged := slices.ContainsFunc(work.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.DplOut && r.Word.Lit() == "1" })
-	if work.Op() == 0 && mayFail(work) && (merged || filter.Name == "tee") && decides(pipe) {
+	if (merged || filter.Name == "tee") && !mayHavePipefail(pipe) {
 		p.report(siteOf(pipe), "the status is that of %s, so a failure of %s counts as success", filter.Name, brief(work.Name)).
 			Fix = "Look at `${PIPESTATUS[0]}`, or run this pipe under `set -o pipefail`."
 	}
@@ -59,8 +63,8 @@ func checkPipeStatus(p *Pass, reader *shell.Stmt) {
 	if before == nil {
 		return
 	}
-	if before.Op() == syntax.OrStmt {
-		if pipe, fallback := sides(before); pipe.IsPipe() && pipe.Options().Pipefail && fallback.Is("true", ":") {
+	if excuses(before) {
+		if pipe, _ := sides(before); pipe.IsPipe() && pipe.Options().Pipefail {
 			p.report(siteOf(reader), "whenever the pipe fails, `|| true` runs and resets PIPESTATUS to 0").
 				Fix = "Write `status=0; pipe || status=${PIPESTATUS[0]}`."
 		}

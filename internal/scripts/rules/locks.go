@@ -169,6 +169,8 @@ func flocked(flock *shell.Stmt) (at *shell.Stmt, file shell.Word, ok bool) {
 	return flock, file, false
 }
 
+func nonblocking(flock *shell.Stmt) bool { return flock.Flag("n") || flock.Has("--nonblock") }
+
 // atomic reports whether taking the lock fails when it exists.
 func atomic(take *shell.Stmt) bool {
 	return take.Is("mkdir", "ln", "lockfile") || earlier(take, 4, func(s *shell.Stmt) bool {

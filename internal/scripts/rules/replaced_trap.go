@@ -104,6 +104,9 @@ func checkReplacedTrap(p *Pass, s *shell.Script) {
 		return
 	}
 	all, reported := settingsFor(s, scriptEnd...), map[*shell.Stmt]bool{}
+	if len(all) == 0 {
+		return
+	}
 	for _, second := range all {
 		first, ok := all.before(second.at)
 		if !ok || first.trap == second.trap || reported[second.trap] || resets(second.trap) {
@@ -115,7 +118,7 @@ func checkReplacedTrap(p *Pass, s *shell.Script) {
 		}
 	}
 	for _, st := range s.Stmts {
-		if len(all) == 0 || !execs(st) || slices.ContainsFunc(st.Reads, func(name string) bool { return oneOf(name, "0", "BASH_SOURCE") }) {
+		if !execs(st) || slices.ContainsFunc(st.Reads, func(name string) bool { return oneOf(name, "0", "BASH_SOURCE") }) {
 			continue
 		}
 		if set, ok := all.inForce(st); ok {

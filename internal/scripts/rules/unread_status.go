@@ -75,10 +75,8 @@ func alwaysZero(s *shell.Stmt) string {
 		if ok && len(clause.Cond) == 1 && clause.Cond[0].Negated && slices.Contains(clause.Then, s.Stmt) {
 			return "under `if !`"
 		}
-	case before.Op() == syntax.OrStmt && !before.Background:
-		if _, fallback := sides(before); fallback.Is("true", ":") {
-			return "after `|| true`"
-		}
+	case excuses(before) && !before.Background:
+		return "after `|| true`"
 	case before.Is("local", "export", "declare") && before.Last > before.Index:
 		return "after `" + before.Name + "`"
 	}

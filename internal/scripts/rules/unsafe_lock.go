@@ -208,7 +208,7 @@ func checkUnsafeLock(p *Pass, s *shell.Script) {
 func checkHeeded(p *Pass, l *lock) {
 	for _, flock := range firstFew(l.flocks) {
 		opener, _, _ := flocked(flock)
-		atOnce := flock.Flag("n") || flock.Has("--nonblock")
+		atOnce := nonblocking(flock)
 		if opener == flock || !atOnce && !flock.Flag("w") && !flock.Has("--timeout", "--wait") || flock.Next == nil || flock.Checked() || stopsScript(flock) {
 			continue
 		}
@@ -226,7 +226,7 @@ func checkUnlinked(p *Pass, l *lock) {
 		return
 	}
 	// With -n alone nobody waits on the old file, so only a removal by the loser does much harm.
-	waits := slices.ContainsFunc(l.flocks, func(s *shell.Stmt) bool { return !s.Flag("n") && !s.Flag("u") && !s.Has("--nonblock") })
+	waits := slices.ContainsFunc(l.flocks, func(s *shell.Stmt) bool { return !nonblocking(s) && !s.Flag("u") })
 	for _, rm := range l.removals {
 		if rm.Name == "rmdir" || slices.ContainsFunc(conditions(rm, nil), func(c *shell.Stmt) bool { return c.Has("flock") }) {
 			// This is the fallback for a machine that has no flock.
