@@ -101,12 +101,14 @@ var (
 	bareEntry = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s(])\[([^]["']+)\]=`) })
 )
 
-func quoteEntries(line string) string { return bareEntry().ReplaceAllString(line, `$1["$2"]=`) }
+func quoteEntries(line string) string {
+	return bareEntry().ReplaceAllString(strings.ReplaceAll(line, "]+=", "]="), `$1["$2"]=`)
+}
 
 var defaultedLength = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\$\{#\w+(\[[@*]\])?):-\d*\}`) })
 
 // repair respells what bash accepts and the parser takes for bad arithmetic: a
-// comment after "let", a subshell right after "$(", an array key without quotes, and a default for a length.
+// comment after "let", a subshell right after "$(", an array key without quotes or with "+=", and a default for a length.
 func (p *piece) repair(number int) bool {
 	lines := strings.Split(p.text, "\n")
 	if number < 1 || number > len(lines) {

@@ -61,6 +61,7 @@ func TestKeysOfAssociativeArrays(t *testing.T) {
 	table := "m=(\n" + strings.Repeat("  [review.count]=1\n", 10*maxRepairs) + ")"
 	for _, line := range []string{
 		table, `m=([a.b]=1 [two words]=2 [x@y]=3)`, `m[$a:$b]=1`, `v="${m[${a}:${b}]:-none}"`, `v=${m[a/$b]}`, `m[a,b=c.d]=1`, `v=${m[$1.$2]}`,
+		`m=([a]+=1)`, `m+=([a.b]+=x ["c d"]+=y)`,
 	} {
 		script := line + "\nlast"
 		if said := box.Run("bash", "-n", "-c", script); said.Stderr != "" {
