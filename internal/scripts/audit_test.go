@@ -245,9 +245,9 @@ func TestSavedBaselineStillApplies(t *testing.T) {
 	}
 	dir := tree(t, string(archive))
 	// These are for rules that are younger than the baseline.
-	write(t, dir, "skills/retire/retire.sh", "")
-	write(t, dir, "skills/retire/watch.sh", "")
-	write(t, dir, "skills/batch/batch.sh", "")
+	for _, name := range []string{"retire/retire.sh", "retire/watch.sh", "batch/batch.sh", "finish/finish.sh"} {
+		write(t, dir, "skills/"+name, "")
+	}
 	r := audit(t, Options{Dir: dir, Baseline: baseline})
 	if wantFindings(t, r); !noted(r, "19 findings already in the baseline") {
 		t.Errorf("notes: %v", r.Fine)

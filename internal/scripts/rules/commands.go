@@ -95,6 +95,12 @@ func git(s *shell.Stmt) (string, []shell.Word) {
 	return "", nil
 }
 
+// gitRuns reports whether a statement is a git call with one of the subcommands.
+func gitRuns(s *shell.Stmt, subcommands ...string) bool {
+	sub, _ := git(s)
+	return oneOf(sub, subcommands...)
+}
+
 // probesProcess reports whether the statement asks if a process, or a job, still runs.
 func probesProcess(s *shell.Stmt) bool {
 	return s.Name == "kill" && s.Has("-0") || s.Name == "ps" && s.Flag("p") || s.Name == "jobs" ||

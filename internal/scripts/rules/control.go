@@ -86,6 +86,22 @@ func preceded(s *shell.Stmt, few int, test func(*shell.Stmt) bool) bool {
 	return before(s) || slices.ContainsFunc(callers(s.Func), before)
 }
 
+// later returns the first of the next few statements in the function of s that s can lead to and that passes the test, or nil.
+func later(s *shell.Stmt, few int, test func(*shell.Stmt) bool) *shell.Stmt {
+	_, last := scopeOf(s)
+	for _, st := range s.Script.Stmts[s.Last+1 : min(last, s.Last+few)+1] {
+		if st.Func == s.Func && st.SameFence(s) && test(st) && leadsTo(s, st) {
+			return st
+		}
+	}
+	return nil
+}
+
+// downstream returns the statements in the stages of a pipe that come after s.
+func downstream(s *shell.Stmt) []*shell.Stmt {
+	return firstFew(s.Script.Stmts[s.Last+1 : s.Pipeline().Last+1])
+}
+
 // following returns the statements after s in its own list of commands.
 func following(s *shell.Stmt) (list []*shell.Stmt) {
 	for next := s.Next; next != nil && len(list) < window; next = next.Next {

@@ -17,7 +17,8 @@ func checkSearch(p *Pass, set *shell.Stmt) {
 		return
 	}
 	search, use := inside[at], firstUse(set, func(*shell.Stmt) bool { return true })
-	if use == nil || !expectsEmpty(use, set.Sets[0].Name) || foundBefore(set, search) {
+	counts := slices.ContainsFunc(inside, func(s *shell.Stmt) bool { return s.Name == "wc" || s == search && s.Flag("c") })
+	if use == nil || !expectsEmpty(use, set.Sets[0].Name) && (!counts || !expectsZero(use)) || foundBefore(set, search) {
 		return
 	}
 	forProcess := slices.ContainsFunc(inside, func(s *shell.Stmt) bool { return s.Is("pgrep", "pidof", "lsof", "ps") && !s.Flag("p") })
@@ -51,6 +52,10 @@ func expectsEmpty(use *shell.Stmt, name string) bool {
 		}
 	}
 	return false
+}
+
+func expectsZero(use *shell.Stmt) bool {
+	return use.Name != "" && use.IsTest() && containsAny(strings.ReplaceAll(use.Source(use.Cmd), `"`, ""), "-eq 0 ", "-gt 0 ", "-ne 0 ", "= 0 ", "> 0")
 }
 
 // foundBefore reports whether the script has just made sure that there is something to find.

@@ -28,6 +28,19 @@ func stopsScript(s *shell.Stmt) bool {
 	return fatal(s) || ok && slices.ContainsFunc(readHandler(set.trap).all, exits)
 }
 
+// excused reports whether `|| true` takes a command's failure.
+func excused(s *shell.Stmt) bool {
+	for s.Role == shell.Right || s.Role == shell.Left && s.Parent.IsPipe() {
+		s = s.Parent
+	}
+	return s.Role == shell.Left && excuses(s.Parent)
+}
+
+// unheeded reports whether a script goes on as usual when a command fails. An agent that runs a skill's fence sees the error.
+func unheeded(s *shell.Stmt) bool {
+	return excused(s) || !s.Script.File.Skill && !s.Options().Errexit && !s.Checked() && !stopsScript(s) && !mayInherit(s)
+}
+
 func fateOf(s *shell.Stmt) fate {
 	left := steps
 	return failure(s, true, &left)

@@ -200,6 +200,11 @@ func toStderr(s *shell.Stmt) bool {
 	})
 }
 
+// mergesErrors reports whether a command's errors go where its output goes.
+func mergesErrors(s *shell.Stmt) bool {
+	return slices.ContainsFunc(s.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.DplOut && r.Word.Lit() == "1" })
+}
+
 // callers returns the first few calls of a function, which may be nil.
 func callers(fn *shell.Stmt) []*shell.Stmt {
 	if fn == nil {

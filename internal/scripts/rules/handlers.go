@@ -18,7 +18,7 @@ const filledMark = "_"
 type handler struct {
 	// action holds the statements of the trap's own text. all has those, and then those of the script's functions that it leads to.
 	action, all []*shell.Stmt
-	// opaque is set if it calls what another file defines, which may do anything.
+	// opaque is set if it may end the script in a function that another file defines.
 	opaque bool
 	// filled names the variables whose values went into the text when the trap was set.
 	filled []string
@@ -39,15 +39,18 @@ func readHandler(trap *shell.Stmt) (h handler) {
 		}
 	}
 	h.action, h.opaque = parseAction(code.String())
-	seen := map[string]bool{}
+	// followed holds the functions after whose call the handler has more to do. Nobody writes more after a call that never returns.
+	seen, followed := map[string]bool{}, map[string]bool{}
 	for level, depth := h.action, 0; len(level) > 0; depth++ {
 		h.all = append(h.all, level...)
 		var next []*shell.Stmt
 		for _, st := range level {
+			returns := goesOn(st) || subshell(st) != nil || followed[st.Func.Declares()]
 			switch fn := trap.Script.Funcs[st.Name]; {
 			case seen[st.Name]:
 			case fn != nil && depth < handlerDepth:
-				seen[st.Name], next = true, append(next, head(fn.Inside())...)
+				seen[st.Name], followed[st.Name], next = true, returns, append(next, head(fn.Inside())...)
+			case returns:
 			case fn != nil, acts(st) && !unlocks(st) && (strings.ContainsAny(st.Name, "_$:") || nameHas(st.Name, "eval", "cleanup", "finish", "shutdown")):
 				h.opaque = true
 			}
@@ -118,7 +121,9 @@ func cleans(command string) bool {
 	return oneOf(command, "rm", "rmdir", "unlink", "mv", "kill", "pkill", "umount", "wait")
 }
 
-func tidies(s *shell.Stmt) bool { return cleans(s.Name) || unlocks(s) }
+func tidies(s *shell.Stmt) bool {
+	return cleans(s.Name) || unlocks(s) || nameHas(s.Name, "cleanup", "teardown")
+}
 
 // unlocks reports whether a statement gives up a lock, or the pid file that keeps a second run out.
 func unlocks(s *shell.Stmt) bool {

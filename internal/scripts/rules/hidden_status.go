@@ -11,7 +11,7 @@ import (
 
 // This file finds a test of a pipe's status that cannot see the command that does the work.
 
-// checkFiltered is part of unreached-handler, and judges a tee, a tail or a head.
+// checkFiltered is part of unreached-handler, and judges a filter that hardly ever fails.
 func checkFiltered(p *Pass, filter *shell.Stmt) {
 	pipe := filter.Pipeline()
 	if filter.Role != shell.Right || filter.Parent != pipe || !decides(pipe) {
@@ -24,8 +24,7 @@ func checkFiltered(p *Pass, filter *shell.Stmt) {
 	}
 	work := stages[at]
 	// A command whose errors go down the pipe too is run for what it does, and not for an answer.
-	merged := slices.ContainsFunc(work.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.DplOut && r.Word.Lit() == "1" })
-	if (merged || filter.Name == "tee") && !mayHavePipefail(pipe) {
+	if (mergesErrors(work) || filter.Name == "tee" || pipe.Role == shell.Cond) && !mayHavePipefail(pipe) {
 		p.report(siteOf(pipe), "the status is that of %s, so a failure of %s counts as success", filter.Name, brief(work.Name)).
 			Fix = "Look at `${PIPESTATUS[0]}`, or run this pipe under `set -o pipefail`."
 	}

@@ -10,9 +10,10 @@ import (
 func lostInSubshell() *Rule {
 	return &Rule{
 		Name: "lost-in-subshell", Area: robustness, Severity: report.Medium, Effort: report.Small, Idiom: true,
-		Finds: "a variable that is set in a subshell, and that the script or its trap then relies on",
+		Finds: "a variable that is set in a subshell, and that the script or its trap then relies on; or an `exit` that ends only a `$(...)`",
 		Notes: "A loop at the end of a pipe runs in a subshell, except in zsh and ksh and under `lastpipe`. So does a function that is " +
-			"called in `$(...)`; there the rule looks only at what a trap is to clean up.",
+			"called in `$(...)`; there the rule looks only at what a trap is to clean up, and at an `exit` whose status and value go unchecked.",
+		Lesser: "what is lost is an `exit`",
 		Impact: "The list of jobs or files to clean up stays empty, and a count of failures stays 0.",
 		Fix:    "Feed the loop with `done < <(command)`.",
 		Fires: []string{
@@ -34,6 +35,11 @@ notes=$(scratch)`,
 			`n=0
 ls | while read -r name; do n=$((n + 1)); done
 echo "$n files"`,
+		},
+		Mild: []string{
+			`tree_of() { [ -d "$1" ] || exit 1; echo "$1/tree"; }
+tree=$(tree_of "$task")
+rm -rf "$tree/build"`,
 		},
 		Quiet: []string{
 			`jobs=()
@@ -62,6 +68,11 @@ scratch`,
 			`scratch() { work=$(mktemp -d); echo "$work"; }
 trap 'rm -r "$work"' EXIT
 work=$(scratch)`,
+			`tree_of() { [ -d "$1" ] || exit 1; echo "$1/tree"; }
+tree=$(tree_of "$task") || exit`,
+			`set -e
+tree_of() { [ -d "$1" ] || exit 1; echo "$1/tree"; }
+tree=$(tree_of "$task")`,
 		},
 		script: checkLostInSubshell,
 	}
@@ -73,6 +84,11 @@ func checkLostInSubshell(p *Pass, s *shell.Script) {
 			if loop := read.Loop(); loop != nil && conditionOf(read, loop) && loop.Pipeline() != loop {
 				checkPipedLoop(p, loop)
 			}
+		}
+	}
+	for _, st := range s.Stmts {
+		if st.Role == shell.Subst && s.Funcs[st.Name] != nil {
+			checkCapturedExit(p, st)
 		}
 	}
 	for _, trap := range firstFew(s.Calls("trap")) {
@@ -119,4 +135,17 @@ func checkCapturedRegister(p *Pass, trap *shell.Stmt) (found bool) {
 		}
 	}
 	return false
+}
+
+// checkCapturedExit finds x=$(f), where f gives up with an exit and nothing looks at the status or the value.
+func checkCapturedExit(p *Pass, call *shell.Stmt) {
+	set := call.Parent
+	if len(set.Sets) == 0 || onlyAssigns(set) && (!unheeded(set) || excused(set)) || firstUse(set, (*shell.Stmt).IsTest) != nil {
+		return
+	}
+	inside := head(call.Script.Funcs[call.Name].Inside())
+	if at := slices.IndexFunc(inside, func(s *shell.Stmt) bool { return exits(s) && !execs(s) && !s.Has("0") && subshell(s) == nil }); at >= 0 {
+		p.report(siteOf(set), "the exit of line %d ends only this $(...), so the script goes on with no $%s", inside[at].Line, set.Sets[0].Name).
+			low(Often).Fix = "Assign it in a statement of its own, and add `|| exit`."
+	}
 }

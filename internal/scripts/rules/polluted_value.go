@@ -14,10 +14,12 @@ func pollutedValue() *Rule {
 	return &Rule{
 		Name: "polluted-value", Area: robustness, Severity: report.Medium, Effort: report.Trivial, Idiom: true,
 		Finds: "a count, an age, a path or a piece of JSON that comes with other text stuck to it",
-		Notes: "`grep -c` and `pgrep -c` print 0 and also fail, so `|| echo 0` adds a second line. GNU's `stat -f %m` prints a report on " +
+		Notes: "`grep -c` and `pgrep -c` print 0 and also fail, so `|| echo 0` adds a second line; " +
+			"`curl -w` prints 000 and fails, and `gh api` prints the server's error. GNU's `stat -f %m` prints a report on " +
 			"the file system before it fails, so `|| stat -c %Y` comes too late. A function that logs to standard output answers with its " +
-			"messages too. `${json:-{}}` adds a `}` to every value that is given. A value that is trimmed or matched before its use is fine.",
-		Lesser: "no arithmetic and no `jq --argjson` gets the count; it counts all lines, and so is seldom 0; the script is for macOS; " +
+			"messages too. `${json:-{}}` adds a `}` to every value that is given, and `${key:+set}${key:-unset}` prints the key. " +
+			"A value that is trimmed or matched before its use is fine.",
+		Lesser: "no arithmetic and no `jq --argjson` gets the count; it counts all lines, and so is seldom 0; it is a status of HTTP; the script is for macOS; " +
 			"or the message is printed only on some condition",
 		Impact: "Arithmetic on the value aborts the script, and a test of it is always false, so a stale lock is never broken or a limit never reached.",
 		Fix:    "Write `|| true`, since the count is already printed, and `${count:-0}` if the file may be missing.",
@@ -40,6 +42,12 @@ tree=$(make_tree a)`,
 			`emit() { local details="${2:-{}}"; }`,
 			`if grep -q "$word" log; then :; else n=$(grep -c "$word" log || echo 0); total=$((total + n)); fi`,
 			`if grep -q "$word" log; then n=$(grep -c "$other" log || echo 0); total=$((total + n)); fi`,
+			`echo "token: ${token:+set}${token:-missing}"`,
+			`grants="${GRANTS:-{\"issues\": \"write\"}}"`,
+			`pull=$(gh api "repos/$repo/pulls/$n" --jq .number 2>/dev/null || true)
+[ -n "$pull" ] && merge "$pull"`,
+			`admin=$(gh api "repos/$repo" --jq .permissions.admin || echo false)
+if [[ $admin == false ]]; then exit 1; fi`,
 		},
 		Mild: []string{
 			`left=$(grep -c running jobs || echo 0)
@@ -53,6 +61,8 @@ osascript -e "display notification \"$born\""`,
 			`warn() { echo "$*"; }
 token() { ask || warn "trying again"; echo "$reply"; }
 key=$(token)`,
+			`code=$(curl -so /dev/null -w '%{http_code}' "$url" || echo 000)
+[ "$code" = 000 ] && restart`,
 		},
 		Quiet: []string{
 			`busy=$(grep -c running jobs || true)
@@ -78,6 +88,15 @@ tree=$(make_tree a | tail -1)`,
 			`busy=$(grep -c running jobs || echo 0)
 busy=$(echo "$busy" | tr -d '[:space:]')
 free=$((slots - busy))`,
+			`echo "$name${tag:+-}${tag:-}"`,
+			`code=$(curl -so /dev/null -w '%{http_code}' "$url" || echo 000)
+[ "$code" = 200 ] || restart`,
+			`pull=$(gh api "repos/$repo/pulls/$n" --jq .number 2>/dev/null) || pull=
+[ -n "$pull" ] && merge "$pull"`,
+			`admin=$(gh api "repos/$repo" --jq .permissions.admin || echo false)
+if [[ $admin != true ]]; then exit 1; fi`,
+			`pull=$(gh api "repos/$repo/pulls/$n" --jq .number || true)
+[[ -n $pull && $pull =~ ^[0-9]+$ ]] && merge "$pull"`,
 		},
 		script: checkPollutedValue,
 	}
@@ -85,36 +104,21 @@ free=$((slots - busy))`,
 
 func checkPollutedValue(p *Pass, s *shell.Script) {
 	forMac := len(s.Calls("stat")) > 0 && s.File.Mentions("osascript", "launchctl", "LaunchAgent", "launchd")
-	braces := s.File.Mentions("-{}}")
+	braces, halves := s.File.Mentions("-{"), s.File.Mentions(":+")
 	for _, st := range s.Stmts {
 		if braces {
 			checkBraces(p, st)
+		}
+		if halves {
+			checkHalves(p, st)
 		}
 		switch {
 		case st.Op() == syntax.OrStmt:
 			checkStatOrder(p, st, forMac)
 			checkDoubled(p, st)
+			checkFailedRequest(p, st)
 		case st.Declares() != "":
 			checkChatter(p, st)
-		}
-	}
-}
-
-// checkBraces finds ${json:-{}}, which ends at the first brace and leaves the second as text.
-func checkBraces(p *Pass, st *shell.Stmt) {
-	for w := range operandsAndFiles(st) {
-		open := ""
-		for part := range w.Parts {
-			if open != "" && part.Literal && strings.HasPrefix(part.Text, "}") {
-				p.report(siteOf(st), "the default ends at the first }, so whenever $%s is set it gets a second } and is no longer JSON", open).
-					Fix = "Quote the default: `${json:-\"{}\"}`."
-				return
-			}
-			if fallback, _ := part.Default(); fallback.Text == "{" {
-				open = part.Var
-			} else {
-				open = ""
-			}
 		}
 	}
 }

@@ -14,7 +14,7 @@ func resumingTrap() *Rule {
 		Name: "resuming-trap", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
 		Finds: "a trap on a signal that cleans up but does not exit",
 		Notes: "A handler ends the script if it exits, raises the signal again, sets what a loop tests, or kills the job that the script " +
-			"waits for. One that calls a function of another file is left alone. So is one before a last command, since a trap waits for the command at hand.",
+			"waits for. One that ends in a function of another file is left alone. So is one before a last command, since a trap waits for the command at hand.",
 		Lesser: "the handler removes no lock or pid file, or the script has no `while` loop and so ends soon anyway",
 		Impact: "The script survives the signal and goes on without its lock or pid file. Nothing finds it to stop it, and a second copy starts.",
 		Fix:    "Clean up on EXIT alone, and have the signals exit: `trap 'exit 130' INT; trap 'exit 143' TERM`.",
@@ -48,6 +48,10 @@ for host in $hosts; do deploy "$host"; done`,
 			`trap 'rmdir "$lock"' TERM
 serve &
 wait`,
+			`leave() { cleanup_sandbox; echo interrupted; }
+trap leave INT TERM
+main() { while true; do agent || break; done; }
+main`,
 		},
 		Quiet: []string{
 			`trap 'rm -f "$pid_file"' EXIT
@@ -101,6 +105,8 @@ func checkResumingTrap(p *Pass, s *shell.Script) {
 		case unlocked:
 			p.report(siteOf(trap), "removes its lock or pid file on a signal but does not exit, so the script goes on without it").
 				lowIf(!loopsOn(trap), Sometimes)
+		case trap.Func == nil && slices.ContainsFunc(head(s.Stmts[trap.Last+1:]), forever) && !slices.ContainsFunc(s.Calls("trap"), onExit):
+			p.report(siteOf(trap), "cleans up on a signal but does not exit, so the script's loop runs on").low(Often)
 		default:
 			p.report(siteOf(trap), "cleans up on a signal but does not exit, so the script goes on").noiseIf(true)
 		}

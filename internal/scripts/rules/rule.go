@@ -49,7 +49,8 @@ func All() []*Rule {
 	return []*Rule{
 		forcedRemoval(), unguardedDelete(),
 		unverifiedPid(), tmuxPrefixTarget(), resumingTrap(), expiredLocal(), unsafeLock(), leakedJob(), leakedResource(),
-		executedText(), accidentalExit(), pollutedValue(), unreachedHandler(), stolenInput(), lostInSubshell(), ignoredFalse(), literalTemplate(),
+		assumedSuccess(), misreadGit(), executedText(), accidentalExit(), pollutedValue(), unreachedHandler(), stolenInput(), lostInSubshell(),
+		ignoredFalse(), misreadValue(), pastedText(), spinningLoop(), silencedErrors(), literalTemplate(),
 		replacedTrap(), discardedChanges(), fixedTempName(), swallowedException(), uncheckedCd(), busyWait(), sleepAfterSpawn(), tmuxServerMismatch(),
 		bashSource(), sourcedEnv(),
 		unvalidatedInput(), fixedSleep(), coarsePoll(), maskedStatus(), silentFailure(), pathClimb(), duplicateBlock(), trappedHelper(),

@@ -11,7 +11,7 @@ func unreachedHandler() *Rule {
 		Finds: "code for a failure, or for an empty result, that can never run",
 		Notes: "Under `set -e` the script ends before it reads `$?`, and before it tests what a search such as `grep`, `pgrep` or `lsof` " +
 			"found; with `pipefail` the search may be anywhere in a pipe. After `|| true`, after `local x=$(...)` and under `if !`, `$?` is always 0. " +
-			"Without `pipefail`, a pipe into `tee` or `tail` has their status. `PIPESTATUS` is reset by `|| true`, and sees no pipe inside `$(...)`.",
+			"Without `pipefail`, a pipe into a filter such as `tee` or `tail` has the filter's status. `PIPESTATUS` is reset by `|| true`, and sees no pipe inside `$(...)`.",
 		Lesser: "the handler would only say why and fail; the search is for text or files and not for a process; or the file never calls the function that holds it",
 		Impact: "The retry, the roll-back or the clean-up never happens: the script stops without a word, or takes a failed run for a good one.",
 		Fix:    "Write `status=0; command || status=$?`.",
@@ -61,6 +61,10 @@ agent | tee log || true
 status=${PIPESTATUS[0]}`,
 			`said=$(agent | tee log)
 status=${PIPESTATUS[0]}`,
+			`if grep -r "$secret" src | head -1; then refuse; fi`,
+			`set -eo pipefail
+running=$(pgrep worker | wc -l)
+[ "$running" -eq 0 ] && start`,
 		},
 		Mild: []string{
 			`set -e
@@ -88,6 +92,9 @@ echo "${model:-default}"`,
 			`set -e
 holder=$(pgrep server)
 [ -n "$holder" ] || { echo "no server"; exit 1; }`,
+			`set -e
+left=$(grep -c open tasks)
+[ "$left" -gt 0 ] || finish`,
 		},
 		Quiet: []string{
 			`set -e
@@ -148,6 +155,10 @@ status=${PIPESTATUS[0]}`,
 			`strict() { set -o pipefail; }
 strict
 build | tee log || exit`,
+			`set -e
+running=$(pgrep worker | wc -l)
+[ "$running" -eq 0 ] && start`,
+			`if echo a | tr a b; then go; fi`,
 		},
 		script: checkUnreachedHandler,
 	}
@@ -160,7 +171,7 @@ func checkUnreachedHandler(p *Pass, s *shell.Script) {
 	for _, reader := range s.Readers("PIPESTATUS") {
 		checkPipeStatus(p, reader)
 	}
-	for _, filter := range s.Calls("tee", "tail", "head") {
+	for _, filter := range s.Calls("tee", "tail", "head", "sed", "cut", "tr", "wc") {
 		checkFiltered(p, filter)
 	}
 	for _, st := range s.Stmts {

@@ -1,0 +1,48 @@
+package rules
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+)
+
+// This file is part of polluted-value, and finds a default that adds to a value which is set.
+
+// checkBraces finds ${json:-{}}, which ends at the first brace and leaves the second as text.
+func checkBraces(p *Pass, st *shell.Stmt) {
+	for w := range operandsAndFiles(st) {
+		open := ""
+		for part := range w.Parts {
+			if open != "" && part.Literal && strings.HasPrefix(part.Text, "}") {
+				p.report(siteOf(st), "the default ends at the first }, so whenever $%s is set it gets a second } and is no longer JSON", open).
+					Fix = "Quote the default: `${json:-\"{}\"}`."
+				return
+			}
+			if fallback, _ := part.Default(); strings.HasPrefix(fallback.Text, "{") && !strings.Contains(fallback.Text, "}") {
+				open = part.Var
+			} else {
+				open = ""
+			}
+		}
+	}
+}
+
+// checkHalves finds ${x:+a}${x:-b}, which is meant as "a or else b".
+func checkHalves(p *Pass, st *shell.Stmt) {
+	for w := range words(st) {
+		ifSet := ""
+		for part := range w.Parts {
+			if _, hasDefault := part.Default(); hasDefault && part.Var == ifSet {
+				p.report(siteOf(st), "whenever $%s is set, both halves are filled in, and the second prints its value", ifSet).
+					Fix = "Choose between the two texts with an `if`."
+				return
+			}
+			if ifSet = ""; part.Var != "" && part.Param.Exp != nil && part.Param.Exp.Op == syntax.AlternateUnsetOrNull &&
+				strings.Trim(shell.NewWord(part.Param.Exp.Word).Text, " ,-/:=#_.") != "" {
+				ifSet = part.Var
+			}
+		}
+	}
+}

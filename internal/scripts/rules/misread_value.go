@@ -1,0 +1,169 @@
+package rules
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+func misreadValue() *Rule {
+	return &Rule{
+		Name: "misread-value", Area: robustness, Severity: report.Medium, Effort: report.Trivial, Idiom: true,
+		Finds: "a time, a record or a state that is read as something else",
+		Notes: "Arithmetic takes the `08` and `09` of `date +%H` for bad octal. The `date -j` of macOS takes the Z of a time for a letter, " +
+			"and the time for a local one. `read` joins tabs that follow each other, so an empty field of `@tsv` is dropped. " +
+			"A search for `healthy` finds `unhealthy`.",
+		Lesser: "it is anything but a sum with a padded number, which ends the command at hand and all around it",
+		Impact: "An age is hours off, a wait aborts, a field holds its neighbour's value, or a broken service counts as ready.",
+		Fix:    "Say that the number is decimal: `$((10#$minute))`.",
+		Fires: []string{
+			`minute=$(date +%M)
+sleep $(((60 - minute) * 60))`,
+			`left=$((24 - $(date +%H)))`,
+		},
+		Mild: []string{
+			`hour=$(date -u +%H)
+[[ $hour -ge 22 ]] && exit`,
+			`born=$(date -j -f %Y-%m-%dT%H:%M:%SZ "$stamp" +%s)`,
+			`jq -r '.[] | [.id, .owner // "", .pid] | @tsv' jobs.json | while IFS=$'\t' read -r id owner pid; do stop "$pid"; done`,
+			`row=$(jq -r '[(.labels | join(",")), .title] | @tsv' issue.json)
+IFS=$'\t' read -r labels title <<<"$row"`,
+			`until docker ps | grep -q healthy; do sleep 1; done`,
+		},
+		Quiet: []string{
+			`minute=$(date +%M)
+sleep $(((60 - 10#$minute) * 60))`,
+			`hour=$(date +%H)
+[ "$hour" -ge 22 ] && exit
+[[ $hour == 09 ]] && report`,
+			`hour=$(date +%H)
+echo $((${hour#0} + 1))`,
+			`hour=$(date +%-H)
+echo $((hour + 1))`,
+			`born=$(date -j -u -f %Y-%m-%dT%H:%M:%SZ "$stamp" +%s)`,
+			`born=$(TZ=UTC date -jf %Y-%m-%dT%H:%M:%SZ "$stamp" +%s)`,
+			`jq -r '[.id, .owner // ""] | @tsv' job.json | { IFS=$'\t' read -r id owner; }`,
+			`jq -r '[.id, .owner // "-", .pid] | @tsv' job.json | { IFS=$'\t' read -r id owner pid; }`,
+			`jq -r '[.id, .owner // "", .pid] | @tsv' job.json | { IFS=$'\t' read -r id _; }`,
+			`docker ps | grep -qw healthy && go`,
+			`docker ps | grep -v unhealthy | grep -q healthy && go`,
+		},
+		script: checkMisreadValue,
+	}
+}
+
+func checkMisreadValue(p *Pass, s *shell.Script) {
+	for _, date := range s.Calls("date") {
+		if date.Has("+%H", "+%I", "+%M", "+%S", "+%d", "+%m", "+%j", "+%U", "+%V", "+%W") && s.Shell != "zsh" {
+			if use := octalUse(date); use != nil {
+				p.report(siteOf(use), "date pads this number with a zero, and arithmetic fails on 08 and 09").mildIf(use.Name == "[[")
+			}
+		}
+		if date.Flag("j") && !date.Flag("u") && len(s.Assigns("TZ")) == 0 &&
+			slices.ContainsFunc(date.Args, func(w shell.Word) bool { return strings.HasSuffix(w.Text, "%SZ") && w.Text[0] != '+' }) {
+			p.report(siteOf(date), "on macOS this reads a UTC time as a local one, so it is off by the time zone").
+				low(Sometimes).Fix = "Give `date -j` the option `-u`."
+		}
+	}
+	for _, read := range s.Calls("read") {
+		if dropsField(read) {
+			p.report(siteOf(read), "read joins tabs that follow each other, so after an empty field each variable gets the next one's value").
+				low(Sometimes).Fix = "Part the fields with a character that is no white space: `join(\"\\u001f\")` and `IFS=$'\\x1f'`."
+		}
+	}
+	for _, grep := range s.Calls("grep") {
+		if opposite := alsoFinds(grep); opposite != "" {
+			p.report(siteOf(grep), "this search also finds %s", opposite).low(Sometimes).Fix = "Match the whole word, with `grep -w`."
+		}
+	}
+}
+
+// octalUse returns the first statement that computes with what a date prints, or nil.
+func octalUse(date *shell.Stmt) *shell.Stmt {
+	if date.Role != shell.Subst {
+		return nil
+	}
+	if computes(date.Parent, func(part shell.Part) bool { return slices.Contains(date.Script.Commands(part.Subst), date) }) {
+		return date.Parent
+	}
+	a := assignmentOf(date)
+	if a == nil || a.Value.Sole().Subst == nil {
+		return nil
+	}
+	_, last := scopeOf(date)
+	for _, use := range firstFew(shell.Between(date.Script.Readers(a.Name), a.Stmt.Last+1, last)) {
+		whole := func(part shell.Part) bool {
+			return part.Literal && part.Text == a.Name || part.Var == a.Name && part.Param.Exp == nil
+		}
+		if slices.Contains(use.Reaching(a.Name), a) && computes(use, whole) {
+			return use
+		}
+	}
+	return nil
+}
+
+// computes reports whether a command's own arithmetic has an operand that passes the test.
+func computes(s *shell.Stmt, test func(shell.Part) bool) (found bool) {
+	operand := func(n syntax.Node) {
+		if w, ok := n.(*syntax.Word); ok && test(shell.NewWord(w).Sole()) {
+			found = true
+		}
+	}
+	if s.Name == "" && !onlyAssigns(s) {
+		return false
+	}
+	syntax.Walk(s.Cmd, func(n syntax.Node) bool {
+		switch n := n.(type) {
+		case *syntax.BinaryArithm:
+			operand(n.X)
+			operand(n.Y)
+		case *syntax.BinaryTest:
+			if oneOf(n.Op.String(), "-eq", "-ne", "-lt", "-le", "-gt", "-ge") {
+				operand(n.X)
+				operand(n.Y)
+			}
+		case *syntax.CmdSubst:
+			return false
+		}
+		return !found
+	})
+	return found
+}
+
+// emptyField matches the end of an element of a jq array that may be empty text and is not the last.
+var emptyField = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(// *""|join\("[^"]*"\))[\s)]*,`) })
+
+// dropsField reports whether a read splits at tabs a row of jq's in which a field that it wants may be empty.
+func dropsField(read *shell.Stmt) bool {
+	wanted := slices.DeleteFunc(slices.Clone(read.Sets), func(a *shell.Assign) bool { return a.Origin != shell.Read || a.Name == "_" })
+	if len(wanted) < 2 || !strings.HasPrefix(read.Source(read.Cmd), `IFS=$'\t' `) {
+		return false
+	}
+	from := &trail{left: steps / 4, shallow: true}
+	from.input(read)
+	return from.has(func(s *shell.Stmt) bool {
+		return s.Is("jq", "gh") && slices.ContainsFunc(s.Args, func(w shell.Word) bool {
+			row, _, ok := strings.Cut(w.Text, "@tsv")
+			return ok && emptyField().MatchString(row[max(0, strings.LastIndex(row, "| [")):])
+		})
+	})
+}
+
+// alsoFinds returns the opposite of the state that a condition searches for, if the search finds that too, or else "".
+func alsoFinds(grep *shell.Stmt) string {
+	operands := grep.Operands()
+	if len(operands) != 1 || grep.Flag("wxv") || !grep.Pipeline().Checked() {
+		return ""
+	}
+	opposite := map[string]string{"healthy": "unhealthy", "connected": "disconnected", "authenticated": "unauthenticated", "reachable": "unreachable"}[operands[0].Text]
+	if opposite == "" || earlier(grep, nextSteps, func(s *shell.Stmt) bool { return s.Name == "grep" && s.Has(opposite) }) {
+		return ""
+	}
+	return opposite
+}
