@@ -280,3 +280,12 @@ func FuzzBaseline(f *testing.F) {
 		}
 	})
 }
+
+// A comment cannot stand inside a heredoc or a string.
+func TestIgnoreCoversTheTextOfItsCommand(t *testing.T) {
+	const script = "last=$(tail -1 log)\n%scat <<EOF\n{\n\"last\": \"$last\",\n\"next\": \"run `make check` now\"\n}\nEOF\n"
+	dir := t.TempDir()
+	write(t, dir, "a.sh", fmt.Sprintf(script, ""))
+	write(t, dir, "b.sh", fmt.Sprintf(script, "# janitor:ignore pasted-text, executed-text\n"))
+	wantFindings(t, audit(t, Options{Dir: dir}), "a.sh:4 pasted-text", "a.sh:5 executed-text")
+}

@@ -46,7 +46,7 @@ func noCode(line string) bool {
 
 // at returns the words for a site's first and last line. Those between belong
 // to other commands, whose comments are not about this one.
-func (i ignores) at(s rules.Site) []string { return slices.Concat(i[s.Line], i[s.End]) }
+func (i ignores) at(s rules.Site) []string { return slices.Concat(i[s.Line], i[s.End], i[s.Command]) }
 
 // misspelt explains an ignore comment that names no rule at all.
 func misspelt(words []string, rule string, known []string) string {

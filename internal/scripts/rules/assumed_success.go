@@ -12,10 +12,10 @@ func assumedSuccess() *Rule {
 	return &Rule{
 		Name: "assumed-success", Area: robustness, Severity: report.Medium, Effort: report.Small,
 		Finds: "a step whose failure is thrown away, though the next one is safe only if it worked",
-		Notes: "The step is a copy, a commit or a push before a removal; a `git status` whose silence allows a forced removal; a " +
+		Notes: "The step is a copy, a commit, a merge or a push before a removal; a `git status` whose silence allows a forced removal; a " +
 			"checkout before a commit, a merge or a reset; or a git command before the message that it worked. " +
 			"Its failure is thrown away by `|| true`, or by a script without `set -e` that does not look.",
-		Lesser: "only a message depends on it, or the step is a `git status`",
+		Lesser: "only a message depends on it; the step is a `git status`; or a sourced file may turn `set -e` on",
 		Impact: "On a full disk, a refused push or a failed hook, the only copy of the work is removed, or the work lands on another branch.",
 		Fix:    "Go on only if the step worked, and otherwise say so and keep everything.",
 		Fires: []string{
@@ -31,12 +31,21 @@ rm -rf "$tree"`,
 git commit -am done`,
 			`git switch main
 git merge "$task"`,
+			`git merge "$branch" || true
+git branch -D "$branch"`,
+			`cp -R "$tree/notes" "$archive" 2>/dev/null || true
+git worktree remove --force "$tree"`,
+			`for f in "$old"/*; do mv "$f" "$new" || true; done
+rm -rf "$old"`,
 		},
 		Mild: []string{
 			`git push || true
 echo "Pushed $branch"`,
 			`[ -n "$(git -C "$tree" status --porcelain 2>/dev/null)" ] && exit
 git worktree remove --force "$tree"`,
+			`. ./strict.sh
+git checkout main
+git pull`,
 		},
 		Quiet: []string{
 			`if git -C "$tree" commit -am "save before removal"; then
@@ -66,6 +75,31 @@ git branch -D "$branch"`,
 			`git clone "$url" "$upstream"
 cp -R "$upstream/skills" . || true
 rm -rf "$upstream"`,
+			`git checkout package-lock.json || true
+git checkout HEAD yarn || true
+git pull`,
+			`git -C "$a" checkout main || true
+git -C "$b" pull`,
+			`git checkout "$task" || true
+[ "$(current_branch)" = "$task" ] || exit
+git merge main`,
+			`git -C "$tree" commit -am save || true
+[ -z "$(git -C "$tree" status --porcelain)" ] || exit
+git worktree remove --force "$tree"`,
+			`git push origin ":$branch" || true
+git branch -D "$branch"`,
+			`git merge "$branch" || exit
+git push origin main || true
+git branch -D "$branch"`,
+			`rsync -a "$old/" "$new/" || true
+if same "$old" "$new"; then rm -rf "$old"; fi`,
+			`cp "$tree/env.sample" "$tree/env" || true
+rm -rf "$tree"`,
+			`tar -xf release.tar -C "$unpacked"
+cp "$unpacked/notes" . || true
+rm -rf "$unpacked"`,
+			`git branch -d "$branch" || true
+echo "Removing merged worktrees..."`,
 		},
 		script: checkAssumedSuccess,
 	}
@@ -77,7 +111,7 @@ const nextSteps = 14
 func checkAssumedSuccess(p *Pass, s *shell.Script) {
 	for _, st := range s.Calls("cp", "mv", "rsync") {
 		if rm := removalOfSource(st); rm != nil && unheeded(st) {
-			p.report(siteOf(st), "if %s fails, line %d still removes what it was to save", st.Name, rm.Line)
+			p.report(siteOf(st), "if %s fails, line %d still removes what it was to save", st.Name, rm.Line).lowIf(mayBeHeeded(st), Sometimes)
 		}
 	}
 	for _, st := range s.Calls("git") {
@@ -86,14 +120,10 @@ func checkAssumedSuccess(p *Pass, s *shell.Script) {
 			checkSwitched(p, st)
 		case "status":
 			checkSilentStatus(p, st)
-		case "commit", "push":
-			if rm := later(st, 2*nextSteps, removesWork); rm != nil && !st.Has("--delete", "-d") && unheeded(st) {
-				p.report(siteOf(st), "if git %s fails, line %d still removes the work by force", sub, rm.Line)
-				continue
-			}
-			fallthrough
-		case "merge", "pull", "worktree", "branch":
-			if next := whole(st).Next; next != nil && excused(st) && !st.Has("prune") && saysDone(next) {
+		case "commit", "push", "merge", "pull", "worktree", "branch":
+			if rm := removalOfUnsaved(st, sub); rm != nil && unheeded(st) {
+				p.report(siteOf(st), "if git %s fails, line %d still removes the work by force", sub, rm.Line).lowIf(mayBeHeeded(st), Sometimes)
+			} else if next := whole(st).Next; next != nil && excused(st) && !st.Has("prune") && saysDone(next) {
 				p.report(siteOf(st), "if git %s fails, line %d still says that it worked", sub, next.Line).
 					low(Often).Fix = "Print the message only if the command worked, and its error otherwise."
 			}
@@ -101,52 +131,102 @@ func checkAssumedSuccess(p *Pass, s *shell.Script) {
 	}
 }
 
+// removalOfUnsaved returns the forced removal of what a commit, a push or a merge was to save, with no look at the result, or nil.
+func removalOfUnsaved(save *shell.Stmt, sub string) *shell.Stmt {
+	deletes := func(w shell.Word) bool {
+		return oneOf(w.Text, "--delete", "-d", "--abort") || strings.HasPrefix(w.Text, ":")
+	}
+	if !oneOf(sub, "commit", "push", "merge") || slices.ContainsFunc(save.Args, deletes) ||
+		earlier(save, nextSteps, func(s *shell.Stmt) bool { return gitRuns(s, "merge") }) {
+		return nil
+	}
+	// A commit saves what is in a worktree, and the others what is on a branch.
+	takesIt := func(s *shell.Stmt) bool {
+		f, ok := forcedBy(s)
+		return ok && f.branch == (sub != "commit")
+	}
+	next := later(save, 2*nextSteps, func(s *shell.Stmt) bool {
+		return takesIt(s) || gitRuns(s, "status", "diff", "rev-parse", "merge-base", "cherry", "ls-remote") || acts(s) && s.Name != "git" && forced{}.checks(s)
+	})
+	if next == nil || !takesIt(next) {
+		return nil
+	}
+	return next
+}
+
 func removesWork(s *shell.Stmt) bool {
 	_, ok := forcedBy(s)
 	return ok
 }
 
-// removalOfSource returns the rm that takes what a copy or a move was to save, with no look at the result, or nil.
+// removalOfSource returns the removal of what a copy or a move was to save, with no look at the result, or nil.
 func removalOfSource(save *shell.Stmt) *shell.Stmt {
 	operands := save.Operands()
 	if len(operands) < 2 {
 		return nil
 	}
-	source, copied := operands[0], operands[len(operands)-1]
-	next := later(save, nextSteps, func(s *shell.Stmt) bool {
-		if s.Name != "rm" {
-			return s.Checked() && (s.Is("diff", "cmp") || slices.ContainsFunc(examined(s), func(w shell.Word) bool { return strings.HasPrefix(w.Text, copied.Text) }))
+	source, copied := operands[0], strings.TrimRight(operands[len(operands)-1].Text, "/")
+	paths := []string{source.Text}
+	for _, a := range save.Reaching(source.Sole().Var) {
+		if a.Origin == shell.Iterated && len(a.List) > 0 {
+			paths = append(paths, a.List[0].Text)
 		}
-		return slices.ContainsFunc(s.Operands(), func(w shell.Word) bool {
-			// An rm of the very name that was moved tidies up after a write in two steps.
-			removed := strings.TrimRight(w.Text, "/*")
-			return removed != "" && (strings.HasPrefix(source.Text, removed+"/") || source.Text == removed && save.Name != "mv")
-		})
+	}
+	holdsSource := func(w shell.Word) bool {
+		dir := strings.TrimRight(w.Text, "/*")
+		// An rm of the very name that was moved tidies up after a write in two steps.
+		return dir != "" && !strings.HasPrefix(copied, dir+"/") &&
+			slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path, dir+"/") || path == dir && save.Name != "mv" })
+	}
+	removes := func(s *shell.Stmt) bool {
+		return (s.Name == "rm" || removesWork(s)) && slices.ContainsFunc(s.Operands(), holdsSource)
+	}
+	next := later(save, nextSteps, func(s *shell.Stmt) bool {
+		namesCopy := func(w shell.Word) bool { return strings.HasPrefix(w.Text, copied) }
+		return removes(s) || s.Checked() && !excused(s) && slices.ContainsFunc(slices.Concat(examined(s), s.Args), namesCopy)
 	})
 	fetched := func(s *shell.Stmt) bool {
-		return gitRuns(s, "clone") && strings.HasPrefix(source.Text, s.Args[len(s.Args)-1].Text)
+		return (gitRuns(s, "clone") || s.Is("tar", "unzip")) && slices.ContainsFunc(s.Args, holdsSource)
 	}
-	if next == nil || next.Name != "rm" || earlier(save, lookBack, fetched) || nameHas(source.Text, "tmp", "temp", "tmpdir") || !slices.ContainsFunc(spellings(save, source, markingOwn), outlivesRun) {
+	if next == nil || !removes(next) || earlier(save, lookBack, fetched) || nameHas(source.Text, "tmp", "temp", "tmpdir") ||
+		!slices.ContainsFunc(spellings(save, source, markingOwn), outlivesRun) {
 		return nil
 	}
 	return next
 }
 
 func checkSwitched(p *Pass, checkout *shell.Stmt) {
-	if checkout.Has("--", ".", "--theirs", "--ours") {
+	if !switchesBranch(checkout) {
 		return
 	}
 	writes := func(s *shell.Stmt) bool {
 		return gitRuns(s, "commit", "merge", "reset", "rebase", "pull", "cherry-pick")
 	}
 	next := later(checkout, nextSteps, func(s *shell.Stmt) bool {
-		return writes(s) || gitRuns(s, "checkout", "switch", "rev-parse", "symbolic-ref") || s.Has("--show-current")
+		return writes(s) || gitRuns(s, "checkout", "switch", "rev-parse", "symbolic-ref") || s.Has("--show-current") || s.Is("cd", "pushd", "popd") ||
+			nameHas(s.Name, "branch")
 	})
-	if next != nil && writes(next) && unheeded(checkout) {
+	if next != nil && writes(next) && workTree(next) == workTree(checkout) && unheeded(checkout) {
 		sub, _ := git(next)
 		p.report(siteOf(checkout), "if the checkout fails, the git %s of line %d changes whichever branch is checked out", sub, next.Line).
-			Fix = "Stop if the checkout fails."
+			lowIf(mayBeHeeded(checkout), Sometimes).Fix = "Stop if the checkout fails."
 	}
+}
+
+// switchesBranch is false for a checkout of files.
+func switchesBranch(checkout *shell.Stmt) bool {
+	sub, args := git(checkout)
+	names := slices.DeleteFunc(slices.Clone(args), func(w shell.Word) bool { return strings.HasPrefix(w.Text, "-") })
+	return sub == "switch" || checkout.Has("-b", "-B") ||
+		len(names) == 1 && !checkout.Has("--", "--theirs", "--ours") && !strings.ContainsAny(names[0].Text, ".*") && !nameHas(names[0].Text, "file", "path", "f")
+}
+
+// workTree returns what a git call is given with -C, or "".
+func workTree(call *shell.Stmt) string {
+	if len(call.Args) > 1 && call.Args[0].Text == "-C" {
+		return call.Args[1].Text
+	}
+	return ""
 }
 
 func checkSilentStatus(p *Pass, status *shell.Stmt) {
@@ -164,6 +244,6 @@ func checkSilentStatus(p *Pass, status *shell.Stmt) {
 // saysDone reports whether a statement tells the user that something has been done.
 func saysDone(s *shell.Stmt) bool {
 	return nameHas(s.Name, "success", "ok") || prints(s) && slices.ContainsFunc(s.Args, func(w shell.Word) bool {
-		return nameHas(w.Text, "removed", "deleted", "pushed", "merged", "committed", "saved") && !nameHas(w.Text, "not", "if", "any")
+		return nameHas(w.Text, "removed", "deleted", "pushed", "merged", "committed", "saved") && !nameHas(w.Text, "not", "if", "any") && !strings.HasSuffix(w.Text, "...")
 	})
 }

@@ -32,8 +32,8 @@ func checkBites(t *testing.T, bites map[string]bite) {
 func TestShellFaultsBiteAndFixesCure(t *testing.T) {
 	const (
 		lockIsFree = `; flock -n a.lock true || echo harmed; kill "$(cat pid)"`
-		// A loop that has gone round ten times is taken to spin.
-		turn = `[ $((++turns)) -lt 10 ] || { echo harmed; exec true; }`
+		// A script that has run a hundred commands is taken to spin.
+		counted = `trap '[ $((++ran)) -lt 100 ] || { echo harmed; exec true; }' DEBUG; `
 	)
 	checkBites(t, map[string]bite{
 		"count": {"polluted-value", `n=$(grep -c a /dev/null || echo 0); (: $((n + 1))) || echo harmed`, "echo 0", "true"},
@@ -73,12 +73,6 @@ start() { serve & echo $!; }
 pid=$(start); until [ -e looked ]; do sleep 0.01; done; [ -e held ] && echo harmed`, "serve &", "serve >/dev/null &"},
 		"silenced": {"silenced-errors", `said=$({ exec 9>a.lock 2>/dev/null; echo warning >&2; } 2>&1); [ "$said" ] || echo harmed`,
 			"exec 9>a.lock 2", "{ exec 9>a.lock; } 2"},
-		"twice": {"expired-local", `f() { mkdir a.lock; trap 'rmdir a.lock' RETURN; }; g() { f; mkdir a.lock; }; g; [ -d a.lock ] || echo harmed`,
-			"lock' RETURN", "lock; trap - RETURN' RETURN"},
-		"roll-back": {"replaced-trap", `touch a; bash <<'EOF'
-set -e; trap 'rm a' ERR; f() { sh -c 'exit 3'; echo on; }; f
-EOF
-[ -e a ] && echo harmed`, "set -e", "set -eE"},
 		"halves":     {"polluted-value", `key=secret; said="${key:+set}${key:-unset}"; [ $said = set ] || echo harmed`, "${key:-unset}", ""},
 		"exit":       {"lost-in-subshell", `find_it() { exit 1; }; it=$(find_it); echo harmed`, "it);", "it) || exit;"},
 		"head":       {"unreached-handler", `if grep a /dev/null | head -1; then echo harmed; fi`, " | head -1", ""},
@@ -86,10 +80,10 @@ EOF
 		"octal":      {"misread-value", `touch -d 08:08 a; hour=$(date -r a +%H); (: $((hour + 1))) || echo harmed`, "(hour", "(10#$hour"},
 		"opposite":   {"misread-value", `echo unhealthy | grep -q healthy && echo harmed`, "-q", "-qw"},
 		"slash":      {"pasted-text", `key=$(printf '???' | base64); sed "s/KEY/$key/" /dev/null || echo harmed`, "s/KEY/$key/", "s|KEY|$key|"},
-		"last value": {"spinning-loop", `turn() { ` + turn + `; }; set -- --task; while [ $# -gt 0 ]; do turn; shift 2; done`, "shift 2", "shift 2 || break"},
-		"no input": {"spinning-loop", `turn() { ` + turn + `; }; exec </dev/null; while :; do turn; read -r n; [ "$n" ] && break; done`,
-			"-r n;", "-r n || break;"},
-		"copy": {"assumed-success", `mkdir old; touch old/a; cp old/* none/ || true; rm -r old; [ -e old/a ] || echo harmed`, "|| true;", "&&"},
+		"last value": {"spinning-loop", counted + `set -- --task; while [ $# -gt 0 ]; do shift 2; done`, "shift 2", "shift 2 || break"},
+		"no input":   {"spinning-loop", counted + `exec </dev/null; while :; do read -r n; [ "$n" ] && break; done`, "-r n;", "-r n || break;"},
+		"clock":      {"misread-value", `IFS=: read -r m s <<<08:00; (: $((m * 60))) || echo harmed`, "(m *", "(10#$m *"},
+		"copy":       {"assumed-success", `mkdir old; touch old/a; cp old/* none/ || true; rm -r old; [ -e old/a ] || echo harmed`, "|| true;", "&&"},
 	})
 }
 

@@ -34,14 +34,16 @@ func checkHalves(p *Pass, st *shell.Stmt) {
 	for w := range words(st) {
 		ifSet := ""
 		for part := range w.Parts {
-			if _, hasDefault := part.Default(); hasDefault && part.Var == ifSet {
+			if fallback, _ := part.Default(); fallback.Text != "" && part.Var == ifSet {
 				p.report(siteOf(st), "whenever $%s is set, both halves are filled in, and the second prints its value", ifSet).
 					Fix = "Choose between the two texts with an `if`."
 				return
 			}
-			if ifSet = ""; part.Var != "" && part.Param.Exp != nil && part.Param.Exp.Op == syntax.AlternateUnsetOrNull &&
-				strings.Trim(shell.NewWord(part.Param.Exp.Word).Text, " ,-/:=#_.") != "" {
-				ifSet = part.Var
+			if ifSet = ""; part.Var != "" && part.Param.Exp != nil && part.Param.Exp.Op == syntax.AlternateUnsetOrNull {
+				// A first half that ends in a space or a sign is a label for the value.
+				if half := shell.NewWord(part.Param.Exp.Word).Text; half == strings.TrimRight(half, " ,-/:=#_.@") {
+					ifSet = part.Var
+				}
 			}
 		}
 	}

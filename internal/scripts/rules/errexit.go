@@ -41,6 +41,11 @@ func unheeded(s *shell.Stmt) bool {
 	return excused(s) || !s.Script.File.Skill && !s.Options().Errexit && !s.Checked() && !stopsScript(s) && !mayInherit(s)
 }
 
+// mayBeHeeded reports whether a file that the script sources may have turned set -e on: the script says nothing of its options.
+func mayBeHeeded(s *shell.Stmt) bool {
+	return !excused(s) && len(s.Script.Calls("set")) == 0 && len(s.Script.Calls("source"))+len(s.Script.Calls(".")) > 0
+}
+
 func fateOf(s *shell.Stmt) fate {
 	left := steps
 	return failure(s, true, &left)

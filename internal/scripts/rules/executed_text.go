@@ -56,7 +56,7 @@ func checkExecutedText(p *Pass, s *shell.Script) {
 			line, inside := st.LineOf(part.Subst.Pos()), s.Commands(part.Subst)
 			sentence := heredoc || part.Quoted && len(strings.Fields(text.Text)) > 2
 			if st.Source(part.Subst) == "``" || modern && sentence && len(inside) > 0 && !yieldsValue(inside[0]) {
-				p.report(linesOf(st, line, line), "the shell runs what stands between these backticks, and leaves it out of the text").lowIf(s.File.Skill, Sometimes)
+				p.report(inTextOf(st, line), "the shell runs what stands between these backticks, and leaves it out of the text").lowIf(s.File.Skill, Sometimes)
 				return
 			}
 		}

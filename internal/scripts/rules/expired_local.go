@@ -12,8 +12,8 @@ func expiredLocal() *Rule {
 		Name: "expired-local", Area: robustness, Severity: report.Medium, Effort: report.Trivial,
 		Finds: "a trap that cleans up by a local variable of a function which has returned by then",
 		Notes: "A variable in double quotes is filled in when the trap is set, and is safe. So is a function that exits, clears the trap " +
-			"or runs only in a subshell. A RETURN trap stays set, and runs again when the calling function returns; that counts under `set -u`, or if it frees a lock.",
-		Lesser: "`set -eu` is off or the variable has a default, so that the trap fails in silence; the function also cleans up by itself; or a lock is freed twice",
+			"or runs only in a subshell. A RETURN trap stays set, and runs again when the calling function returns; that counts under `set -u`.",
+		Lesser: "`set -eu` is off or the variable has a default, so that the trap fails in silence; or the function also cleans up by itself",
 		Impact: "Every run leaks what the trap was to remove. Under `set -eu` it also ends with an error, though its work succeeded.",
 		Fix:    "Keep the value in a variable that is not local, under a name of its own.",
 		Fires: []string{
@@ -46,9 +46,6 @@ f`,
 			`set -eu
 f() { local t; t=$(mktemp); trap 'rm -f "$t"' EXIT; use "$t"; rm "$t"; }
 f`,
-			`update() { mkdir state.lock; trap 'rmdir state.lock' RETURN; save; }
-main() { update; report; }
-main`,
 		},
 		Quiet: []string{
 			`set -eu
@@ -117,22 +114,15 @@ func checkReturnTrap(p *Pass, trap *shell.Stmt) {
 	clears := func(s *shell.Stmt) bool { return s.Name == "trap" && catches(s, "RETURN") }
 	h := readHandler(trap)
 	use, name := h.localOf(trap.Func)
-	unbound := use != nil && trap.Options().Nounset && needs(use, name)
-	if !unbound && (use != nil || !slices.ContainsFunc(h.all, unlocks)) || slices.ContainsFunc(h.all, clears) || !outlivesFunction(trap, clears) {
+	if use == nil || !trap.Options().Nounset || !needs(use, name) || slices.ContainsFunc(h.all, clears) || !outlivesFunction(trap, clears) {
 		return
 	}
 	for _, call := range callers(trap.Func) {
-		if call.Func == nil || !outlivesFunction(call, clears) {
-			continue
+		if call.Func != nil && outlivesFunction(call, clears) {
+			p.report(siteOf(trap), "the RETURN trap runs again when %s returns, where $%s is gone, so set -u ends the script", call.Func.Declares(), name).
+				Fix = "End the trap's code with `trap - RETURN`."
+			return
 		}
-		const fix = "End the trap's code with `trap - RETURN`."
-		if unbound {
-			p.report(siteOf(trap), "the RETURN trap runs again when %s returns, where $%s is gone, so set -u ends the script", call.Func.Declares(), name).Fix = fix
-		} else {
-			p.report(siteOf(trap), "the RETURN trap runs again when %s returns, and frees a lock that another run may have by then", call.Func.Declares()).
-				low(Sometimes).Fix = fix
-		}
-		return
 	}
 }
 

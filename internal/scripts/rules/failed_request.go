@@ -29,11 +29,15 @@ func checkFailedRequest(p *Pass, or *shell.Stmt) {
 	case request.Name == "curl" && request.Has("%{http_code}") && text == "000":
 		p.report(siteOf(or), "with no answer, curl prints 000 and the fallback runs too, so line %d never finds 000", test.Line).
 			low(Sometimes).Fix = "Write `|| true`, since curl has already printed 000."
-	case request.Name == "gh" && request.Has("api") && !request.Has("--silent") && !containsAny(whole(test).Source(whole(test).Stmt), "=~", "*") &&
+	case request.Name == "gh" && request.Has("api") && !request.Has("--silent") && !mergesErrors(request) && !checksShape(whole(test)) &&
 		(text == "" && expectsEmpty(test, a.Name) || text != "" && comparesWith(test, text)):
 		p.report(siteOf(or), "gh api prints the server's error as its output, so after a refusal line %d takes that for an answer", test.Line).
-			Fix = "Give the default outside the substitution: `value=$(gh api ...) || value=default`."
+			low(Often).Fix = "Give the default outside the substitution: `value=$(gh api ...) || value=default`."
 	}
+}
+
+func checksShape(test *shell.Stmt) bool {
+	return containsAny(test.Source(test.Stmt), "=~", "*", "${#", "grep ", "jq ")
 }
 
 // comparesWith reports whether a test or a case asks if a value is exactly a text.
@@ -44,5 +48,5 @@ func comparesWith(test *shell.Stmt, text string) bool {
 			compared = append(compared, shell.NewWord(arm.Patterns[0]))
 		}
 	}
-	return slices.ContainsFunc(compared, func(w shell.Word) bool { return w.Text == text }) && !test.Has("-eq", "-ne")
+	return slices.ContainsFunc(compared, func(w shell.Word) bool { return w.Text == text }) && !containsAny(test.Source(test.Stmt), " -eq ", " -ne ", " -gt ")
 }

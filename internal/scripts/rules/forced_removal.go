@@ -15,8 +15,9 @@ func forcedRemoval() *Rule {
 		Finds: "a worktree or a branch that is removed by force with no check for work",
 		Notes: "`git worktree remove --force`, `rm -r` of a worktree, `git branch -D` and `git update-ref -d refs/heads/...` count. " +
 			"A look at the status or the commits is a check, in the same function, in one that it calls or before its own call. So is " +
-			"saving or merging the work, a question to the user, and an option such as `--force`. What the script has itself just made is its own to remove.",
-		Lesser: "it removes one thing, and is no sweep over a list; its function is named for removing; or what it removes is named as temporary or was found in the temp dir, or git does not know it",
+			"saving the work, merging a branch, a question to the user, and an option such as `--force`. What the script has itself just made is its own to remove.",
+		Lesser: "it removes one thing, and is no sweep over a list; its function is named for removing; a worktree's commits were merged or pushed; " +
+			"or what it removes is named as temporary or was found in the temp dir, or git does not know it",
 		Impact: "Uncommitted files, or commits that were never pushed, are lost with it.",
 		Fix:    "Leave out the force, so that git refuses when there is work, and report what it refused.",
 		Fires: []string{
@@ -55,6 +56,7 @@ git branch -D "$b"`,
 			`add() { git worktree add "$1"; }
 drop() { git worktree remove -f "$1"; }`,
 			`[ -e "$worktree/.git" ] || rm -rf "$worktree"`,
+			`for task in $(finished); do git merge "$task" && git worktree remove --force "trees/$task"; done`,
 		},
 		Quiet: []string{
 			`for dir in "$root"/.worktrees/*; do
@@ -79,6 +81,7 @@ git worktree add "$d"`,
 			`if [ "$force" = 1 ]; then git worktree remove --force "$w"; fi`,
 			`rm -rf "$worktree/node_modules"`,
 			`rm -rf "$wt_data"`,
+			`for task in $(finished); do git merge "$task" && git branch -D "$task"; done`,
 		},
 		script: checkForcedRemoval,
 	}
@@ -101,7 +104,9 @@ func checkForcedRemoval(p *Pass, s *shell.Script) {
 		}
 		// A fallback for the removal before it is the same fault.
 		again := last.Stmt != nil && last.branch == f.branch && st.Index-last.Index < 8 && strings.HasSuffix(f.target.Text, last.target.Text)
-		if last = f; again || preceded(st, lookBack, f.checks) || traceArgs(st).has(f.checks) || askedFor(st, "force", "confirm", "confirmed", "discard") {
+		// A merge or a push saves no uncommitted file.
+		checks := func(s *shell.Stmt) bool { return f.checks(s) && (f.branch || !savesCommits(s)) }
+		if last = f; again || preceded(st, lookBack, checks) || traceArgs(st).has(f.checks) || askedFor(st, "force", "confirm", "confirmed", "discard") {
 			continue
 		}
 		sweeps := st.Name == "xargs" || slices.ContainsFunc(withCallers([]*shell.Stmt{st}), overItems)
@@ -117,7 +122,8 @@ func checkForcedRemoval(p *Pass, s *shell.Script) {
 			fix = "Use `git branch -d`, or first check that the tip is merged or pushed."
 		}
 		closesPull := earlier(st, lookBack/4, func(s *shell.Stmt) bool { return s.Name == "gh" && s.Has("pr") && s.Has("close") })
-		fault := p.report(siteOf(st), "%s", reason).lowIf(!sweeps || ordered(st), Sometimes).mildIf(!sweeps && (closesPull || f.remade()) || f.listedInTemp()).noiseIf(noise)
+		fault := p.report(siteOf(st), "%s", reason).lowIf(!sweeps || ordered(st) || preceded(st, lookBack, savesCommits), Sometimes).
+			mildIf(!sweeps && (closesPull || f.remade()) || f.listedInTemp()).noiseIf(noise)
 		fault.Fix, fault.Habit = fix, reason
 	}
 }
@@ -198,8 +204,7 @@ func (f forced) unregistered() bool {
 func (f forced) checks(s *shell.Stmt) bool {
 	sub, _ := git(s)
 	switch {
-	case oneOf(sub, "merge", "push", "cherry-pick", "bundle", "format-patch"), s.Name == "gh" && s.Has("merge"),
-		s.Name == "read" && (s.Flag("p") || s.Loop() == nil && len(s.Redirs) == 0):
+	case savesCommits(s), s.Name == "read" && (s.Flag("p") || s.Loop() == nil && len(s.Redirs) == 0):
 		return true
 	case sub != "" && !f.branch:
 		return oneOf(sub, "status", "diff", "diff-index", "diff-files", "ls-files", "stash", "commit")
@@ -211,6 +216,10 @@ func (f forced) checks(s *shell.Stmt) bool {
 	}
 	return nameHas(s.Name, "dirty", "uncommitted", "unpushed", "unmerged", "merged", "landed", "confirm", "salvage", "backup", "preserve", "rescue") ||
 		nameHas(s.Name, "is", "check", "ensure", "assert", "require") && nameHas(s.Name, "clean", "safe")
+}
+
+func savesCommits(s *shell.Stmt) bool {
+	return gitRuns(s, "merge", "push", "cherry-pick", "bundle", "format-patch") || s.Name == "gh" && s.Has("merge")
 }
 
 // makes reports whether a statement makes what is removed.

@@ -18,7 +18,7 @@ const filledMark = "_"
 type handler struct {
 	// action holds the statements of the trap's own text. all has those, and then those of the script's functions that it leads to.
 	action, all []*shell.Stmt
-	// opaque is set if it may end the script in a function that another file defines.
+	// opaque is set if it may end the script, or ask it to stop, in a function that another file defines.
 	opaque bool
 	// filled names the variables whose values went into the text when the trap was set.
 	filled []string
@@ -50,8 +50,8 @@ func readHandler(trap *shell.Stmt) (h handler) {
 			case seen[st.Name]:
 			case fn != nil && depth < handlerDepth:
 				seen[st.Name], followed[st.Name], next = true, returns, append(next, head(fn.Inside())...)
-			case returns:
-			case fn != nil, acts(st) && !unlocks(st) && (strings.ContainsAny(st.Name, "_$:") || nameHas(st.Name, "eval", "cleanup", "finish", "shutdown")):
+			case returns && !nameHas(st.Name, "stop", "shutdown", "quit"):
+			case fn != nil, acts(st) && !unlocks(st) && (strings.ContainsAny(st.Name, "_$:") || nameHas(st.Name, "eval", "error", "cleanup", "finish", "shutdown")):
 				h.opaque = true
 			}
 		}

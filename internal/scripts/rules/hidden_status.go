@@ -24,10 +24,15 @@ func checkFiltered(p *Pass, filter *shell.Stmt) {
 	}
 	work := stages[at]
 	// A command whose errors go down the pipe too is run for what it does, and not for an answer.
-	if (mergesErrors(work) || filter.Name == "tee" || pipe.Role == shell.Cond) && !mayHavePipefail(pipe) {
-		p.report(siteOf(pipe), "the status is that of %s, so a failure of %s counts as success", filter.Name, brief(work.Name)).
-			Fix = "Look at `${PIPESTATUS[0]}`, or run this pipe under `set -o pipefail`."
+	if !mergesErrors(work) && filter.Name != "tee" && pipe.Role != shell.Cond || mayHavePipefail(pipe) ||
+		later(pipe, nextSteps/2, func(s *shell.Stmt) bool { return slices.Contains(s.Reads, "PIPESTATUS") }) != nil {
+		return
 	}
+	fix := "Look at `${PIPESTATUS[0]}`, or run this pipe under `set -o pipefail`."
+	if filter.Name == "head" {
+		fix = "Save the output first, and test that command. With `pipefail`, a head that has read enough would count as a failure."
+	}
+	p.report(siteOf(pipe), "the status is that of %s, so a failure of %s counts as success", filter.Name, brief(work.Name)).Fix = fix
 }
 
 // mayHavePipefail allows for a function, another file or a caller that sets it. Each fence of a skill starts without.
@@ -53,7 +58,7 @@ func decides(pipe *shell.Stmt) bool {
 	case pipe.Role == shell.Left:
 		return pipe.Parent.Checked()
 	}
-	return pipe.Next != nil && pipe.Checked() && !strings.Contains(pipe.Next.Source(pipe.Next.Stmt), "PIPESTATUS")
+	return pipe.Next != nil && pipe.Checked()
 }
 
 // checkPipeStatus is part of unreached-handler, and judges one reading of PIPESTATUS.

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/report"
@@ -73,6 +74,9 @@ tree=$(tree_of "$task") || exit`,
 			`set -e
 tree_of() { [ -d "$1" ] || exit 1; echo "$1/tree"; }
 tree=$(tree_of "$task")`,
+			`tree_of() { [ -d "$1" ] || exit 1; echo "$1/tree"; }
+tree=$(tree_of "$task")
+cd "${tree:?}"`,
 		},
 		script: checkLostInSubshell,
 	}
@@ -140,7 +144,10 @@ func checkCapturedRegister(p *Pass, trap *shell.Stmt) (found bool) {
 // checkCapturedExit finds x=$(f), where f gives up with an exit and nothing looks at the status or the value.
 func checkCapturedExit(p *Pass, call *shell.Stmt) {
 	set := call.Parent
-	if len(set.Sets) == 0 || onlyAssigns(set) && (!unheeded(set) || excused(set)) || firstUse(set, (*shell.Stmt).IsTest) != nil {
+	looks := func(use *shell.Stmt) bool {
+		return use.IsTest() || strings.Contains(use.Source(use.Stmt), "${"+set.Sets[0].Name+":")
+	}
+	if len(set.Sets) == 0 || onlyAssigns(set) && (!unheeded(set) || excused(set)) || firstUse(set, looks) != nil {
 		return
 	}
 	inside := head(call.Script.Funcs[call.Name].Inside())

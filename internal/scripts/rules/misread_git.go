@@ -54,6 +54,10 @@ git add -A`,
 			`[ -d .git ] || [ -f .git ] || exit`,
 			`if [ -d "$clone/.git" ]; then git -C "$clone" pull; fi`,
 			`[ ! -d .git ] && git init`,
+			`worktree=$(git branch | sed -n 's/^\* //p')`,
+			`worktree=$(git branch | grep '^\*' | sed 's/\* //')`,
+			`git branch | cut -c3- | sed 's/^ *//' | xargs -n1 drop_worktree`,
+			`[ -d .git ] || die "run this in the main checkout, not in a worktree"`,
 		},
 		script: checkMisreadGit,
 	}
@@ -112,8 +116,14 @@ func keepsPlus(list *shell.Stmt) bool {
 			return slices.ContainsFunc(s.Args, func(w shell.Word) bool { return strings.Contains(w.Text, text) })
 		}
 	}
-	strips := func(s *shell.Stmt) bool { return s.Is("sed", "tr") && mentions("*")(s) }
-	return slices.ContainsFunc(downstream(list), strips) && !slices.ContainsFunc(downstream(list), mentions("+")) && !list.Flag("r") && !mentions("--format")(list)
+	strips := func(s *shell.Stmt) bool {
+		return s.Name == "tr" && mentions("*")(s) || s.Name == "sed" && !s.Flag("n") && (mentions("[*")(s) || mentions("*]")(s) || mentions(`\*`)(s))
+	}
+	// A search for the * picks the current branch alone.
+	copes := func(s *shell.Stmt) bool {
+		return mentions("+")(s) || s.Name == "cut" || s.Name == "grep" && !s.Flag("v") && mentions(`\*`)(s)
+	}
+	return slices.ContainsFunc(downstream(list), strips) && !slices.ContainsFunc(downstream(list), copes) && !list.Flag("r") && !mentions("--format")(list)
 }
 
 // cutsPath reports whether the path in a list of worktrees is taken as one field.
@@ -151,6 +161,7 @@ func demandsGitDir(test *shell.Stmt) bool {
 	missing := strings.Contains(text, "! ") != (choice.Op() == syntax.OrStmt)
 	return missing && strings.Contains(text, "-d ") && slices.ContainsFunc(head(choice.Inside()), quits) &&
 		!slices.ContainsFunc(head(choice.Inside()), func(s *shell.Stmt) bool {
-			return s.Name == "git" || s.Name != "" && s.IsTest() && containsAny(s.Source(s.Cmd), "-f ", "-e ")
+			return s.Name == "git" || slices.ContainsFunc(s.Args, func(w shell.Word) bool { return nameHas(w.Text, "worktree") }) ||
+				s.Name != "" && s.IsTest() && containsAny(s.Source(s.Cmd), "-f ", "-e ")
 		})
 }

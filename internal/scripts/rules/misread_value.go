@@ -16,7 +16,7 @@ func misreadValue() *Rule {
 	return &Rule{
 		Name: "misread-value", Area: robustness, Severity: report.Medium, Effort: report.Trivial, Idiom: true,
 		Finds: "a time, a record or a state that is read as something else",
-		Notes: "Arithmetic takes the `08` and `09` of `date +%H` for bad octal. The `date -j` of macOS takes the Z of a time for a letter, " +
+		Notes: "Arithmetic takes the `08` and `09` of `date +%H` or `ps -o etime` for bad octal. The `date -j` of macOS takes the Z of a time for a letter, " +
 			"and the time for a local one. `read` joins tabs that follow each other, so an empty field of `@tsv` is dropped. " +
 			"A search for `healthy` finds `unhealthy`.",
 		Lesser: "it is anything but a sum with a padded number, which ends the command at hand and all around it",
@@ -26,6 +26,10 @@ func misreadValue() *Rule {
 			`minute=$(date +%M)
 sleep $(((60 - minute) * 60))`,
 			`left=$((24 - $(date +%H)))`,
+			`IFS=: read -r h m s <<<"$(ps -o etime= -p "$pid")"
+age=$((h * 3600 + m * 60 + s))`,
+			`h=$(date +%H) m=$(date +%M)
+now=$((h * 60 + m))`,
 		},
 		Mild: []string{
 			`hour=$(date -u +%H)
@@ -53,17 +57,27 @@ echo $((hour + 1))`,
 			`jq -r '[.id, .owner // "", .pid] | @tsv' job.json | { IFS=$'\t' read -r id _; }`,
 			`docker ps | grep -qw healthy && go`,
 			`docker ps | grep -v unhealthy | grep -q healthy && go`,
+			`IFS=: read -r m s <<<"$elapsed"
+m=${m#0} s=${s#0}
+age=$((m * 60 + s))`,
+			`IFS=: read -r used most <<<"$slots"
+free=$((most - used))`,
 		},
 		script: checkMisreadValue,
 	}
 }
 
 func checkMisreadValue(p *Pass, s *shell.Script) {
+	reported := map[*shell.Stmt]bool{nil: true}
+	padded := func(use *shell.Stmt) {
+		if !reported[use] && s.Shell != "zsh" {
+			reported[use] = true
+			p.report(siteOf(use), "this part of a time is padded with a zero, and arithmetic fails on 08 and 09").mildIf(use.Name == "[[")
+		}
+	}
 	for _, date := range s.Calls("date") {
-		if date.Has("+%H", "+%I", "+%M", "+%S", "+%d", "+%m", "+%j", "+%U", "+%V", "+%W") && s.Shell != "zsh" {
-			if use := octalUse(date); use != nil {
-				p.report(siteOf(use), "date pads this number with a zero, and arithmetic fails on 08 and 09").mildIf(use.Name == "[[")
-			}
+		if date.Has("+%H", "+%I", "+%M", "+%S", "+%d", "+%m", "+%j", "+%U", "+%V", "+%W") {
+			padded(octalUse(date))
 		}
 		if date.Flag("j") && !date.Flag("u") && len(s.Assigns("TZ")) == 0 &&
 			slices.ContainsFunc(date.Args, func(w shell.Word) bool { return strings.HasSuffix(w.Text, "%SZ") && w.Text[0] != '+' }) {
@@ -72,6 +86,7 @@ func checkMisreadValue(p *Pass, s *shell.Script) {
 		}
 	}
 	for _, read := range s.Calls("read") {
+		padded(clockUse(read))
 		if dropsField(read) {
 			p.report(siteOf(read), "read joins tabs that follow each other, so after an empty field each variable gets the next one's value").
 				low(Sometimes).Fix = "Part the fields with a character that is no white space: `join(\"\\u001f\")` and `IFS=$'\\x1f'`."
@@ -96,12 +111,30 @@ func octalUse(date *shell.Stmt) *shell.Stmt {
 	if a == nil || a.Value.Sole().Subst == nil {
 		return nil
 	}
-	_, last := scopeOf(date)
-	for _, use := range firstFew(shell.Between(date.Script.Readers(a.Name), a.Stmt.Last+1, last)) {
-		whole := func(part shell.Part) bool {
-			return part.Literal && part.Text == a.Name || part.Var == a.Name && part.Param.Exp == nil
+	return firstSum(a)
+}
+
+// clockUse returns the first statement that computes with the fields of a time such as 01:08:09, which a read splits, or nil.
+func clockUse(read *shell.Stmt) *shell.Stmt {
+	if !containsAny(read.Source(read.Cmd), "IFS=: ", "IFS=':' ", `IFS=":" `) {
+		return nil
+	}
+	for _, field := range firstFew(read.Sets) {
+		if use := firstSum(field); use != nil && containsAny(strings.ReplaceAll(use.Source(use.Cmd), " ", ""), "*60", "*3600") {
+			return use
 		}
-		if slices.Contains(use.Reaching(a.Name), a) && computes(use, whole) {
+	}
+	return nil
+}
+
+// firstSum returns the first statement that computes with a variable as it was assigned, or nil.
+func firstSum(a *shell.Assign) *shell.Stmt {
+	untrimmed := func(part shell.Part) bool {
+		return part.Literal && part.Text == a.Name || part.Var == a.Name && part.Param.Exp == nil
+	}
+	_, last := scopeOf(a.Stmt)
+	for _, use := range firstFew(shell.Between(a.Stmt.Script.Readers(a.Name), a.Stmt.Last+1, last)) {
+		if from := use.Reaching(a.Name); len(from) > 0 && from[0] == a && computes(use, untrimmed) {
 			return use
 		}
 	}

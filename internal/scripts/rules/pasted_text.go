@@ -29,6 +29,7 @@ print(json.loads('$issue'))
 EOF`,
 			`secret=$(openssl rand -base64 32)
 sed -i "s/^SECRET=.*/SECRET=$secret/" .env`,
+			`sed "s/@DIR@/$PWD/" unit.in`,
 		},
 		Mild: []string{
 			`last=$(tail -1 agent.log)
@@ -62,6 +63,12 @@ key=$(echo "$reply" | jq -r .key)
 echo "{\"key\": \"$key\"}"`,
 			`said=$(build 2>&1)
 printf '{"step": "%s"} %s' "$step" "$said"`,
+			`root=$(git rev-parse --show-toplevel)
+name=${root##*/}
+sed "s/@NAME@/$name/" unit.in`,
+			`title=$1
+[[ $title =~ ^[a-z]+$ ]] || exit
+sed "s/@TITLE@/$title/" page.in`,
 		},
 		script: checkPastedText,
 	}
@@ -107,7 +114,7 @@ func checkPasted(p *Pass, st *shell.Stmt, w shell.Word, python bool) {
 		}
 		at, name := siteOf(st), "the output of a command"
 		if part.Var != "" {
-			at, name = linesOf(st, st.LineOf(part.Param.Pos()), 0), "$"+part.Var
+			at, name = inTextOf(st, st.LineOf(part.Param.Pos())), "$"+part.Var
 		}
 		switch {
 		case python && inPythonString().MatchString(before):
@@ -121,7 +128,7 @@ func checkPasted(p *Pass, st *shell.Stmt, w shell.Word, python bool) {
 				return
 			}
 		case st.Name == "sed" && strings.HasPrefix(w.Text, "s/"):
-			if from := unescaped(st, part); from != nil && (from.freeText() || from.has(printsSlashes)) {
+			if from := unescaped(st, part); from != nil && (from.freeText() || from.has(printsSlashes) || oneOf(part.Var, "PWD", "HOME")) {
 				p.report(at, "%s is pasted into s///, which a slash in it breaks", name).
 					Fix = "Escape `/`, `&` and `\\` in it first, or replace with `${text//old/\"$new\"}`."
 				return
@@ -150,12 +157,14 @@ func unescaped(at *shell.Stmt, part shell.Part) *trail {
 	escapes := func(name string) bool {
 		return nameHas(name, "escape", "escaped", "esc", "sanitize", "sanitized", "safe", "quote", "quoted", "slug", "slugify")
 	}
-	if part.Param != nil && (part.Param.Repl != nil || part.Param.Length || part.Param.Index != nil) ||
+	if part.Param != nil && (part.Param.Repl != nil || part.Param.Length || part.Param.Index != nil) || from.examinedBy(matches) ||
 		from.has(func(s *shell.Stmt) bool {
 			return s.Is("sed", "tr", "awk", "cut", "wc", "perl", "python3", "basename", "md5sum", "sha256sum", "shasum", "xxd") ||
 				s.Name == "grep" && s.Flag("oc") || escapes(s.Name) || nameHas(s.Name, "json")
 		}) ||
-		slices.ContainsFunc(from.uses, func(u use) bool { return escapes(u.name) || containsAny(u.at.Source(u.at.Stmt), "${"+u.name+"/") }) {
+		slices.ContainsFunc(from.uses, func(u use) bool {
+			return escapes(u.name) || containsAny(u.at.Source(u.at.Stmt), "${"+u.name+"/", "${"+u.name+"##")
+		}) {
 		return nil
 	}
 	return from

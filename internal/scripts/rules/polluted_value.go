@@ -19,7 +19,7 @@ func pollutedValue() *Rule {
 			"the file system before it fails, so `|| stat -c %Y` comes too late. A function that logs to standard output answers with its " +
 			"messages too. `${json:-{}}` adds a `}` to every value that is given, and `${key:+set}${key:-unset}` prints the key. " +
 			"A value that is trimmed or matched before its use is fine.",
-		Lesser: "no arithmetic and no `jq --argjson` gets the count; it counts all lines, and so is seldom 0; it is a status of HTTP; the script is for macOS; " +
+		Lesser: "no arithmetic and no `jq --argjson` gets the count; it counts all lines, and so is seldom 0; it is the answer to a request; the script is for macOS; " +
 			"or the message is printed only on some condition",
 		Impact: "Arithmetic on the value aborts the script, and a test of it is always false, so a stale lock is never broken or a limit never reached.",
 		Fix:    "Write `|| true`, since the count is already printed, and `${count:-0}` if the file may be missing.",
@@ -44,10 +44,6 @@ tree=$(make_tree a)`,
 			`if grep -q "$word" log; then n=$(grep -c "$other" log || echo 0); total=$((total + n)); fi`,
 			`echo "token: ${token:+set}${token:-missing}"`,
 			`grants="${GRANTS:-{\"issues\": \"write\"}}"`,
-			`pull=$(gh api "repos/$repo/pulls/$n" --jq .number 2>/dev/null || true)
-[ -n "$pull" ] && merge "$pull"`,
-			`admin=$(gh api "repos/$repo" --jq .permissions.admin || echo false)
-if [[ $admin == false ]]; then exit 1; fi`,
 		},
 		Mild: []string{
 			`left=$(grep -c running jobs || echo 0)
@@ -63,6 +59,10 @@ token() { ask || warn "trying again"; echo "$reply"; }
 key=$(token)`,
 			`code=$(curl -so /dev/null -w '%{http_code}' "$url" || echo 000)
 [ "$code" = 000 ] && restart`,
+			`pull=$(gh api "repos/$repo/pulls/$n" --jq .number 2>/dev/null || true)
+[ -n "$pull" ] && merge "$pull"`,
+			`admin=$(gh api "repos/$repo" --jq .permissions.admin || echo false)
+if [[ $admin == false ]]; then exit 1; fi`,
 		},
 		Quiet: []string{
 			`busy=$(grep -c running jobs || true)
@@ -97,6 +97,11 @@ free=$((slots - busy))`,
 if [[ $admin != true ]]; then exit 1; fi`,
 			`pull=$(gh api "repos/$repo/pulls/$n" --jq .number || true)
 [[ -n $pull && $pull =~ ^[0-9]+$ ]] && merge "$pull"`,
+			`echo "${branch:+on branch }${branch:-detached}"`,
+			`reply=$(gh api "repos/$repo" 2>&1 || true)
+[ -z "$reply" ] && exit`,
+			`sha=$(gh api "repos/$repo/commits/main" --jq .sha || true)
+[ -z "$sha" ] || [ ${#sha} -ne 40 ] && exit`,
 		},
 		script: checkPollutedValue,
 	}

@@ -11,7 +11,7 @@ import (
 func replacedTrap() *Rule {
 	return &Rule{
 		Name: "replaced-trap", Area: robustness, Severity: report.Low, Odds: Often, Effort: report.Trivial,
-		Finds: "a trap on EXIT that a later one replaces, or that `exec` skips, or one on ERR that a function does not inherit, so that its clean-up is dropped",
+		Finds: "a trap on EXIT that a later one replaces, or that `exec` skips, so that its clean-up is dropped",
 		Notes: "A trap in a function counts where the function is called. A subshell has traps of its own. It is fine if the new trap " +
 			"does all that the old one did, if that has been done in between, or if the script saves traps with `trap -p`. " +
 			"A program that `exec` starts takes over a lock, a pid file and what is exported to it.",
@@ -44,10 +44,6 @@ serve &
 server=$!
 trap 'kill "$server"' EXIT
 launch`,
-			`set -e
-trap 'rm -r "$tree"' ERR
-prepare() { install_tools; configure; }
-prepare`,
 		},
 		Quiet: []string{
 			`trap 'rm -rf "$work"' EXIT
@@ -98,10 +94,6 @@ exec serve`,
 			`work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 exec "$0" again`,
-			`set -eE
-trap 'rm -r "$tree"' ERR
-prepare() { install_tools; configure; }
-prepare`,
 		},
 		script: checkReplacedTrap,
 	}
@@ -113,7 +105,6 @@ func checkReplacedTrap(p *Pass, s *shell.Script) {
 	}
 	all, reported := settingsFor(s, scriptEnd...), map[*shell.Stmt]bool{}
 	if len(all) == 0 {
-		checkRollback(p, s)
 		return
 	}
 	for _, second := range all {
@@ -135,27 +126,6 @@ func checkReplacedTrap(p *Pass, s *shell.Script) {
 				p.report(siteOf(st), "exec skips the EXIT trap of line %d, so nothing cleans up %s", set.trap.Line, brief(lost)).
 					Fix = "Run the command without `exec`, and then exit with its status."
 			}
-		}
-	}
-}
-
-// checkRollback finds a way out that misses a trap on ERR, in a script that has none on EXIT.
-func checkRollback(p *Pass, s *shell.Script) {
-	inherited := s.File.Mentions("errtrace") || slices.ContainsFunc(s.Calls("set"), func(set *shell.Stmt) bool { return set.Flag("E") })
-	for _, trap := range firstFew(s.Calls("trap")) {
-		if trap.Func != nil || !catches(trap, "ERR") || !slices.ContainsFunc(readHandler(trap).all, tidies) {
-			continue
-		}
-		miss := later(trap, window, func(st *shell.Stmt) bool {
-			fails := func(in *shell.Stmt) bool {
-				return acts(in) && !quick(in) && in.Role == shell.Body && in.Next != nil && fatal(in)
-			}
-			fn := s.Funcs[st.Name]
-			return st.Name == "trap" && catches(st, "ERR") || fn != nil && !inherited && subshell(st) == nil && fatal(st) && slices.ContainsFunc(head(fn.Inside()), fails)
-		})
-		if miss != nil && miss.Name != "trap" {
-			p.report(siteOf(trap), "a trap on ERR does not run inside a function, so a failure in %s ends the script with no clean-up", miss.Name).
-				Fix = "Add `set -E`, or clean up in an EXIT trap that looks at the status."
 		}
 	}
 }

@@ -80,6 +80,11 @@ trap '' INT`,
 			`trap 'rm "$lock"' EXIT INT TERM
 if command -v script; then script -q log agent; exit; fi
 agent | tee log`,
+			`trap 'rm -f "$pid_file"; error interrupted' TERM
+while :; do poll; done`,
+			`leave() { rm -f "$pid_file"; request_stop; echo stopping; }
+trap leave TERM
+until should_stop; do poll; done`,
 		},
 		script: checkResumingTrap,
 	}

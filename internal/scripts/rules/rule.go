@@ -50,8 +50,8 @@ func All() []*Rule {
 		forcedRemoval(), unguardedDelete(),
 		unverifiedPid(), tmuxPrefixTarget(), resumingTrap(), expiredLocal(), unsafeLock(), leakedJob(), leakedResource(),
 		assumedSuccess(), misreadGit(), executedText(), accidentalExit(), pollutedValue(), unreachedHandler(), stolenInput(), lostInSubshell(),
-		ignoredFalse(), misreadValue(), pastedText(), spinningLoop(), silencedErrors(), literalTemplate(),
-		replacedTrap(), discardedChanges(), fixedTempName(), swallowedException(), uncheckedCd(), busyWait(), sleepAfterSpawn(), tmuxServerMismatch(),
+		ignoredFalse(), misreadValue(), pastedText(), spinningLoop(), literalTemplate(),
+		replacedTrap(), silencedErrors(), discardedChanges(), fixedTempName(), swallowedException(), uncheckedCd(), busyWait(), sleepAfterSpawn(), tmuxServerMismatch(),
 		bashSource(), sourcedEnv(),
 		unvalidatedInput(), fixedSleep(), coarsePoll(), maskedStatus(), silentFailure(), pathClimb(), duplicateBlock(), trappedHelper(),
 	}
@@ -63,6 +63,8 @@ type Site struct {
 	Line, End int
 	// Func names the function around it, which tells like lines apart.
 	Func string
+	// Command, if set, is where the command starts whose text holds the line. Only there can a comment stand.
+	Command int
 }
 
 // Fault is one finding of a rule.
@@ -113,6 +115,13 @@ func (p *Pass) fine(at Site, reason string) {
 }
 
 func siteOf(s *shell.Stmt) Site { return linesOf(s, s.Line, s.EndLine()) }
+
+// inTextOf is the site of a line in a heredoc or a string.
+func inTextOf(s *shell.Stmt, line int) Site {
+	site := linesOf(s, line, line)
+	site.Command = s.Line
+	return site
+}
 
 func linesOf(s *shell.Stmt, line, end int) Site {
 	return Site{Path: s.Script.File.Path, Line: line, End: max(line, end), Func: s.Func.Declares()}

@@ -159,6 +159,8 @@ build | tee log || exit`,
 running=$(pgrep worker | wc -l)
 [ "$running" -eq 0 ] && start`,
 			`if echo a | tr a b; then go; fi`,
+			`if build | tee log; [ "${PIPESTATUS[0]}" = 0 ]; then merge; fi`,
+			`if agent | tee log; then status=${PIPESTATUS[0]}; fi`,
 		},
 		script: checkUnreachedHandler,
 	}

@@ -34,12 +34,21 @@ type File struct {
 	Python   []*Python
 	Comments []Comment
 
-	text string
+	text      string
+	mentioned map[string]bool
 }
 
 // Mentions reports whether the file holds any of the texts, which lets a rule pass over most files at once.
+// Each text is searched for once, however many statements ask.
 func (f *File) Mentions(texts ...string) bool {
-	return slices.ContainsFunc(texts, func(t string) bool { return strings.Contains(f.text, t) })
+	return slices.ContainsFunc(texts, func(t string) bool {
+		found, known := f.mentioned[t]
+		if !known {
+			found = strings.Contains(f.text, t)
+			f.mentioned[t] = found
+		}
+		return found
+	})
 }
 
 // Comment is a shell or Python comment, without its "#".
@@ -58,7 +67,7 @@ func Parse(name string, data []byte) (*File, []error) {
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
-	f := &File{Path: name, Skill: IsSkill(name), text: text}
+	f := &File{Path: name, Skill: IsSkill(name), text: text, mentioned: map[string]bool{}}
 	if len(data) > MaxBytes || strings.Count(text, "\n") > MaxLines {
 		return f, []error{fmt.Errorf("%s: is over the limit of %d MiB or %d lines", name, MaxBytes>>20, MaxLines)}
 	}
