@@ -28,8 +28,9 @@ func wantRows(t *testing.T, r *report.Report, want ...string) {
 
 func TestStanding(t *testing.T) {
 	for want, names := range map[standing]string{
-		own:      "run.sh bin/archive-logs.sh latest/contest.sh skills/test-runner/SKILL.md vendors.sh",
-		aside:    "tests/a.sh a/__tests__/b.sh smoke-test/a.sh Examples/a.sh .archive/a.sh test-a.sh a_test.sh a.test.bash",
+		own: "run.sh bin/archive-logs.sh latest/contest.sh skills/test-runner/SKILL.md vendors.sh lib/smoke.sh",
+		aside: "tests/a.sh a/__tests__/b.sh smoke-test/a.sh Examples/a.sh .archive/a.sh test-a.sh a_test.sh a.test.bash " +
+			"scripts/smoke/a.sh fixtures/a.sh lint-fixtures/a.sh",
 		vendored: "vendor/a.sh a/node_modules/b/c.sh tests/third_party/a.sh .venv/bin/a.sh",
 	} {
 		for name := range strings.FieldsSeq(names) {

@@ -25,11 +25,11 @@ func standingOf(name string) standing {
 		switch part = strings.Trim(part, "._"); part {
 		case "vendor", "vendored", "node_modules", "bower_components", "third_party", "third-party", "thirdparty", "3rdparty", "venv", "site-packages":
 			return vendored
-		case "testdata", "testing", "spec", "e2e", "fixtures", "benchmarks", "samples", "demo", "demos",
+		case "testdata", "testing", "spec", "e2e", "benchmarks", "samples", "demo", "demos",
 			"archive", "archives", "archived", "deprecated", "legacy", "obsolete", "old", "backup", "backups", "attic":
 			found = aside
 		default:
-			if last := strings.TrimSuffix(part[strings.LastIndexAny(part, "-_")+1:], "s"); last == "test" || last == "example" {
+			if last := strings.TrimSuffix(part[strings.LastIndexAny(part, "-_")+1:], "s"); slices.Contains([]string{"test", "example", "fixture", "smoke"}, last) {
 				found = aside
 			}
 		}

@@ -100,6 +100,9 @@ cp "$unpacked/notes" . || true
 rm -rf "$unpacked"`,
 			`git branch -d "$branch" || true
 echo "Removing merged worktrees..."`,
+			`git init
+git checkout -B main || true
+git commit -m first`,
 		},
 		script: checkAssumedSuccess,
 	}
@@ -196,7 +199,8 @@ func removalOfSource(save *shell.Stmt) *shell.Stmt {
 }
 
 func checkSwitched(p *Pass, checkout *shell.Stmt) {
-	if !switchesBranch(checkout) {
+	// A new repository has no other branch to harm.
+	if !switchesBranch(checkout) || earlier(checkout, nextSteps, func(s *shell.Stmt) bool { return gitRuns(s, "init") }) {
 		return
 	}
 	writes := func(s *shell.Stmt) bool {

@@ -141,6 +141,13 @@ answer=$(limit agent)`,
 answer=$(limit agent)`,
 			`start() { (cd web; serve >log 2>&1) & echo $!; }
 pid=$(start)`,
+			`set -e
+trap 'kill "${started[@]}"' EXIT
+serve &
+pid=$!
+started+=("$pid")
+drive
+kill "$pid"`,
 		},
 		script: checkLeakedJob,
 	}
@@ -164,7 +171,7 @@ func checkLeakedJob(p *Pass, s *shell.Script) {
 				low(Sometimes).Fix = "Start the first command by itself, as in `serve > >(tee log) &`, so that $! is its id."
 			continue
 		}
-		if !slices.ContainsFunc(ends, alwaysKills) || p.traps(s).kills(name) {
+		if !slices.ContainsFunc(ends, alwaysKills) || p.traps(s).kills(name) || name != "!" && p.traps(s).handed(name, made) {
 			continue
 		}
 		if g := exposure(made, ends); g.mishap > none {

@@ -4,6 +4,8 @@ import (
 	"path"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/report"
 )
@@ -33,6 +35,7 @@ trap 'rm -f "$prompt"' EXIT`,
 			`prompt=$(mktemp /tmp/prompt-XXXXXX)`,
 			`prompt=$(mktemp -t prompt.XXXXXX.md)`,
 			`prompt=$(mktemp "/tmp/prompt-$$-XXXXXX.md")`,
+			`prompt=$(mktemp /tmp/prompt-XXXXXX.md) || prompt=/tmp/prompt-$$.md`,
 		},
 		script: checkLiteralTemplate,
 	}
@@ -48,8 +51,20 @@ func checkLiteralTemplate(p *Pass, s *shell.Script) {
 		template := st.Resolve(operands[0])
 		if name := path.Base(template); strings.Contains(name, "XXX") && !strings.HasSuffix(name, "X") && !containsAny(template, "${$}", "${RANDOM}") {
 			a := assignmentOf(st)
+			if a != nil && hasFallback(a) {
+				continue
+			}
 			p.report(siteOf(st), "on macOS every run gets the same name, %s, and fails if it exists", brief(name)).
 				mildIf(forLinux || strings.Contains(name, "$") || st.Role == shell.Left || a != nil && p.traps(s).covers(a, st))
 		}
 	}
+}
+
+// hasFallback knows `name=$(...) || name=other`.
+func hasFallback(a *shell.Assign) bool {
+	if a.Stmt.Role != shell.Left || a.Stmt.Parent.Op() != syntax.OrStmt {
+		return false
+	}
+	_, other := sides(a.Stmt.Parent)
+	return len(other.Sets) > 0 && other.Sets[0].Name == a.Name && other.Sets[0].Value.Text != ""
 }

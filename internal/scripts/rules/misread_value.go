@@ -89,7 +89,7 @@ func checkMisreadValue(p *Pass, s *shell.Script) {
 		padded(clockUse(read))
 		if dropsField(read) {
 			p.report(siteOf(read), "read joins tabs that follow each other, so after an empty field each variable gets the next one's value").
-				low(Sometimes).Fix = "Part the fields with a character that is no white space: `join(\"\\u001f\")` and `IFS=$'\\x1f'`."
+				low(Seldom).Fix = "Part the fields with a character that is no white space: `join(\"\\u001f\")` and `IFS=$'\\x1f'`."
 		}
 	}
 	for _, grep := range s.Calls("grep") {

@@ -52,6 +52,7 @@ wait`,
 trap leave INT TERM
 main() { while true; do agent || break; done; }
 main`,
+			`count() { mkdir "$lock"; trap 'rmdir "$lock"' TERM; add_one; rmdir "$lock"; trap - TERM; }`,
 		},
 		Quiet: []string{
 			`trap 'rm -f "$pid_file"' EXIT
@@ -136,13 +137,14 @@ func worksOn(trap *shell.Stmt) bool {
 	return false
 }
 
-// loopsOn reports whether a loop follows a trap, so that a script may go on for long, or whether its function's callers may have one.
+// loopsOn reports whether a loop follows a trap, so that a script may go on for long, or whether it outlasts a function whose callers may have one.
 func loopsOn(trap *shell.Stmt) bool {
 	waits := func(s *shell.Stmt) bool {
 		_, isWhile := s.Cmd.(*syntax.WhileClause)
 		return isWhile && !readLoop(s).overItems
 	}
-	return trap.Func != nil || slices.ContainsFunc(head(trap.Script.Stmts[trap.Last+1:]), waits)
+	_, last := scopeOf(trap)
+	return trap.Func != nil && !slices.ContainsFunc(trapsAfter(trap), resets) || slices.ContainsFunc(head(trap.Script.Stmts[trap.Last+1:last+1]), waits)
 }
 
 // endsScript reports whether a handler may leave, tell a loop to, or end the job that the script waits for.

@@ -94,10 +94,12 @@ func (c *cleanup) removesAny(call *shell.Stmt) bool {
 
 // covers reports whether a trap removes a temporary path: by its name, with its directory, or from a list that it joins.
 func (c *cleanup) covers(a *shell.Assign, mktemp *shell.Stmt) bool {
-	if c.runs(a.Name) || c.removesAny(mktemp) {
-		return true
-	}
-	return slices.ContainsFunc(head(shell.Between(mktemp.Script.Readers(a.Name), mktemp.Index, mktemp.Index+window)), func(use *shell.Stmt) bool {
+	return c.runs(a.Name) || c.removesAny(mktemp) || c.handed(a.Name, mktemp)
+}
+
+// handed reports whether a variable is soon copied to one that a trap mentions, or joins such a list.
+func (c *cleanup) handed(name string, made *shell.Stmt) bool {
+	return slices.ContainsFunc(head(shell.Between(made.Script.Readers(name), made.Index, made.Index+window)), func(use *shell.Stmt) bool {
 		return slices.ContainsFunc(use.Sets, func(list *shell.Assign) bool { return c.words[list.Name] || nameHas(list.Name, "cleanup") })
 	})
 }
