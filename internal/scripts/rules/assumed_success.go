@@ -108,9 +108,6 @@ git commit -m first`,
 	}
 }
 
-// nextSteps is how far after a step the one that depends on it is looked for.
-const nextSteps = 14
-
 func checkAssumedSuccess(p *Pass, s *shell.Script) {
 	for _, st := range s.Calls("cp", "mv", "rsync") {
 		if rm := removalOfSource(st); rm != nil && unheeded(st) {
@@ -181,17 +178,17 @@ func removalOfSource(save *shell.Stmt) *shell.Stmt {
 		return dir != "" && !strings.HasPrefix(copied, dir+"/") &&
 			slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path, dir+"/") || path == dir && save.Name != "mv" })
 	}
-	removes := func(s *shell.Stmt) bool {
+	takesIt := func(s *shell.Stmt) bool {
 		return (s.Name == "rm" || removesWork(s)) && slices.ContainsFunc(s.Operands(), holdsSource)
 	}
 	next := later(save, nextSteps, func(s *shell.Stmt) bool {
 		namesCopy := func(w shell.Word) bool { return strings.HasPrefix(w.Text, copied) }
-		return removes(s) || s.Checked() && !excused(s) && slices.ContainsFunc(slices.Concat(examined(s), s.Args), namesCopy)
+		return takesIt(s) || s.Checked() && !excused(s) && slices.ContainsFunc(slices.Concat(examined(s), s.Args), namesCopy)
 	})
 	fetched := func(s *shell.Stmt) bool {
 		return (gitRuns(s, "clone") || s.Is("tar", "unzip")) && slices.ContainsFunc(s.Args, holdsSource)
 	}
-	if next == nil || !removes(next) || earlier(save, lookBack, fetched) || nameHas(source.Text, "tmp", "temp", "tmpdir") ||
+	if next == nil || !takesIt(next) || earlier(save, lookBack, fetched) || nameHas(source.Text, "tmp", "temp", "tmpdir") ||
 		!slices.ContainsFunc(spellings(save, source, markingOwn), outlivesRun) {
 		return nil
 	}

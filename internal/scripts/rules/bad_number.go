@@ -36,8 +36,7 @@ func harmOf(value *shell.Stmt) (worst harm) {
 	mentions := func(text string) bool {
 		return slices.Contains(strings.FieldsFunc(text, func(r rune) bool { return r > 127 || !shell.IsNameByte(byte(r)) }), name)
 	}
-	_, last := scopeOf(set)
-	for _, use := range firstFew(shell.Between(set.Script.Readers(name), set.Last+1, last)) {
+	for _, use := range firstFew(readersAfter(set.Sets[0])) {
 		if !slices.Contains(use.Reaching(name), set.Sets[0]) {
 			continue
 		}

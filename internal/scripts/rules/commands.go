@@ -26,6 +26,11 @@ func containsAny(text string, parts ...string) bool {
 
 func oneOf(text string, words ...string) bool { return slices.Contains(words, text) }
 
+// argHolds reports whether one of the texts is part of an argument.
+func argHolds(s *shell.Stmt, texts ...string) bool {
+	return slices.ContainsFunc(s.Args, func(w shell.Word) bool { return containsAny(w.Text, texts...) })
+}
+
 // nameHas reports whether a word of a name such as "log_warning" or "LogWarning" is one of words.
 func nameHas(name string, words ...string) bool {
 	lower := func(c byte) bool { return 'a' <= c && c <= 'z' }
@@ -106,6 +111,8 @@ func probesProcess(s *shell.Stmt) bool {
 	return s.Name == "kill" && s.Has("-0") || s.Name == "ps" && s.Flag("p") || s.Name == "jobs" ||
 		s.Name != "" && nameHas(s.Name, "alive", "live") && !prints(s)
 }
+
+func sourcesAny(s *shell.Script) bool { return len(s.Calls("source"))+len(s.Calls(".")) > 0 }
 
 // sourced returns the base names of the files that a script sources.
 func sourced(s *shell.Script) []string {

@@ -13,6 +13,9 @@ import (
 // lookBack is how many statements before an act are searched for the check that allows it.
 const lookBack = 150
 
+// nextSteps is how far after a step the one that depends on it is looked for.
+const nextSteps = 14
+
 // scopeOf returns the first and last index of the function around a statement, or else of the script.
 func scopeOf(s *shell.Stmt) (first, last int) {
 	if s.Func != nil {
@@ -95,6 +98,12 @@ func later(s *shell.Stmt, few int, test func(*shell.Stmt) bool) *shell.Stmt {
 		}
 	}
 	return nil
+}
+
+// readersAfter returns the statements that use a variable, from its assignment to the end of that function.
+func readersAfter(a *shell.Assign) []*shell.Stmt {
+	_, last := scopeOf(a.Stmt)
+	return shell.Between(a.Stmt.Script.Readers(a.Name), a.Stmt.Last+1, last)
 }
 
 // downstream returns the statements in the stages of a pipe that come after s.

@@ -24,8 +24,11 @@ func fatal(s *shell.Stmt) bool { return fateOf(s) != spared }
 
 // stopsScript is fatal, but also knows a trap on ERR that exits, which hooks use in place of set -e. Functions do not inherit one.
 func stopsScript(s *shell.Stmt) bool {
+	if fatal(s) {
+		return true
+	}
 	set, ok := settingsFor(s.Script, "ERR").before(s)
-	return fatal(s) || ok && slices.ContainsFunc(readHandler(set.trap).all, exits)
+	return ok && slices.ContainsFunc(readHandler(set.trap).all, exits)
 }
 
 // excused reports whether `|| true` takes a command's failure.
@@ -43,7 +46,7 @@ func unheeded(s *shell.Stmt) bool {
 
 // mayBeHeeded reports whether a file that the script sources may have turned set -e on: the script says nothing of its options.
 func mayBeHeeded(s *shell.Stmt) bool {
-	return !excused(s) && len(s.Script.Calls("set")) == 0 && len(s.Script.Calls("source"))+len(s.Script.Calls(".")) > 0
+	return !excused(s) && len(s.Script.Calls("set")) == 0 && sourcesAny(s.Script)
 }
 
 func fateOf(s *shell.Stmt) fate {

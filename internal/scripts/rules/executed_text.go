@@ -80,8 +80,7 @@ func assignsBackticks(s *shell.Stmt) bool {
 
 // yieldsValue knows the commands that are run for what they print.
 func yieldsValue(s *shell.Stmt) bool {
-	sub, _ := git(s)
-	return s.IsPipe() || s.Script.Funcs[s.Name] != nil || oneOf(sub, "rev-parse", "describe") ||
+	return s.IsPipe() || s.Script.Funcs[s.Name] != nil || gitRuns(s, "rev-parse", "describe") ||
 		s.Is("date", "hostname", "whoami", "id", "pwd", "uname", "uptime", "nproc", "tput") ||
 		len(s.Args) > 0 && s.Is("basename", "dirname", "cat", "echo", "printf", "expr", "which", "command", "realpath", "readlink", "wc") ||
 		s.Has("--version")

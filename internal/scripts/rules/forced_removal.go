@@ -182,8 +182,7 @@ func (f forced) isWorktree() bool {
 	}
 	command := func(verb string) func(*shell.Stmt) bool {
 		return func(s *shell.Stmt) bool {
-			sub, _ := git(s)
-			return sub == "worktree" && s.Has(verb) && (verb == "list" || s.Has(f.target.Text))
+			return gitRuns(s, "worktree") && s.Has(verb) && (verb == "list" || s.Has(f.target.Text))
 		}
 	}
 	listed := f.Name == "xargs" || f.target.Sole().Var != "" && !strings.Contains(f.Resolve(f.target), "/")
@@ -209,8 +208,7 @@ func (f forced) checks(s *shell.Stmt) bool {
 	case sub != "" && !f.branch:
 		return oneOf(sub, "status", "diff", "diff-index", "diff-files", "ls-files", "stash", "commit")
 	case sub != "":
-		return oneOf(sub, "merge-base", "cherry", "rev-list", "log", "diff", "tag") ||
-			slices.ContainsFunc(s.Args, func(w shell.Word) bool { return containsAny(w.Text, "-merged", "--contains") })
+		return oneOf(sub, "merge-base", "cherry", "rev-list", "log", "diff", "tag") || argHolds(s, "-merged", "--contains")
 	case s.IsTest() || s.Name == "gh":
 		return slices.ContainsFunc(slices.Concat(examined(s), s.Args), func(w shell.Word) bool { return nameHas(w.Text, "merged", "dirty", "unpushed") })
 	}

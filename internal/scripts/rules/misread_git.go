@@ -111,19 +111,15 @@ func checkDiffAsStatus(p *Pass, diff *shell.Stmt) {
 
 // keepsPlus reports whether a list of local branches is stripped of its * alone.
 func keepsPlus(list *shell.Stmt) bool {
-	mentions := func(text string) func(*shell.Stmt) bool {
-		return func(s *shell.Stmt) bool {
-			return slices.ContainsFunc(s.Args, func(w shell.Word) bool { return strings.Contains(w.Text, text) })
-		}
-	}
 	strips := func(s *shell.Stmt) bool {
-		return s.Name == "tr" && mentions("*")(s) || s.Name == "sed" && !s.Flag("n") && (mentions("[*")(s) || mentions("*]")(s) || mentions(`\*`)(s))
+		return s.Name == "tr" && argHolds(s, "*") || s.Name == "sed" && !s.Flag("n") && argHolds(s, "[*", "*]", `\*`)
 	}
 	// A search for the * picks the current branch alone.
 	copes := func(s *shell.Stmt) bool {
-		return mentions("+")(s) || s.Name == "cut" || s.Name == "grep" && !s.Flag("v") && mentions(`\*`)(s)
+		return argHolds(s, "+") || s.Name == "cut" || s.Name == "grep" && !s.Flag("v") && argHolds(s, `\*`)
 	}
-	return slices.ContainsFunc(downstream(list), strips) && !slices.ContainsFunc(downstream(list), copes) && !list.Flag("r") && !mentions("--format")(list)
+	filters := downstream(list)
+	return slices.ContainsFunc(filters, strips) && !slices.ContainsFunc(filters, copes) && !list.Flag("r") && !argHolds(list, "--format")
 }
 
 // cutsPath reports whether the path in a list of worktrees is taken as one field.

@@ -68,9 +68,9 @@ free=$((most - used))`,
 }
 
 func checkMisreadValue(p *Pass, s *shell.Script) {
-	reported := map[*shell.Stmt]bool{nil: true}
+	reported := map[*shell.Stmt]bool{}
 	padded := func(use *shell.Stmt) {
-		if !reported[use] && s.Shell != "zsh" {
+		if use != nil && !reported[use] && s.Shell != "zsh" {
 			reported[use] = true
 			p.report(siteOf(use), "this part of a time is padded with a zero, and arithmetic fails on 08 and 09").mildIf(use.Name == "[[")
 		}
@@ -132,8 +132,7 @@ func firstSum(a *shell.Assign) *shell.Stmt {
 	untrimmed := func(part shell.Part) bool {
 		return part.Literal && part.Text == a.Name || part.Var == a.Name && part.Param.Exp == nil
 	}
-	_, last := scopeOf(a.Stmt)
-	for _, use := range firstFew(shell.Between(a.Stmt.Script.Readers(a.Name), a.Stmt.Last+1, last)) {
+	for _, use := range firstFew(readersAfter(a)) {
 		if from := use.Reaching(a.Name); len(from) > 0 && from[0] == a && computes(use, untrimmed) {
 			return use
 		}

@@ -112,30 +112,34 @@ func checkPasted(p *Pass, st *shell.Stmt, w shell.Word, python bool) {
 		if left--; left < 0 {
 			return
 		}
-		at, name := siteOf(st), "the output of a command"
-		if part.Var != "" {
-			at, name = inTextOf(st, st.LineOf(part.Param.Pos())), "$"+part.Var
-		}
 		switch {
 		case python && inPythonString().MatchString(before):
 			if from := unescaped(st, part); from != nil && (from.freeText() || strings.HasSuffix(strings.TrimRight(before, `'"`), "loads(")) {
-				p.report(at, "%s is pasted into a Python string, which a quote or a backslash in it breaks", name)
+				reportPasted(p, st, part, "%s is pasted into a Python string, which a quote or a backslash in it breaks")
 				return
 			}
 		case !python && strings.Contains(before, `":`) && inJSONString().MatchString(before):
 			if from := unescaped(st, part); from != nil && from.freeText() && !st.Is("jq", "sed", "grep") {
-				p.report(at, breaksJSON, name).low(Often).Fix = buildJSON
+				reportPasted(p, st, part, breaksJSON).low(Often).Fix = buildJSON
 				return
 			}
 		case st.Name == "sed" && strings.HasPrefix(w.Text, "s/"):
 			if from := unescaped(st, part); from != nil && (from.freeText() || from.has(printsSlashes) || oneOf(part.Var, "PWD", "HOME")) {
-				p.report(at, "%s is pasted into s///, which a slash in it breaks", name).
+				reportPasted(p, st, part, "%s is pasted into s///, which a slash in it breaks").
 					Fix = "Escape `/`, `&` and `\\` in it first, or replace with `${text//old/\"$new\"}`."
 				return
 			}
 		}
 		before = before[max(0, len(before)-context):] + "_"
 	}
+}
+
+// reportPasted places a finding at the value's own line. format takes the value's name.
+func reportPasted(p *Pass, st *shell.Stmt, value shell.Part, format string) *Fault {
+	if value.Var == "" {
+		return p.report(siteOf(st), format, "the output of a command")
+	}
+	return p.report(inTextOf(st, st.LineOf(value.Param.Pos())), format, "$"+value.Var)
 }
 
 // checkFormatted is checkPasted for the arguments of a printf.

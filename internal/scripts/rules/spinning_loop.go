@@ -70,11 +70,9 @@ func checkSpinningLoop(p *Pass, s *shell.Script) {
 			p.report(siteOf(shift), "if this option comes last with no value, shift 2 shifts nothing and the loop never ends").lowIf(mayBeHeeded(shift), Often)
 		}
 	}
-	if len(s.Calls("read")) == 0 || s.File.Mentions("-t 0") {
-		return // It asks only at a terminal.
-	}
 	for _, read := range s.Calls("read") {
-		if loop := read.Loop(); loop != nil && read.Parent == loop && forever(loop) && asksAgain(read, loop) {
+		// A script that tests for a terminal asks only there.
+		if loop := read.Loop(); loop != nil && read.Parent == loop && forever(loop) && !s.File.Mentions("-t 0") && asksAgain(read, loop) {
 			p.report(siteOf(read), "at the end of input, as under an agent or cron, read fails at once and the loop asks again for ever").
 				low(Often).Fix = "Leave the loop when read fails: `read ... || return`."
 		}

@@ -14,9 +14,8 @@ import (
 // checkTempPath judges a temporary path that no trap covers.
 func checkTempPath(p *Pass, a *shell.Assign, isDir bool) {
 	made, script := a.Stmt, a.Stmt.Script
-	_, end := scopeOf(made)
 	var removals []*shell.Stmt
-	uses := head(shell.Between(script.Readers(a.Name), made.Last+1, end))
+	uses := head(readersAfter(a))
 	for _, use := range uses {
 		if handsOver(use, a.Name) {
 			return

@@ -160,7 +160,7 @@ func checksExactly(s *shell.Stmt) bool {
 // namesSame reports whether a check is about the target of st: it has the same text, or a variable that the target is built from.
 func namesSame(check, st *shell.Stmt, target string) bool {
 	session, _, _ := strings.Cut(target, ":")
-	return slices.ContainsFunc(check.Args, func(w shell.Word) bool { return strings.Contains(w.Text, session) }) ||
+	return argHolds(check, session) ||
 		slices.ContainsFunc(trace(st, st.Args...).uses, func(u use) bool { return slices.Contains(check.Reads, u.name) })
 }
 

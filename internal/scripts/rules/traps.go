@@ -44,7 +44,7 @@ func (c *cleanup) add(trap *shell.Stmt) {
 	c.read(action.Text)
 	c.read(trap.Resolve(action))
 	if name := action.Text; len(name) > 1 && !strings.ContainsAny(name, " $") && c.script.Funcs[name] == nil &&
-		(len(trap.Args) > 1 || trap.Name != "trap") && len(c.script.Calls("source"))+len(c.script.Calls(".")) > 0 {
+		(len(trap.Args) > 1 || trap.Name != "trap") && sourcesAny(c.script) {
 		c.elsewhere = true
 	}
 }

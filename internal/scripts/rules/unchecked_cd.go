@@ -100,9 +100,8 @@ func harmFollows(cd *shell.Stmt) bool {
 		last = sub.Last
 	}
 	return slices.ContainsFunc(cd.Script.Stmts[cd.Index:min(last, cd.Index+12)+1], func(s *shell.Stmt) bool {
-		sub, _ := git(s)
 		relative := func(w shell.Word) bool { return w.Text != "" && !strings.ContainsAny(w.Text[:1], "/$~") }
-		return s.Func == cd.Func && (oneOf(sub, "clean", "reset", "checkout", "restore", "commit", "push", "rebase", "merge", "stash") && !s.Has("-C") ||
+		return s.Func == cd.Func && (gitRuns(s, "clean", "reset", "checkout", "restore", "commit", "push", "rebase", "merge", "stash") && !s.Has("-C") ||
 			s.Name == "rm" && slices.ContainsFunc(s.Operands(), relative))
 	})
 }

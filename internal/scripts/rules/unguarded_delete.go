@@ -281,8 +281,7 @@ func checkRefDelete(p *Pass, st *shell.Stmt, args []shell.Word, values *emptines
 func checkRefListing(p *Pass, st *shell.Stmt, around []*shell.Stmt) bool {
 	around = head(around)
 	lists := slices.ContainsFunc(around, func(s *shell.Stmt) bool {
-		sub, _ := git(s)
-		return oneOf(sub, "for-each-ref", "show-ref")
+		return gitRuns(s, "for-each-ref", "show-ref")
 	})
 	if !lists || slices.ContainsFunc(around, func(s *shell.Stmt) bool { return s.Index < st.Index && matches(s) }) {
 		return false
