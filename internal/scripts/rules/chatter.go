@@ -48,6 +48,9 @@ func logsToStdout(call *shell.Stmt) bool {
 	if fn == nil || !prints(call) && !nameHas(call.Name, "success", "ok", "step", "error") || len(call.Script.Definitions(call.Name)) > 1 {
 		return false
 	}
+	if fn.Parent != nil && sourcesAny(call.Script) {
+		return false // It only stands in for that of a library.
+	}
 	inside := head(fn.Inside())
 	return !slices.ContainsFunc(inside, quits) && slices.ContainsFunc(inside, func(s *shell.Stmt) bool {
 		writes := s.Is("echo", "printf") && !s.Has("-v") || s.Name == "tee"

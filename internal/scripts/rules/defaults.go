@@ -10,7 +10,7 @@ import (
 
 // This file is part of polluted-value, and finds a default that adds to a value which is set.
 
-// checkBraces finds ${json:-{}}, which ends at the first brace and leaves the second as text.
+// checkBraces finds ${json:-{}}, which ends at the first brace and leaves the second as text. A template's {{name}} is gone by then.
 func checkBraces(p *Pass, st *shell.Stmt) {
 	for w := range operandsAndFiles(st) {
 		open := ""
@@ -20,7 +20,7 @@ func checkBraces(p *Pass, st *shell.Stmt) {
 					Fix = "Quote the default: `${json:-\"{}\"}`."
 				return
 			}
-			if fallback, _ := part.Default(); strings.HasPrefix(fallback.Text, "{") && !strings.Contains(fallback.Text, "}") {
+			if fallback, _ := part.Default(); strings.HasPrefix(fallback.Text, "{") && !containsAny(fallback.Text, "}", "{{") {
 				open = part.Var
 			} else {
 				open = ""

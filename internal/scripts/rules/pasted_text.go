@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/report"
 )
@@ -69,6 +71,11 @@ sed "s/@NAME@/$name/" unit.in`,
 			`title=$1
 [[ $title =~ ^[a-z]+$ ]] || exit
 sed "s/@TITLE@/$title/" page.in`,
+			`entry=$(cat <<EOF
+{"type": "command"}
+EOF
+)
+python3 -c "import json; json.loads('$entry')"`,
 		},
 		script: checkPastedText,
 	}
@@ -114,7 +121,7 @@ func checkPasted(p *Pass, st *shell.Stmt, w shell.Word, python bool) {
 		}
 		switch {
 		case python && inPythonString().MatchString(before):
-			if from := unescaped(st, part); from != nil && (from.freeText() || strings.HasSuffix(strings.TrimRight(before, `'"`), "loads(")) {
+			if from := unescaped(st, part); from != nil && (from.freeText() || parsesAsJSON(before) && !from.has(writesItsOwn)) {
 				reportPasted(p, st, part, "%s is pasted into a Python string, which a quote or a backslash in it breaks")
 				return
 			}
@@ -132,6 +139,15 @@ func checkPasted(p *Pass, st *shell.Stmt, w shell.Word, python bool) {
 		}
 		before = before[max(0, len(before)-context):] + "_"
 	}
+}
+
+func parsesAsJSON(before string) bool {
+	return strings.HasSuffix(strings.TrimRight(before, `'"`), "loads(")
+}
+
+// writesItsOwn knows a command whose output is text that the script spells out.
+func writesItsOwn(s *shell.Stmt) bool {
+	return s.Name == "cat" && redirectsInput(s, syntax.Hdoc, syntax.DashHdoc)
 }
 
 // reportPasted places a finding at the value's own line. format takes the value's name.

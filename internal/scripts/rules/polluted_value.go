@@ -102,6 +102,11 @@ if [[ $admin != true ]]; then exit 1; fi`,
 [ -z "$reply" ] && exit`,
 			`sha=$(gh api "repos/$repo/commits/main" --jq .sha || true)
 [ -z "$sha" ] || [ ${#sha} -ne 40 ] && exit`,
+			`. ./common.sh || true
+if ! declare -F log >/dev/null; then log() { echo "$*"; }; fi
+make_tree() { log "adding $1"; echo "$1"; }
+tree=$(make_tree a)`,
+			`name="${NAME:-{{name}}}"`,
 		},
 		script: checkPollutedValue,
 	}

@@ -15,8 +15,8 @@ func unverifiedPid() *Rule {
 		Finds: "a kill of a process id from a file, with no look at what that process now is",
 		Notes: "`kill -0` proves only that some process has the id. A look at its command or start time, by `ps` or under `/proc`, " +
 			"is a check. A file that this run has just written, made with `mktemp` or named after `$$` cannot be stale, nor can a cgroup's list.",
-		Lesser: "it is neither a SIGKILL nor for a whole process group; it is a SIGKILL after a gentler kill; the id is a field of a " +
-			"record, which a supervisor mostly keeps current; only a trap runs it; or it is in a skill, whose reader sees what it kills",
+		Lesser: "it is a gentle kill of one process, and the file is no pid file that the same function reads; it is a SIGKILL after a gentler kill; " +
+			"the id is a field of a record, which a supervisor mostly keeps current; only a trap runs it; or it is in a skill, whose reader sees what it kills",
 		Impact: "After a crash or a reboot the file outlives its process, the id is given out again, and the script kills a stranger.",
 		Fix:    "Before the kill, compare `ps -o args= -p \"$pid\"`, or the start time, with what was started.",
 		Fires: []string{
@@ -34,8 +34,6 @@ case $1 in
   restart) running && stop ;;
   stop) stop ;;
 esac`,
-		},
-		Mild: []string{
 			`pid=$(cat "$state/server.pid")
 kill -0 "$pid" && kill "$pid"`,
 			`kill $(<server.pid)`,
@@ -45,12 +43,17 @@ sleep 5
 kill -9 "$pid"`,
 			"kill -TERM `head -n 1 \"$PID_FILE\"`",
 			`cat run/*.pid | xargs kill`,
-			`xargs -r kill <workers.txt`,
-			`while read -r pid; do kill "$pid"; done <"$PIDS"`,
 			`pkill -F server.pid`,
 			`pid=$(cat a.pid)
 group=$(ps -o pgid= -p "$pid" | tr -d ' ')
 kill "$pid"`,
+		},
+		Mild: []string{
+			`saved() { cat "$dir/$1.pid"; }
+stop() { kill "$1"; }
+stop "$(saved web)"`,
+			`xargs -r kill <workers.txt`,
+			`while read -r pid; do kill "$pid"; done <"$PIDS"`,
 			"-- SKILL.md --\n~~~sh\nkill -9 $(cat a.pid)\n~~~",
 			`kill "$child"
 kill -9 "$(cat child.pid)"`,
@@ -102,20 +105,29 @@ kill "$(cat a.pid)"`,
 func checkUnverifiedPid(p *Pass, s *shell.Script) {
 	for _, st := range s.Calls("kill", "xargs", "pkill") {
 		stale := st.Name == "pkill" && ends(st) && st.Has("-F", "--pidfile") && !st.Has("-L", "--logpidfile", "-x", "-f")
-		ledger := false
+		ledger, direct := false, stale
 		if kills(st) && !escalates(st) {
 			from := traceArgs(st)
 			ledger = from.has(func(s *shell.Stmt) bool {
 				_, inline := s.InlinePython()
 				return inline || s.Is("jq", "yq")
 			})
+			direct = readsPidFile(st, from)
 			stale = slices.ContainsFunc(from.files, outlivesRun) && !from.examinedBy(identifies) && !onlyIfIdentified(st)
 		}
 		if stale {
 			p.report(siteOf(st), "kills the process id from a file, which another process may have by now").
-				lowIf(!outright(st) && !wholeGroup(st), Often).lowIf(ledger, Sometimes).mildIf(s.File.Skill || lastResort(st) || onlyInTrap(p, st))
+				lowIf(!direct && !outright(st) && !wholeGroup(st), Often).lowIf(ledger, Sometimes).mildIf(s.File.Skill || lastResort(st) || onlyInTrap(p, st))
 		}
 	}
+}
+
+// readsPidFile knows the usual stop command, which takes its id straight from a pid file. An id that has
+// passed through other functions has more often been checked there, or is of this run's own children.
+func readsPidFile(kill *shell.Stmt, from *trail) bool {
+	elsewhere := func(s *shell.Stmt) bool { return s.Func != kill.Func }
+	return !from.has(elsewhere) && !slices.ContainsFunc(from.uses, func(u use) bool { return elsewhere(u.at) }) &&
+		slices.ContainsFunc(from.files, func(file string) bool { return nameHas(path.Base(file), "pid", "pidfile") })
 }
 
 // onlyIfIdentified reports whether a kill, or each call of its function, depends on a look at what the process is.
