@@ -245,7 +245,7 @@ func TestSavedBaselineStillApplies(t *testing.T) {
 	}
 	dir := tree(t, string(archive))
 	// These are for rules that are younger than the baseline.
-	for _, name := range []string{"retire/retire.sh", "retire/watch.sh", "batch/batch.sh", "finish/finish.sh"} {
+	for _, name := range []string{"retire/retire.sh", "retire/watch.sh", "batch/batch.sh", "finish/finish.sh", "finish/claude-hooks/guard.sh"} {
 		write(t, dir, "skills/"+name, "")
 	}
 	r := audit(t, Options{Dir: dir, Baseline: baseline})

@@ -99,11 +99,11 @@ func TestAnIdiomIsOneRowInAnyNumberOfFiles(t *testing.T) {
 }
 
 func TestHazardsHaveRowsOfTheirOwnAndTakeTurns(t *testing.T) {
-	dir := tree(t, "-- z.sh --\nkill -9 $(cat a.pid)\n")
+	dir := tree(t, "-- z.sh --\ntmux send-keys -t \"$session\" C-c\n")
 	var want []string
 	for i := range 12 {
 		name := fmt.Sprintf("a%02d.sh", i)
-		write(t, dir, name, "fuser -k 80/tcp\n")
+		write(t, dir, name, "kill -9 $(cat a.pid)\n")
 		want = append(want, "medium "+name+" 1")
 	}
 	wantRows(t, audit(t, Options{Dir: dir}), slices.Insert(want, 1, "medium z.sh 1")...)

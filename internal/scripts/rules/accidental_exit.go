@@ -13,9 +13,10 @@ import (
 func accidentalExit() *Rule {
 	return &Rule{
 		Name: "accidental-exit", Area: robustness, Severity: report.Medium, Effort: report.Trivial, Idiom: true,
-		Finds: "a command that ends the script under `set -e` though nothing has gone wrong",
+		Finds: "a command that ends the script under `set -e` or `set -u` though nothing has gone wrong",
 		Notes: "`((n++))` fails when n was 0, in bash 4.1 and later. `wait` fails for a job that was just killed, unless the job traps the signal, and `local` outside a function. A function that ends in " +
-			"`test && action` fails whenever there is nothing to do. None ends the script in a condition, in a `$(...)`, or in a function that is only called there.",
+			"`test && action` fails whenever there is nothing to do. None ends the script in a condition, in a `$(...)`, or in a function that is only called there. " +
+			"Under `set -u`, an array that is declared without `=()` cannot be counted until it has an element.",
 		Lesser: "the file never calls the function that holds it; or the function that ends in a test is not one that logs",
 		Impact: "The script stops without a word, halfway through a sweep or a shutdown, and all that it was still to clean up stays.",
 		Fix:    "Write `n=$((n + 1))`.",
@@ -56,6 +57,15 @@ beat >/dev/null 2>&1 &
 job=$!
 kill -9 "$job"
 wait "$job"`,
+			`set -eu
+declare -a stale
+for run in a b; do if [ -e "$run" ]; then stale+=("$run"); fi; done
+if [ "${#stale[@]}" -eq 0 ]; then echo clean; fi`,
+			`set -eu
+declare -A owner since
+if [ -e a ]; then owner[a]=1 since[a]=1; fi
+[[ ${#owner[@]} -gt 0 ]] || echo none
+[[ ${#since[@]} -gt 0 ]] || echo none`,
 		},
 		Mild: []string{
 			`set -e
@@ -147,6 +157,14 @@ echo listed`,
 count() { local n=0; ((n++)); echo counted; }
 export -f count
 bash -c count`,
+			`set -eu
+declare -a stale=() live
+mapfile -t live </dev/null
+if [ "${#stale[@]}" -eq 0 ] && [ "${#live[@]}" -eq 0 ]; then echo clean; fi`,
+			`set -eu
+declare -A owner
+owner[a]=1
+[[ ${#owner[@]} -gt 0 ]] || echo none`,
 		},
 		script: checkAccidentalExit,
 	}
@@ -172,6 +190,7 @@ func checkAccidentalExit(p *Pass, s *shell.Script) {
 			say(st, doomed, "local fails outside a function, so set -e ends the script here").Fix = "Leave out the word `local`."
 		}
 	}
+	checkBareArrays(p, s)
 	for _, fn := range s.Stmts {
 		if fn.Declares() == "" || !fn.Options().Errexit && !s.Stmts[fn.Last].Options().Errexit {
 			continue

@@ -12,6 +12,13 @@ import (
 // bite is a script that says "harmed" if its fault has bitten. It must, and with from replaced by to it must not.
 type bite struct{ rule, script, from, to string }
 
+func need(t *testing.T, program string) {
+	t.Helper()
+	if _, err := exec.LookPath(program); err != nil {
+		t.Skipf("needs %s", program)
+	}
+}
+
 func checkBites(t *testing.T, bites map[string]bite) {
 	t.Helper()
 	if runtime.GOOS != "linux" {
@@ -83,6 +90,17 @@ pid=$(start); until [ -e looked ]; do sleep 0.01; done; [ -e held ] && echo harm
 		"last value": {"spinning-loop", counted + `set -- --task; while [ $# -gt 0 ]; do shift 2; done`, "shift 2", "shift 2 || break"},
 		"no input":   {"spinning-loop", counted + `exec </dev/null; while :; do read -r n; [ "$n" ] && break; done`, "-r n;", "-r n || break;"},
 		"clock":      {"misread-value", `IFS=: read -r m s <<<08:00; (: $((m * 60))) || echo harmed`, "(m *", "(10#$m *"},
+		"dash":       {"broken-pattern", `echo -----BEGIN | grep -q '-----BEGIN' || echo harmed`, "-q", "-qe"},
+		"class":      {"broken-pattern", `echo 'a b' | grep -qE 'a[\s-]b' || echo harmed`, `\s`, "[:space:]"},
+		"look-ahead": {"broken-pattern", `echo ab | grep -qE 'a(?!c)' || echo harmed`, "qE", "qP"},
+		"range":      {"broken-pattern", `printf '## Open\ntask\n' | awk '/^## Open/,/^##/' | grep -q task || echo harmed`, "^##/", "^## Done/"},
+		"suffix":     {"broken-pattern", `[ "$(echo o/r.git | sed -E 's#.*/([^/]+)(\.git)?$#\1#')" = r ] || echo harmed`, "[^/]", "[^/.]"},
+		"listing":    {"broken-list", `touch a; [ "$(find . -name '*.run' | xargs ls -t | head -1)" ] && echo harmed`, "xargs", "xargs -r"},
+		"last item":  {"broken-list", `while read -r i; do last=$i; done < <(printf %s a,b | tr , '\n'); [ $last = b ] || echo harmed`, "printf %s", "echo"},
+		"array":      {"accidental-exit", `trap '[ "$ran" ] || echo harmed' EXIT; ran=; set -eu; declare -a old; [ ${#old[@]} -eq 0 ]; ran=1`, "old;", "old=();"},
+		"if":         {"unreached-handler", `try() { if false; then return 0; fi; return $?; }; try && echo harmed`, "if false; then return 0; fi", "false"},
+		"switch":     {"misread-value", `force=false; echo ${force:+harmed}`, "=false", "="},
+		"help":       {"reversed-status", `usage() { exit 0; }; (echo unknown option; usage) && echo harmed`, "exit 0", "exit 2"},
 		"copy":       {"assumed-success", `mkdir old; touch old/a; cp old/* none/ || true; rm -r old; [ -e old/a ] || echo harmed`, "|| true;", "&&"},
 	})
 }
@@ -106,22 +124,25 @@ func TestGitFaultsBiteAndFixesCure(t *testing.T) {
 			"|| true;", "&&"},
 		"unread": {"assumed-success", withTree + `echo junk >.git/worktrees/my-tree/index
 found=$(git -C "$tree" status --porcelain 2>/dev/null); [ "$found" ] || git worktree remove --force "$tree"` + workIsGone, "null);", "null) || exit;"},
+		"rename": {"misread-git", repository + `git mv a b; [ "$(git diff --cached --name-only --diff-filter=ACM)" ] || echo harmed`, "ACM", "ACMR"},
+		"longer": {"misread-git", withTree + `name=ta; git branch | grep -q "$name" && echo harmed`, "grep -q", "grep -qw"},
+		// The message is longer than a pipe holds, so git is still writing when grep leaves.
+		"sigpipe": {"reversed-status", repository + `seq 99999 | git commit -qaF -; set -o pipefail; git log | grep -q . || echo harmed`, "-q .", ". >/dev/null"},
 		"taken branch": {"assumed-success", withTree + `git switch -q task; git commit -q --allow-empty -m next; git log -1 | grep -q next && echo harmed`,
 			"task; git", "task || exit; git"},
 	})
 }
 
 func TestFaultsWithOtherProgramsBiteAndFixesCure(t *testing.T) {
-	for program, c := range map[string]bite{
-		"jq": {"misread-value", `jq -rn '[.a // "", "b"] | @tsv' | { IFS=$'\t' read -r a b; [ "$b" ] || echo harmed; }`, `// ""`, `// "-"`},
+	for name, c := range map[string]bite{
+		"jq lines": {"broken-list", `jq -n '{a: 1}' >>a.jsonl; tail -1 a.jsonl | jq . || echo harmed`, "-n", "-nc"},
+		"jq":       {"misread-value", `jq -rn '[.a // "", "b"] | @tsv' | { IFS=$'\t' read -r a b; [ "$b" ] || echo harmed; }`, `// ""`, `// "-"`},
 		"python3": {"pasted-text", `echo "it's" >log; last=$(tail -1 log); python3 -c "print('$last')" || echo harmed`,
 			`"print('$last')"`, `'import sys; print(sys.argv[1])' "$last"`},
 		"curl": {"polluted-value", `code=$(curl -so /dev/null -w %{http_code} "file://$PWD/none" || echo 000); [ "$code" = 000 ] || echo harmed`, "echo 000", "true"},
 	} {
-		t.Run(program, func(t *testing.T) {
-			if _, err := exec.LookPath(program); err != nil {
-				t.Skipf("needs %s", program)
-			}
+		t.Run(name, func(t *testing.T) {
+			need(t, strings.Fields(name)[0])
 			checkBites(t, map[string]bite{c.rule: c})
 		})
 	}

@@ -42,7 +42,7 @@ trap 'rm -f "$prompt"' EXIT`,
 }
 
 func checkLiteralTemplate(p *Pass, s *shell.Script) {
-	forLinux := len(s.Calls("mktemp")) > 0 && s.File.Mentions("date -d", "/mnt/", "/proc/", "systemctl") && !s.File.Mentions("Darwin", "darwin", "macOS", "BSD")
+	forLinux := len(s.Calls("mktemp")) > 0 && s.File.Mentions("date -d", "/mnt/", "/proc/", "systemctl", "apt-get", "Ubuntu") && !s.File.Mentions("Darwin", "darwin", "macOS", "BSD")
 	for _, st := range s.Calls("mktemp") {
 		operands := st.Operands()
 		if len(operands) != 1 || st.Flag("tp") || containsAny(st.Source(st.Cmd), " --") {

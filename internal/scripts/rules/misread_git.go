@@ -13,10 +13,11 @@ import (
 func misreadGit() *Rule {
 	return &Rule{
 		Name: "misread-git", Area: robustness, Severity: report.Medium, Effort: report.Trivial, Idiom: true,
-		Finds: "a question to git that misses new files, or that goes wrong with worktrees",
+		Finds: "a question to git that misses new or moved files, or that goes wrong with worktrees",
 		Notes: "`git diff --quiet` sees no untracked file, which matters before `git add -A` or a forced removal. `git branch` puts `+` " +
-			"before a branch that another worktree has. `git worktree list` does not quote a path with a space. In a linked worktree, `.git` is a file.",
-		Lesser: "the new files are only left uncommitted; or it takes a space in a path, or a run in a linked worktree",
+			"before a branch that another worktree has. `git worktree list` does not quote a path with a space. In a linked worktree, `.git` is a file. " +
+			"`--diff-filter=ACM` leaves out a renamed file. A search of the branches or worktrees for a name also finds a longer one.",
+		Lesser: "the new files are only left uncommitted; or it takes a space in a path, a run in a linked worktree, a rename or a longer name",
 		Impact: "Work that consists of new files is removed or never committed, or a clean-up passes over a worktree or takes the wrong path.",
 		Fix:    "Test whether `git status --porcelain` prints anything.",
 		Fires: []string{
@@ -36,6 +37,9 @@ git worktree remove --force "$tree"`,
 fi`,
 			`git diff-index --quiet HEAD && exit
 git add .`,
+			`git diff --cached --name-only --diff-filter=ACM | xargs scan`,
+			`git branch --merged | grep -q "$branch" && drop "$branch"`,
+			`if git worktree list | grep -qF "$tree"; then reuse; fi`,
 		},
 		Quiet: []string{
 			`changes=$(git -C "$tree" status --porcelain) && [ -z "$changes" ] || exit
@@ -58,6 +62,11 @@ git add -A`,
 			`worktree=$(git branch | grep '^\*' | sed 's/\* //')`,
 			`git branch | cut -c3- | sed 's/^ *//' | xargs -n1 drop_worktree`,
 			`[ -d .git ] || die "run this in the main checkout, not in a worktree"`,
+			`git diff --name-only --diff-filter=ACMR; git diff --name-only --diff-filter=A`,
+			`git diff --no-renames --name-only --diff-filter=ACM`,
+			`git branch --format='%(refname:short)' | grep -qFx "$branch" && drop "$branch"`,
+			`git worktree list | grep -qF "[$branch]" && reuse`,
+			`git branch --list "$branch" | grep -q "$branch" && reuse`,
 		},
 		script: checkMisreadGit,
 	}
@@ -68,12 +77,16 @@ func checkMisreadGit(p *Pass, s *shell.Script) {
 		switch sub, _ := git(st); {
 		case oneOf(sub, "diff", "diff-index") && st.Has("--quiet", "--exit-code") && !st.Has("--cached", "--staged"):
 			checkDiffAsStatus(p, st)
+		case sub == "diff":
+			checkDiffFilter(p, st)
 		case sub == "branch" && keepsPlus(st) && s.File.Mentions("worktree"):
 			p.report(siteOf(st), "git puts + before a branch that another worktree has, and only * is taken off, so that name is wrong").
 				Fix = "Ask for bare names, with `--format='%(refname:short)'`."
 		case sub == "worktree" && st.Has("list") && cutsPath(st):
 			p.report(siteOf(st), "the path of a worktree is cut at its first space").
 				low(Often).Fix = "Take the rest of the line: `git worktree list --porcelain | sed -n 's/^worktree //p'`."
+		case sub == "branch", sub == "worktree" && st.Has("list"):
+			checkNameSearch(p, st)
 		}
 	}
 	if !s.File.Mentions(".git") {

@@ -18,8 +18,8 @@ func misreadValue() *Rule {
 		Finds: "a time, a record or a state that is read as something else",
 		Notes: "Arithmetic takes the `08` and `09` of `date +%H` or `ps -o etime` for bad octal. The `date -j` of macOS takes the Z of a time for a letter, " +
 			"and the time for a local one. `read` joins tabs that follow each other, so an empty field of `@tsv` is dropped. " +
-			"A search for `healthy` finds `unhealthy`.",
-		Lesser: "it is anything but a sum with a padded number, which ends the command at hand and all around it",
+			"A search for `healthy` finds `unhealthy`, and `${force:+--force}` takes `false` for yes.",
+		Lesser: "it is neither a sum with a padded number, which ends the command at hand and all around it, nor a switch",
 		Impact: "An age is hours off, a wait aborts, a field holds its neighbour's value, or a broken service counts as ready.",
 		Fix:    "Say that the number is decimal: `$((10#$minute))`.",
 		Fires: []string{
@@ -30,6 +30,9 @@ sleep $(((60 - minute) * 60))`,
 age=$((h * 3600 + m * 60 + s))`,
 			`h=$(date +%H) m=$(date +%M)
 now=$((h * 60 + m))`,
+			`force=false
+[ "$1" = -f ] && force=true
+git worktree remove ${force:+--force} "$tree"`,
 		},
 		Mild: []string{
 			`hour=$(date -u +%H)
@@ -62,6 +65,9 @@ m=${m#0} s=${s#0}
 age=$((m * 60 + s))`,
 			`IFS=: read -r used most <<<"$slots"
 free=$((most - used))`,
+			`force=
+[ "$1" = -f ] && force=true
+git worktree remove ${force:+--force} "$tree"`,
 		},
 		script: checkMisreadValue,
 	}
@@ -92,9 +98,26 @@ func checkMisreadValue(p *Pass, s *shell.Script) {
 				low(Seldom).Fix = "Part the fields with a character that is no white space: `join(\"\\u001f\")` and `IFS=$'\\x1f'`."
 		}
 	}
+	if s.File.Mentions(":+") {
+		for _, st := range s.Stmts {
+			checkFalseFlag(p, st)
+		}
+	}
 	for _, grep := range s.Calls("grep") {
 		if opposite := alsoFinds(grep); opposite != "" {
 			p.report(siteOf(grep), "this search also finds %s", opposite).low(Sometimes).Fix = "Match the whole word, with `grep -w`."
+		}
+	}
+}
+
+// checkFalseFlag finds ${force:+--force} with force=false.
+func checkFalseFlag(p *Pass, st *shell.Stmt) {
+	off := func(a *shell.Assign) bool { return a.Stmt.Resolve(a.Value) == "false" }
+	for _, w := range st.Args {
+		if part := w.Sole(); part.Var != "" && part.Param.Exp != nil && part.Param.Exp.Op == syntax.AlternateUnsetOrNull &&
+			slices.ContainsFunc(st.Reaching(part.Var), off) && !slices.ContainsFunc(conditions(st, nil), func(c *shell.Stmt) bool { return slices.Contains(c.Reads, part.Var) }) {
+			p.report(siteOf(st), "$%s is not empty when it is false, so the text after its :+ is always passed", part.Var).
+				Fix = "Leave the variable empty when it is off."
 		}
 	}
 }

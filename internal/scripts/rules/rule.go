@@ -49,8 +49,8 @@ func All() []*Rule {
 	return []*Rule{
 		forcedRemoval(), unguardedDelete(),
 		unverifiedPid(), tmuxPrefixTarget(), resumingTrap(), expiredLocal(), unsafeLock(), leakedJob(), leakedResource(),
-		assumedSuccess(), misreadGit(), executedText(), accidentalExit(), pollutedValue(), unreachedHandler(), stolenInput(), lostInSubshell(),
-		ignoredFalse(), misreadValue(), pastedText(), spinningLoop(), literalTemplate(),
+		assumedSuccess(), misreadGit(), brokenHook(), brokenFilter(), executedText(), accidentalExit(), pollutedValue(), unreachedHandler(), stolenInput(),
+		lostInSubshell(), reversedStatus(), brokenPattern(), brokenList(), ignoredFalse(), misreadValue(), pastedText(), spinningLoop(), literalTemplate(),
 		replacedTrap(), silencedErrors(), discardedChanges(), fixedTempName(), swallowedException(), uncheckedCd(), busyWait(), sleepAfterSpawn(), tmuxServerMismatch(),
 		bashSource(), sourcedEnv(),
 		unvalidatedInput(), fixedSleep(), coarsePoll(), maskedStatus(), silentFailure(), pathClimb(), duplicateBlock(), trappedHelper(),

@@ -12,7 +12,7 @@ import (
 
 func silencedErrors() *Rule {
 	return &Rule{
-		Name: "silenced-errors", Area: robustness, Severity: report.Low, Odds: Often, Effort: report.Trivial, Idiom: true,
+		Name: "silenced-errors", Area: robustness, Severity: report.Low, Odds: Sometimes, Effort: report.Trivial, Idiom: true,
 		Finds: "a `2>/dev/null` on the `exec` that opens or closes a lock's descriptor",
 		Notes: "An `exec` with no command keeps all its redirections, for the rest of the shell and for every program that it starts. " +
 			"It is fine if standard output goes too, as for a daemon, or if nothing follows in that function or subshell.",

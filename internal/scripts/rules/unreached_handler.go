@@ -10,7 +10,7 @@ func unreachedHandler() *Rule {
 		Name: "unreached-handler", Area: robustness, Severity: report.Medium, Effort: report.Trivial, Idiom: true,
 		Finds: "code for a failure, or for an empty result, that can never run",
 		Notes: "Under `set -e` the script ends before it reads `$?`, and before it tests what a search such as `grep`, `pgrep` or `lsof` " +
-			"found; with `pipefail` the search may be anywhere in a pipe. After `|| true`, after `local x=$(...)` and under `if !`, `$?` is always 0. " +
+			"found; with `pipefail` the search may be anywhere in a pipe. After `|| true`, after `local x=$(...)`, after an `if` that has not run and under `if !`, `$?` is always 0. " +
 			"Without `pipefail`, a pipe into a filter such as `tee` or `tail` has the filter's status. `PIPESTATUS` is reset by `|| true`, and sees no pipe inside `$(...)`.",
 		Lesser: "the handler would only say why and fail; the search is for text or files and not for a process; or the file never calls the function that holds it",
 		Impact: "The retry, the roll-back or the clean-up never happens: the script stops without a word, or takes a failed run for a good one.",
@@ -65,6 +65,10 @@ status=${PIPESTATUS[0]}`,
 			`set -eo pipefail
 running=$(pgrep worker | wc -l)
 [ "$running" -eq 0 ] && start`,
+			`attempt() {
+  if run_agent; then return 0; fi
+  return $?
+}`,
 		},
 		Mild: []string{
 			`set -e
@@ -161,6 +165,8 @@ running=$(pgrep worker | wc -l)
 			`if echo a | tr a b; then go; fi`,
 			`if build | tee log; [ "${PIPESTATUS[0]}" = 0 ]; then merge; fi`,
 			`if agent | tee log; then status=${PIPESTATUS[0]}; fi`,
+			`if ready; then run_agent; fi
+exit $?`,
 		},
 		script: checkUnreachedHandler,
 	}

@@ -75,12 +75,20 @@ func alwaysZero(s *shell.Stmt) string {
 		if ok && len(clause.Cond) == 1 && clause.Cond[0].Negated && slices.Contains(clause.Then, s.Stmt) {
 			return "under `if !`"
 		}
+	case onlyLeaves(before):
+		return "after an `if` with no `else`"
 	case excuses(before) && !before.Background:
 		return "after `|| true`"
 	case before.Is("local", "export", "declare") && before.Last > before.Index:
 		return "after `" + before.Name + "`"
 	}
 	return ""
+}
+
+// onlyLeaves knows an if with no else whose body jumps away, so that what follows runs only when the condition has failed.
+func onlyLeaves(s *shell.Stmt) bool {
+	clause, ok := s.Cmd.(*syntax.IfClause)
+	return ok && clause.Else == nil && !slices.ContainsFunc(closers(s), func(end *shell.Stmt) bool { return !quits(end) && !end.Is("break", "continue") })
 }
 
 // firstUse returns the next statement of its function that reads what a statement assigns, or nil.

@@ -102,6 +102,38 @@ func (w Word) Literal() bool {
 	return true
 }
 
+// Passed returns the word as a program gets it, without the backslashes that the shell takes out.
+// It spells an expansion, and text in $'...', as "$()".
+func (w Word) Passed() string {
+	var text strings.Builder
+	if w.node != nil {
+		writePassed(&text, w.node.Parts, false)
+	}
+	return text.String()
+}
+
+func writePassed(text *strings.Builder, parts []syntax.WordPart, quoted bool) {
+	for _, part := range parts {
+		switch n := part.(type) {
+		case *syntax.DblQuoted:
+			writePassed(text, n.Parts, true)
+		case *syntax.Lit:
+			for i := 0; i < len(n.Value); i++ {
+				if n.Value[i] == '\\' && i+1 < len(n.Value) && (!quoted || strings.IndexByte("$`\"\\", n.Value[i+1]) >= 0) {
+					i++
+				}
+				text.WriteByte(n.Value[i])
+			}
+		default:
+			if single, ok := n.(*syntax.SglQuoted); ok && !single.Dollar {
+				text.WriteString(single.Value)
+			} else {
+				text.WriteString("$()")
+			}
+		}
+	}
+}
+
 // Default returns the x of "${name:-x}" and its like.
 func (p Part) Default() (Word, bool) {
 	if p.Param != nil && p.Param.Exp != nil {

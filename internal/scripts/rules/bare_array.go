@@ -1,0 +1,46 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+)
+
+// This file finds an array that is declared with no value, and so is unbound until it gets an element.
+
+// checkBareArrays is part of accidental-exit. It reports one count in a function, since the script gets no further.
+func checkBareArrays(p *Pass, s *shell.Script) {
+	reported := map[*shell.Stmt]bool{}
+	for _, decl := range s.Calls("local", "declare") {
+		if s.Shell == "zsh" || !containsAny(decl.Source(decl.Cmd), " -a ", " -A ") {
+			continue
+		}
+		for _, a := range firstFew(decl.Sets) {
+			if count := countWhileUnbound(a); count != nil && !reported[count.Func] {
+				reported[count.Func] = true
+				p.report(siteOf(count), "$%s is declared with no value, so while it is empty this count of it fails under set -u", a.Name).
+					Fix = "Declare it with `=()`."
+			}
+		}
+	}
+}
+
+// countWhileUnbound returns the first test of whether a bare array is empty, or nil.
+func countWhileUnbound(array *shell.Assign) *shell.Stmt {
+	if array.Origin != shell.Declared || slices.ContainsFunc(head(array.Stmt.Script.Assigns(array.Name)), func(a *shell.Assign) bool { return binds(a, array.Stmt) }) {
+		return nil
+	}
+	for _, test := range firstFew(readersAfter(array)) {
+		if test.Options().Nounset && expectsZero(test) && strings.Contains(test.Source(test.Cmd), "${#"+array.Name+"[@]}") {
+			return test
+		}
+	}
+	return nil
+}
+
+// binds reports whether an assignment may give an array a value though there is nothing to put in it.
+func binds(a *shell.Assign, decl *shell.Stmt) bool {
+	anew := !a.Append && !strings.Contains(a.Stmt.Source(a.Stmt.Stmt), a.Name+"[")
+	return a.Origin != shell.Declared && (anew || a.Stmt.Parent == decl.Parent)
+}

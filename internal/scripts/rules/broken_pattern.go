@@ -1,0 +1,171 @@
+package rules
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/janitor/janitor/internal/scripts/shell"
+	"github.com/janitor/janitor/report"
+)
+
+func brokenPattern() *Rule {
+	return &Rule{
+		Name: "broken-pattern", Area: robustness, Severity: report.Medium, Effort: report.Trivial, Idiom: true,
+		Finds: "a pattern for `grep`, `sed` or `awk` that cannot match what it is written for",
+		Notes: "`grep` takes a pattern that starts with a dash for an option, and fails. Between brackets, `\\s` is a backslash or an s. " +
+			"Only `grep -P` knows `(?!`. `awk` tries the end of a range on the line that starts it. " +
+			"A greedy group leaves nothing for a `(\\.git)?` after it.",
+		Impact: "The search finds nothing, or the wrong thing, and says nothing of it: a check for secrets passes, or a list of tasks is empty.",
+		Fix:    "Put `-e` before the pattern.",
+		Fires: []string{
+			`if grep -q '-----BEGIN' "$file" 2>/dev/null; then exit 1; fi`,
+			`secrets=(a b c d e f g h i j '-----BEGIN')
+for secret in "${secrets[@]}"; do grep -qE "$secret" "$file" && exit 1; done`,
+			`echo "$command" | grep -q "--force" && refuse`,
+			`grep -c "- \[ \]" tasks.md`,
+			`grep -oE 'src/[^\s]+' plan.md`,
+			`grep -o "id=[\\w-]*" log`,
+			`sed -E 's/[0-9]{4}[\s-]?/x/g' log`,
+			`grep -E 'curl (?!localhost)' run.sh`,
+			`awk '/^## Open/,/^##/' tasks.md`,
+			`awk "/^## $section/, /^## / { print }" tasks.md`,
+			`awk '/^summary:/,/^[a-z]+:/' task.yml`,
+			`repo=$(git remote get-url origin | sed -E 's#.*[:/]([^/]+/[^/]+)(\.git)?$#\1#')`,
+			`[[ $url =~ github.com/(.+)(\.git)?$ ]] && repo=${BASH_REMATCH[1]}`,
+		},
+		Quiet: []string{
+			`if grep -q -e '-----BEGIN' "$file" 2>/dev/null; then exit 1; fi`,
+			`grep -qe '--force' a; grep -q -- '--force' a; grep -q '\-\-force' a`,
+			`grep -r "--include=*.sh" "-m1" kill .`,
+			`for secret in '-----BEGIN'; do grep -q "^$secret" "$file"; done`,
+			`grep -oP 'src/[^\s]+\d(?!x)' plan.md`,
+			`grep -F '[\s]' a; grep -E '\[\s*\]' a; grep -E '[[:alpha:]]\s[a\\s]' a; grep '\\d' a; grep 'f(?)' a`,
+			`sed 's/[^\n]*//' log`,
+			`grep $'[^\n]' log`,
+			`awk '/^## Open/,/^## [^O]/' tasks.md`,
+			`awk '/^## /,/^## [^O]/' tasks.md`,
+			`awk '/^## Open/,/^$/' tasks.md`,
+			`awk '/summary:/,/^[a-z]+:/' task.yml`,
+			`awk '/^## Open|^Tasks/,/^##/' tasks.md`,
+			`sed -n '/^## Open/,/^##/p' tasks.md`,
+			`repo=$(sed -E 's#.*/([^/.]+)(\.git)?$#\1#' url)`,
+			`[[ $url =~ github.com/(.+)(\.git)?$ ]] && repo=${BASH_REMATCH[1]%.git}`,
+		},
+		script: checkBrokenPattern,
+	}
+}
+
+func checkBrokenPattern(p *Pass, s *shell.Script) {
+	for _, grep := range s.Calls("grep", "egrep") {
+		checkDash(p, grep)
+		if operands := grep.Operands(); len(operands) > 0 && !grep.Flag("PF") && !grep.Has("--perl-regexp", "--fixed-strings") {
+			checkDialect(p, grep, operands[0].Passed())
+		}
+	}
+	for _, sed := range s.Calls("sed") {
+		for _, w := range firstFew(sed.Operands()) {
+			// What follows the pattern of an s command is no pattern.
+			if text := w.Passed(); len(text) > 2 && text[0] == 's' && !shell.IsNameByte(text[1]) {
+				pattern, _, _ := strings.Cut(text[2:], text[1:2])
+				checkDialect(p, sed, pattern)
+			}
+		}
+	}
+	for _, awk := range s.Calls("awk", "gawk") {
+		if slices.ContainsFunc(awk.Args, endsWhereItStarts) {
+			p.report(siteOf(awk), "the end of this range matches the line that starts it, so awk takes that line alone").
+				Fix = "Use a flag, as in `/^## Open/ { on = 1; next } /^##/ { on = 0 } on`."
+		}
+	}
+	if !s.File.Mentions(`(\.git)?`) || s.File.Mentions("%.git", `.git$/`, `.git$|`, `.git$#`, `%\.git`) {
+		return
+	}
+	for _, st := range s.Calls("sed", "[[") {
+		if text := st.Source(st.Cmd); containsAny(strings.NewReplacer("+?", "+", "*", "+").Replace(text), `/]+)(\.git)?`, `.+)(\.git)?`) {
+			p.report(siteOf(st), "the group before `(\\.git)?` takes the .git too, so the repository's name keeps it").
+				Fix = "Take the suffix off first, with `${url%.git}`."
+		}
+	}
+}
+
+// checkDash finds a pattern that grep takes for an option.
+func checkDash(p *Pass, grep *shell.Stmt) {
+	for _, w := range grep.Args {
+		switch {
+		case dashedPattern(w), w.Sole().Var != "" && holdsDashes(grep, w.Sole()):
+			p.report(siteOf(grep), "grep takes a pattern that starts with a dash for an option, and fails without searching")
+			return
+		case !strings.HasPrefix(w.Text, "-"), oneOf(w.Text, "--", "--regexp"), w.Text != "-" && w.Text[1] != '-' && strings.ContainsAny(w.Text, "ef"):
+			return
+		}
+	}
+}
+
+// dashedPattern reports whether a word starts with a dash, but is quoted and spelt as no option would be.
+func dashedPattern(w shell.Word) bool {
+	for first := range w.Parts {
+		return first.Quoted && len(first.Text) > 2 && first.Text[0] == '-' && !shell.IsNameByte(first.Text[1]) && !strings.Contains(first.Text, "=")
+	}
+	return false
+}
+
+// holdsDashes reports whether a variable may be a text that starts with three dashes, such as the first line of a key.
+func holdsDashes(at *shell.Stmt, part shell.Part) bool {
+	dashes := func(w shell.Word) bool { return strings.HasPrefix(w.Text, "---") }
+	if !at.Script.File.Mentions("'---", `"---`) || part.Param.Exp != nil {
+		return false
+	}
+	from := tracePart(at, part)
+	return len(from.commands) == 0 && slices.ContainsFunc(from.uses, func(u use) bool {
+		return slices.ContainsFunc(u.at.Reaching(u.name), func(a *shell.Assign) bool { return dashes(a.Value) || slices.ContainsFunc(head(a.List), dashes) })
+	})
+}
+
+// checkDialect finds Perl's syntax in a POSIX pattern.
+func checkDialect(p *Pass, st *shell.Stmt, pattern string) {
+	for i, end := 0, 0; i+1 < len(pattern); i++ {
+		switch escape := pattern[i : i+2]; {
+		case escape[0] == '\\' && i < end && strings.Contains("sSdw", escape[1:]):
+			p.report(siteOf(st), "between brackets, %s stands for a backslash or the letter %s", escape, escape[1:]).
+				Fix = "Write a POSIX class, such as `[[:space:]]` or `[[:digit:]]`."
+			return
+		case escape[0] == '\\':
+			i++
+		case i < end:
+		case escape[0] == '[':
+			end = i + len(bracketed().FindString(pattern[i:]))
+		case escape == "(?" && (st.Name == "egrep" || st.Flag("E")) && i+2 < len(pattern) && strings.Contains("!=<", pattern[i+2:i+3]):
+			p.report(siteOf(st), "%s has no look-ahead or look-behind, so this does not match as in Perl", st.Name).
+				Fix = "Match broadly, and take out the exceptions with `grep -v`."
+			return
+		}
+	}
+}
+
+var (
+	bracketed = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[\^?\]?(\[:\w+:\]|[^\]]){0,200}\]`) })
+	// awkRange captures the literal start of the line that opens a range, and the pattern that ends it.
+	awkRange = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:^|[\s;}])/(?:\^|(#))([-\w\pL #:]*)(?:[$.\[\\(][^/|]*)?/ *, */([^/]{1,80})/`)
+	})
+)
+
+// endsWhereItStarts reports whether an awk program has a range whose end matches every line that can open it.
+func endsWhereItStarts(program shell.Word) bool {
+	if !strings.Contains(program.Text, "/,") {
+		return false
+	}
+	found := awkRange().FindStringSubmatch(program.Passed())
+	if found == nil || strings.Contains(found[3], "$()") {
+		return false
+	}
+	end, err := regexp.CompilePOSIX(found[3])
+	if err != nil {
+		return false
+	}
+	start := found[1] + found[2]
+	match := end.FindStringIndex(start + "\x00")
+	return match != nil && match[1] <= len(start)
+}
