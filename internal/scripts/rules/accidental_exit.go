@@ -165,6 +165,19 @@ if [ "${#stale[@]}" -eq 0 ] && [ "${#live[@]}" -eq 0 ]; then echo clean; fi`,
 declare -A owner
 owner[a]=1
 [[ ${#owner[@]} -gt 0 ]] || echo none`,
+			`set -eu
+declare -a hosts
+fill() { local -n into=$1; into=(a); }
+fill hosts
+[ ${#hosts[@]} -gt 0 ]`,
+			`set -eu
+declare -A seen
+load() { seen[a]=1; }
+load
+[ ${#seen[@]} -gt 0 ]`,
+			`set -eu
+declare -a stale
+[[ -z ${stale[*]+set} || ${#stale[@]} -eq 0 ]]`,
 		},
 		script: checkAccidentalExit,
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/report"
 )
@@ -14,7 +16,7 @@ func assumedSuccess() *Rule {
 		Finds: "a step whose failure is thrown away, though the next one is safe only if it worked",
 		Notes: "The step is a copy, a commit, a merge or a push before a removal; a `git status` whose silence allows a forced removal; a " +
 			"checkout before a commit, a merge or a reset; or a git command before the message that it worked. " +
-			"Its failure is thrown away by `|| true`, or by a script without `set -e` that does not look.",
+			"Its failure is thrown away by `|| true` or `|| echo`, or by a script without `set -e` that does not look.",
 		Lesser: "only a message depends on it; the step is a `git status`; or a sourced file may turn `set -e` on",
 		Impact: "On a full disk, a refused push or a failed hook, the only copy of the work is removed, or the work lands on another branch.",
 		Fix:    "Go on only if the step worked, and otherwise say so and keep everything.",
@@ -37,6 +39,9 @@ git branch -D "$branch"`,
 git worktree remove --force "$tree"`,
 			`for f in "$old"/*; do mv "$f" "$new" || true; done
 rm -rf "$old"`,
+			`set -e
+git -C "$tree" commit -am save || echo "could not save"
+git worktree remove --force "$tree"`,
 		},
 		Mild: []string{
 			`git push || true
@@ -103,6 +108,9 @@ echo "Removing merged worktrees..."`,
 			`git init
 git checkout -B main || true
 git commit -m first`,
+			`log_fatal() { echo "$1"; exit 1; }
+git -C "$tree" commit -am save || log_fatal "could not save"
+git worktree remove --force "$tree"`,
 		},
 		script: checkAssumedSuccess,
 	}
@@ -110,7 +118,7 @@ git commit -m first`,
 
 func checkAssumedSuccess(p *Pass, s *shell.Script) {
 	for _, st := range s.Calls("cp", "mv", "rsync") {
-		if rm := removalOfSource(st); rm != nil && unheeded(st) {
+		if rm := removalOfSource(st); rm != nil && (unheeded(st) || onlyWarns(st)) {
 			p.report(siteOf(st), "if %s fails, line %d still removes what it was to save", st.Name, rm.Line).lowIf(mayBeHeeded(st), Sometimes)
 		}
 	}
@@ -121,7 +129,7 @@ func checkAssumedSuccess(p *Pass, s *shell.Script) {
 		case "status":
 			checkSilentStatus(p, st)
 		case "commit", "push", "merge", "pull", "worktree", "branch":
-			if rm := removalOfUnsaved(st, sub); rm != nil && unheeded(st) {
+			if rm := removalOfUnsaved(st, sub); rm != nil && (unheeded(st) || onlyWarns(st)) {
 				p.report(siteOf(st), "if git %s fails, line %d still removes the work by force", sub, rm.Line).lowIf(mayBeHeeded(st), Sometimes)
 			} else if next := whole(st).Next; next != nil && excused(st) && !st.Has("prune") && saysDone(next) {
 				p.report(siteOf(st), "if git %s fails, line %d still says that it worked", sub, next.Line).
@@ -129,6 +137,15 @@ func checkAssumedSuccess(p *Pass, s *shell.Script) {
 			}
 		}
 	}
+}
+
+// onlyWarns knows `step || echo ...`.
+func onlyWarns(step *shell.Stmt) bool {
+	if step.Role != shell.Left || step.Parent.Op() != syntax.OrStmt {
+		return false
+	}
+	_, instead := sides(step.Parent)
+	return prints(instead) && !quits(instead) && !step.Parent.Checked()
 }
 
 // removalOfUnsaved returns the forced removal of what a commit, a push or a merge was to save, with no look at the result, or nil.

@@ -33,14 +33,25 @@ func countWhileUnbound(array *shell.Assign) *shell.Stmt {
 	}
 	for _, test := range firstFew(readersAfter(array)) {
 		if test.Options().Nounset && expectsZero(test) && strings.Contains(test.Source(test.Cmd), "${#"+array.Name+"[@]}") {
+			if mayBeFilled(array, test) {
+				return nil
+			}
 			return test
 		}
 	}
 	return nil
 }
 
+// mayBeFilled reports whether code that the file does not show may fill an array before its count, or the script asks if it is set.
+func mayBeFilled(array *shell.Assign, count *shell.Stmt) bool {
+	return array.Stmt.Script.File.Mentions(array.Name+"[*]+", array.Name+"[@]+", "-v "+array.Name) ||
+		slices.ContainsFunc(head(count.Script.Stmts[min(array.Stmt.Index, count.Index):count.Index]), func(s *shell.Stmt) bool {
+			return s.Is("source", ".", "eval") || s.Has(array.Name)
+		})
+}
+
 // binds reports whether an assignment may give an array a value though there is nothing to put in it.
 func binds(a *shell.Assign, decl *shell.Stmt) bool {
 	anew := !a.Append && !strings.Contains(a.Stmt.Source(a.Stmt.Stmt), a.Name+"[")
-	return a.Origin != shell.Declared && (anew || a.Stmt.Parent == decl.Parent)
+	return a.Origin != shell.Declared && (anew || a.Stmt.Parent == decl.Parent || a.Stmt.Loop() == nil && len(conditions(a.Stmt, nil)) == 0 && len(a.Stmt.Reads) == 0)
 }

@@ -95,8 +95,8 @@ pid=$(start); until [ -e looked ]; do sleep 0.01; done; [ -e held ] && echo harm
 		"look-ahead": {"broken-pattern", `echo ab | grep -qE 'a(?!c)' || echo harmed`, "qE", "qP"},
 		"range":      {"broken-pattern", `printf '## Open\ntask\n' | awk '/^## Open/,/^##/' | grep -q task || echo harmed`, "^##/", "^## Done/"},
 		"suffix":     {"broken-pattern", `[ "$(echo o/r.git | sed -E 's#.*/([^/]+)(\.git)?$#\1#')" = r ] || echo harmed`, "[^/]", "[^/.]"},
-		"listing":    {"broken-list", `touch a; [ "$(find . -name '*.run' | xargs ls -t | head -1)" ] && echo harmed`, "xargs", "xargs -r"},
-		"last item":  {"broken-list", `while read -r i; do last=$i; done < <(printf %s a,b | tr , '\n'); [ $last = b ] || echo harmed`, "printf %s", "echo"},
+		"listing":    {"broken-list", `: >a; [ "$(find . -name '*.run' | xargs ls -t | head -1)" ] && echo harmed`, "xargs", "xargs -r"},
+		"last item":  {"broken-list", `while read -r i; do last=$i; done < <(printf %s "${list-a,b}" | tr , '\n'); [ $last = b ] || echo harmed`, "printf %s", "echo"},
 		"array":      {"accidental-exit", `trap '[ "$ran" ] || echo harmed' EXIT; ran=; set -eu; declare -a old; [ ${#old[@]} -eq 0 ]; ran=1`, "old;", "old=();"},
 		"if":         {"unreached-handler", `try() { if false; then return 0; fi; return $?; }; try && echo harmed`, "if false; then return 0; fi", "false"},
 		"switch":     {"misread-value", `force=false; echo ${force:+harmed}`, "=false", "="},
@@ -124,7 +124,7 @@ func TestGitFaultsBiteAndFixesCure(t *testing.T) {
 			"|| true;", "&&"},
 		"unread": {"assumed-success", withTree + `echo junk >.git/worktrees/my-tree/index
 found=$(git -C "$tree" status --porcelain 2>/dev/null); [ "$found" ] || git worktree remove --force "$tree"` + workIsGone, "null);", "null) || exit;"},
-		"rename": {"misread-git", repository + `git mv a b; [ "$(git diff --cached --name-only --diff-filter=ACM)" ] || echo harmed`, "ACM", "ACMR"},
+		"rename": {"misread-git", repository + `git mv a b; [ "$(git diff --cached --name-only --diff-filter=ACM)" ] || echo harmed`, "--cached", "--cached --no-renames"},
 		"longer": {"misread-git", withTree + `name=ta; git branch | grep -q "$name" && echo harmed`, "grep -q", "grep -qw"},
 		// The message is longer than a pipe holds, so git is still writing when grep leaves.
 		"sigpipe": {"reversed-status", repository + `seq 99999 | git commit -qaF -; set -o pipefail; git log | grep -q . || echo harmed`, "-q .", ". >/dev/null"},

@@ -37,6 +37,9 @@ func brokenFilter() *Rule {
 			`jq '.[] | select(.done | not) | .not | if . then 1 elif .a then 2 else 3 end' a`,
 			`jq "select(.id == $id" a`,
 			`jq --indent 1 -L '(' . '(a'`,
+			`jq -n '$id' --arg "$name" 1; jq -n '{a: 1E+3}'`,
+			`jq() { command jq --arg id "$id" "$@"; }
+jq -n '$id'`,
 		},
 		script: checkBrokenFilter,
 	}
@@ -45,7 +48,7 @@ func brokenFilter() *Rule {
 func checkBrokenFilter(p *Pass, s *shell.Script) {
 	for _, jq := range s.Calls("jq") {
 		filter, defined, ok := filterOf(jq)
-		if !ok || s.File.Skill {
+		if !ok || s.File.Skill || s.Funcs["jq"] != nil {
 			continue
 		}
 		tokens := jqTokens(filter)
@@ -62,7 +65,10 @@ func checkBrokenFilter(p *Pass, s *shell.Script) {
 func filterOf(jq *shell.Stmt) (filter string, defined []string, ok bool) {
 	for i := 0; i < len(jq.Args); i++ {
 		switch w := jq.Args[i]; {
-		case oneOf(w.Text, "--arg", "--argjson", "--slurpfile", "--rawfile", "--argfile") && i+1 < len(jq.Args) && jq.Args[i+1].Literal():
+		case oneOf(w.Text, "--arg", "--argjson", "--slurpfile", "--rawfile", "--argfile") && i+1 < len(jq.Args):
+			if !jq.Args[i+1].Literal() {
+				return "", nil, false
+			}
 			defined, i = append(defined, "$"+jq.Args[i+1].Text), i+2
 		case oneOf(w.Text, "--indent", "-L"):
 			i++
@@ -80,7 +86,7 @@ func jqFlaw(tokens, defined []string) string {
 	closer := map[string]string{"(": ")", "[": "]", "{": "}", "if": "end"}
 	var open []string
 	// What stands between "as" or "def" and the next "|", "(" or ":" at that depth is being defined.
-	binding := -1
+	binding, defines := -1, slices.Contains(tokens, "def")
 	for i, token := range tokens {
 		next := tokens[min(i+1, len(tokens)-1)]
 		switch {
@@ -98,11 +104,11 @@ func jqFlaw(tokens, defined []string) string {
 			binding = -1
 		case token[0] == '$' && binding >= 0:
 			defined = append(defined, token)
-		case token[0] == '$' && !oneOf(token, "$ENV", "$ARGS", "$__loc__", "$") && !slices.Contains(head(defined), token):
+		case token[0] == '$' && !oneOf(token, "$ENV", "$ARGS", "$__loc__", "$JQ_BUILD_CONFIGURATION", "$") && !slices.Contains(head(defined), token):
 			return "nothing defines " + brief(token)
 		case token == `\`:
 			return "it has a backslash outside a string"
-		case oneOf(token, "not", "floor", "length", "keys", "tonumber", "tostring") && next == "(" && !slices.Contains(tokens, "def"):
+		case oneOf(token, "not", "floor", "length", "keys", "tonumber", "tostring") && next == "(" && !defines:
 			return token + " takes no argument"
 		}
 	}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,7 +37,7 @@ EOF`,
 said=$(echo "$input" | jq -r '.tool_result.stdout // ""')`,
 			hook + `asked=$(jq -r .user_prompt)`,
 			hook + `[[ ${CLAUDE_TOOL_INPUT:-} == *--force* ]] && exit 2`,
-			hook + `if forced; then echo "never push by force"; exit 2; fi`,
+			hook + `if jq -e .tool_input.force; then echo "never push by force"; exit 2; fi`,
 			hook + `forced && exit 2
 echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}}'
 exit 0`,
@@ -53,14 +54,29 @@ allow`,
 			hook + `said=$(jq -r '.tool_response // .tool_result')`,
 			hook + `said=$(jq -r .tool_result "$transcript")`,
 			hook + `input=${CLAUDE_TOOL_INPUT:-$(cat)}`,
-			hook + `if forced; then echo "never push by force" >&2; exit 2; fi`,
-			hook + `if forced; then echo '{"decision": "block"}'; exit 2; fi`,
+			hook + `if jq -e .tool_input.force; then echo "never push by force" >&2; exit 2; fi`,
+			hook + `if jq -e .tool_input.force; then echo '{"decision": "block"}'; exit 2; fi`,
 			hook + `exec >&2
-if forced; then echo "never push by force"; exit 2; fi`,
+if jq -e .tool_input.force; then echo "never push by force"; exit 2; fi`,
 			hook + `reads_only || exit 0
 echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}}'`,
 			"# A BeforeTool hook for Gemini, after Claude's PreToolUse.\n" + `echo '{"decision": "deny"}'`,
 			`echo '{"decision": "deny"}'`,
+			hook + `forced && exit 2
+reads_only || exit 0
+echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}}'`,
+			hook + `refuse() { echo "$*" >&2; }
+if jq -e .tool_input.force; then refuse "never push by force"; echo stopped; exit 2; fi`,
+			hook + `main() { jq -e .tool_input.force || return; echo stopped; exit 2; }
+main >&2`,
+			hook + `verdict() { echo '{"decision": "deny"}'; }
+judge() { verdict; }
+found=$(judge)`,
+			hook + `printf '{"hookSpecificOutput": {"additionalContext": "a", '
+printf '"hookEventName": "PreToolUse"}}'`,
+			hook + `. ./event.sh
+check "$TOOL_INPUT"`,
+			"# Checks Claude's PreToolUse hooks.\n" + `if grep -rq deny hooks; then echo "an old answer"; exit 2; fi`,
 		},
 		script: checkBrokenHook,
 	}
@@ -77,7 +93,7 @@ func checkBrokenHook(p *Pass, s *shell.Script) {
 		}
 	}
 	for _, exit := range s.Calls("exit") {
-		if exit.Has("2") && explainsOnStdout(exit) {
+		if exit.Has("2") && explainsOnStdout(exit) && runsAsHook(s) {
 			p.report(siteOf(exit.Prev), "after exit 2 the agent is shown only standard error, so it never sees this reason").Fix = "Print it with `>&2`."
 		}
 	}
@@ -93,6 +109,11 @@ func isClaudeHook(s *shell.Script) bool {
 	filed := strings.Contains(f.Path, "claude") && strings.Contains(f.Path, "hooks/")
 	return (filed || f.Mentions("ToolUse", "UserPromptSubmit", "SessionStart", "additionalContext") && f.Mentions("Claude", "CLAUDE", ".claude", "permissionDecision")) &&
 		!f.Mentions("BeforeTool", "Gemini CLI", "Cursor", "CURSOR", "Copilot", "COPILOT", "OpenHands")
+}
+
+// runsAsHook tells a hook from a tool that is about hooks: it lies among them, or reads its event.
+func runsAsHook(s *shell.Script) bool {
+	return strings.Contains(path.Dir(s.File.Path), "hooks") || slices.ContainsFunc(head(s.Calls("cat", "jq")), readsEvent)
 }
 
 func checkHookInput(p *Pass, s *shell.Script) {
@@ -111,8 +132,8 @@ func checkHookInput(p *Pass, s *shell.Script) {
 	} {
 		name, field := v[0], v[1]
 		if readers := s.Readers(name); len(readers) > 0 && len(s.Assigns(name)) == 0 && !containsAny(readers[0].Source(readers[0].Stmt), "$1", "${1", "$(cat", "CLAUDE_CODE_") &&
-			!s.File.Mentions("."+field, `"`+field+`"`, "'"+field+"'") {
-			p.report(siteOf(readers[0]), "Claude Code sets no $%s, so this is always empty", name).Fix = "Read `." + field + "` from the JSON on standard input."
+			(strings.HasPrefix(name, "CLAUDE_") || !sourcesAny(s)) && !s.File.Mentions("."+field, `"`+field+`"`, "'"+field+"'") {
+			p.report(siteOf(readers[0]), "Claude Code sets no $%s, so it never has a value here", name).Fix = "Read `." + field + "` from the JSON on standard input."
 			return
 		}
 	}
@@ -132,7 +153,7 @@ func readsEvent(st *shell.Stmt) bool {
 
 // answerOf returns the JSON that a command prints for the agent, without quotes and spaces, or "".
 func answerOf(st *shell.Stmt) string {
-	if st.Cmd == nil || !reachesStdout(st) || st.Name == "jq" && !st.Flag("n") || capturedOnly(st.Func) {
+	if st.Cmd == nil || !st.Is("echo", "printf", "jq", "cat") || st.Name == "jq" && !st.Flag("n") || !toAgent(st, 2) {
 		return ""
 	}
 	var text string
@@ -142,16 +163,17 @@ func answerOf(st *shell.Stmt) string {
 	for _, r := range st.Redirs {
 		text += shell.NewWord(r.Hdoc).Text
 	}
-	// Indented JSON is a sample in a message.
-	if st.Name != "jq" && !strings.HasPrefix(strings.TrimLeft(text, "-en%s\\"), "{") {
+	// Indented JSON is a sample in a message, and open braces mean that more is to come.
+	if st.Name != "jq" && !strings.HasPrefix(strings.TrimLeft(text, "-en%s\\"), "{") || strings.Count(text, "{") != strings.Count(text, "}") {
 		return ""
 	}
 	return strings.NewReplacer(`"`, "", `\`, "", " ", "", "\n", "", "\t", "").Replace(text)
 }
 
-// capturedOnly reports whether a function, which may be nil, is called but never prints for the agent.
-func capturedOnly(fn *shell.Stmt) bool {
-	return len(callers(fn)) > 0 && !slices.ContainsFunc(callers(fn), reachesStdout)
+// toAgent reports whether what a statement prints may be the script's own output, as far as depth calls show.
+func toAgent(st *shell.Stmt, depth int) bool {
+	calls := callers(st.Func)
+	return reachesStdout(st) && (len(calls) == 0 || depth == 0 || slices.ContainsFunc(calls, func(call *shell.Stmt) bool { return toAgent(call, depth-1) }))
 }
 
 var unknownDecision = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[{,]decision:(deny|ask|allow|continue)[,}]`) })
@@ -171,7 +193,7 @@ func checkAnswer(p *Pass, st *shell.Stmt, answer string) {
 			low(Often).Fix = "Leave `decision` out."
 	case (denies || has("additionalContext:")) && !has("hookSpecificOutput:"):
 		p.report(siteOf(st), "Claude Code ignores permissionDecision and additionalContext outside hookSpecificOutput")
-	case (denies || has("additionalContext:")) && !has("hookEventName"):
+	case (denies || has("additionalContext:")) && !strings.Contains(answer, "hookEventName"):
 		p.report(siteOf(st), "Claude Code drops a hookSpecificOutput that has no hookEventName")
 	case has("permissionDecision:allow") && has("hookEventName") && !has("updatedInput") && isLastWord(st, 2) &&
 		st.Script.File.Mentions("exit 2", `"deny"`, `"block"`):
@@ -189,22 +211,29 @@ func isLastWord(st *shell.Stmt, depth int) bool {
 		return false
 	}
 	if st.Func == nil {
-		return st.Parent == nil
+		return st.Parent == nil && !earlier(st, window, abstains)
 	}
 	calls := st.Script.Calls(st.Func.Declares())
 	return depth > 0 && st.Parent.Parent == st.Func && slices.ContainsFunc(firstFew(calls), func(call *shell.Stmt) bool { return isLastWord(call, depth-1) })
 }
 
+// abstains knows an `exit 0` with no answer, by which a hook that has a list of safe calls leaves the others alone.
+func abstains(s *shell.Stmt) bool {
+	return s.Name == "exit" && s.Has("0") && (s.Prev == nil || answerOf(s.Prev) == "")
+}
+
 // explainsOnStdout reports whether all that is said before an exit is plain text on standard output.
 func explainsOnStdout(exit *shell.Stmt) bool {
 	said := exit.Prev
-	if said == nil || !said.Is("echo", "printf") || !reachesStdout(said) || answerOf(said) != "" || len(said.Args) == 0 ||
-		said.Args[len(said.Args)-1].Sole().Var != "" && exit.Script.File.Mentions("decision", "Decision") ||
-		exit.Script.File.Mentions("exec >&2", "exec 1>&2") || slices.ContainsFunc(said.Args, func(w shell.Word) bool { return nameHas(w.Text, "usage") }) {
+	if said == nil || !said.Is("echo", "printf") || len(said.Args) == 0 || !toAgent(said, 2) || answerOf(said) != "" ||
+		slices.ContainsFunc(head(exit.Script.Calls("exec")), toStderr) {
 		return false
 	}
-	for s, left := said, steps; s != nil && left > 0; s, left = s.Prev, left-1 {
-		if toStderr(s) {
+	if text := said.Args[len(said.Args)-1]; text.Text == "" || nameHas(text.Text, "usage") || text.Sole().Var != "" && exit.Script.File.Mentions("decision", "Decision") {
+		return false
+	}
+	for s, left := said, nextSteps; s != nil && left > 0; s, left = s.Prev, left-1 {
+		if runs(s, 1, toStderr) {
 			return false
 		}
 	}

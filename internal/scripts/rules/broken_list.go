@@ -45,6 +45,12 @@ echo "$run" >>runs.jsonl`,
 			`printf %s "$claimed" | tr , '\n' | while read -r file || [ -n "$file" ]; do release "$file"; done`,
 			`printf %s "$claimed" | tr , '\n' | sort | while read -r file; do release "$file"; done`,
 			`while read -r hash; do pick "$hash"; done < <(git log --format=%h)`,
+			`mv run.log "run.$now.old"
+find . -name '*.old' | xargs ls -t | tail -n +6`,
+			`for file in a b; do claimed+="$file,"; done
+printf %s "$claimed" | tr , '\n' | while read -r file; do release "$file"; done`,
+			`run=$(jq -n '{a: 1}')
+echo $run >>runs.jsonl`,
 		},
 		script: checkBrokenList,
 	}
@@ -69,12 +75,13 @@ func checkBrokenList(p *Pass, s *shell.Script) {
 	}
 }
 
-// listsEverything knows `find | xargs ls | ...` with no earlier look at whether there is something to find.
+// listsEverything knows `find | xargs ls | ...` where the script has neither looked for something to find nor just made it.
 func listsEverything(find *shell.Stmt) bool {
 	rest := downstream(find)
 	return len(rest) > 1 && rest[0].Name == "xargs" && rest[0].Has("ls") && !rest[0].Flag("Id") && find.Has("-name", "-iname") &&
 		!containsAny(strings.SplitN(rest[0].Source(rest[0].Cmd), " ls", 2)[0], "-r", "0r") &&
-		!earlier(find, 2*nextSteps, func(s *shell.Stmt) bool { return s.Name == "find" && s.Has(find.Args[0].Text) })
+		!earlier(find, 2*nextSteps, func(s *shell.Stmt) bool { return s.Name == "find" && s.Has(find.Args[0].Text) }) &&
+		!earlier(find, nextSteps, func(s *shell.Stmt) bool { return s.Is("mv", "cp", "touch", "compgen") })
 }
 
 // dropsLastItem reports whether a read is all the condition of a loop whose list has no newline at its end.
@@ -92,12 +99,17 @@ func dropsLastItem(read *shell.Stmt) bool {
 		}
 	}
 	stages = slices.DeleteFunc(slices.Clone(firstFew(stages)), (*shell.Stmt).IsPipe)
-	if len(stages) == 0 || slices.ContainsFunc(stages[1:], func(s *shell.Stmt) bool { return s.Name != "tr" }) {
+	if len(stages) == 0 || slices.ContainsFunc(stages[1:], func(s *shell.Stmt) bool { return s.Name != "tr" || !s.Has(`\n`) || s.Flag("d") }) {
 		return false
 	}
 	source := stages[0]
-	return len(stages) > 1 && source.Name == "printf" && len(source.Args) == 2 && source.Args[0].Text == "%s" ||
-		gitRuns(source, "log") && argHolds(source, "--pretty=format:") && !argHolds(source, "%n", "%B", "%b", "--name", "stat")
+	return len(stages) > 1 && source.Name == "printf" && len(source.Args) == 2 && source.Args[0].Text == "%s" && givenWhole(source, source.Args[1]) ||
+		gitRuns(source, "log") && argHolds(source, "--pretty=format:") && !argHolds(source, "%n", `\n`, "%B", "%b", "--name", "stat")
+}
+
+// givenWhole reports whether a word is a variable that the script has not built up, item by item, each with its separator.
+func givenWhole(at *shell.Stmt, w shell.Word) bool {
+	return w.Sole().Var != "" && !slices.ContainsFunc(at.Reaching(w.Sole().Var), func(a *shell.Assign) bool { return a.Append || a.Stmt.Loop() != nil })
 }
 
 // checkJSONLines finds an object that jq spreads over lines, and that is appended to a file of one record a line.
@@ -107,8 +119,10 @@ func checkJSONLines(p *Pass, st *shell.Stmt) {
 		return
 	}
 	file, writer := shell.NewWord(st.Redirs[at].Word), st
-	if from := st.Reaching(st.Args[len(st.Args)-1].Sole().Var); st.Name != "jq" && len(from) == 1 && from[0].Value.Sole().Subst != nil {
-		writer = st.Script.Stmts[from[0].Stmt.Last]
+	if value := st.Args[len(st.Args)-1].Sole(); st.Name != "jq" && value.Var != "" && value.Quoted && value.Param.Repl == nil {
+		if from := st.Reaching(value.Var); len(from) == 1 && from[0].Value.Sole().Subst != nil {
+			writer = st.Script.Stmts[from[0].Stmt.Last]
+		}
 	}
 	if writer.Name != "jq" || writer.Flag("c") || writer.Has("--compact-output", "--indent") || !strings.HasSuffix(st.Resolve(file), ".jsonl") {
 		return

@@ -3,6 +3,7 @@ package rules
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -52,6 +53,14 @@ for secret in "${secrets[@]}"; do grep -qE "$secret" "$file" && exit 1; done`,
 			`sed -n '/^## Open/,/^##/p' tasks.md`,
 			`repo=$(sed -E 's#.*/([^/.]+)(\.git)?$#\1#' url)`,
 			`[[ $url =~ github.com/(.+)(\.git)?$ ]] && repo=${BASH_REMATCH[1]%.git}`,
+			`awk '/^## Open/,/^## / && !/^## Open/' tasks.md`,
+			`sed -E 's#.*/([^./]+)(\.git)?$#\1#' url`,
+			`owner=$(sed -E 's#.*:([^/]+)/([^/]+)(\.git)?$#\1#' url)`,
+			`grep "--color" kill log`,
+			`rule='---'
+line="^$rule"
+grep -n "$line" notes.md`,
+			`sed 's/[\d128-\d255]//g' log`,
 		},
 		script: checkBrokenPattern,
 	}
@@ -79,22 +88,32 @@ func checkBrokenPattern(p *Pass, s *shell.Script) {
 				Fix = "Use a flag, as in `/^## Open/ { on = 1; next } /^##/ { on = 0 } on`."
 		}
 	}
-	if !s.File.Mentions(`(\.git)?`) || s.File.Mentions("%.git", `.git$/`, `.git$|`, `.git$#`, `%\.git`) {
+	if !s.File.Mentions(`(\.git)?`) || s.File.Mentions("%.git", `%\.git`, `.git$/`, `.git$|`, `.git$#`, `.git//`, " .git)") {
 		return
 	}
 	for _, st := range s.Calls("sed", "[[") {
-		if text := st.Source(st.Cmd); containsAny(strings.NewReplacer("+?", "+", "*", "+").Replace(text), `/]+)(\.git)?`, `.+)(\.git)?`) {
+		if keepsSuffix(st) {
 			p.report(siteOf(st), "the group before `(\\.git)?` takes the .git too, so the repository's name keeps it").
 				Fix = "Take the suffix off first, with `${url%.git}`."
 		}
 	}
 }
 
+// keepsSuffix reports whether a greedy group stands before an optional .git, and its text is used.
+func keepsSuffix(st *shell.Stmt) bool {
+	before, after, found := strings.Cut(st.Source(st.Cmd), `)(\.git)?`)
+	if repeated := strings.TrimRight(before, "+*?"); !found || repeated == before || !strings.HasSuffix(repeated, "[^/]") && !strings.HasSuffix(repeated, ".") {
+		return false
+	}
+	group := strconv.Itoa(strings.Count(before, "("))
+	return strings.Contains(after, `\`+group) || st.Name == "[[" && st.Script.File.Mentions("BASH_REMATCH["+group)
+}
+
 // checkDash finds a pattern that grep takes for an option.
 func checkDash(p *Pass, grep *shell.Stmt) {
 	for _, w := range grep.Args {
 		switch {
-		case dashedPattern(w), w.Sole().Var != "" && holdsDashes(grep, w.Sole()):
+		case dashedPattern(w) && (len(grep.Operands()) < 2 || strings.HasPrefix(w.Text, "---")), w.Sole().Var != "" && holdsDashes(grep, w.Sole()):
 			p.report(siteOf(grep), "grep takes a pattern that starts with a dash for an option, and fails without searching")
 			return
 		case !strings.HasPrefix(w.Text, "-"), oneOf(w.Text, "--", "--regexp"), w.Text != "-" && w.Text[1] != '-' && strings.ContainsAny(w.Text, "ef"):
@@ -118,16 +137,22 @@ func holdsDashes(at *shell.Stmt, part shell.Part) bool {
 		return false
 	}
 	from := tracePart(at, part)
-	return len(from.commands) == 0 && slices.ContainsFunc(from.uses, func(u use) bool {
-		return slices.ContainsFunc(u.at.Reaching(u.name), func(a *shell.Assign) bool { return dashes(a.Value) || slices.ContainsFunc(head(a.List), dashes) })
-	})
+	var values []shell.Word
+	for _, u := range from.uses {
+		for _, a := range u.at.Reaching(u.name) {
+			values = append(append(values, a.Value), head(a.List)...)
+		}
+	}
+	built := func(w shell.Word) bool { return !w.Literal() && w.Sole().Var == "" }
+	return len(from.commands) == 0 && slices.ContainsFunc(values, dashes) && !slices.ContainsFunc(values, built)
 }
 
 // checkDialect finds Perl's syntax in a POSIX pattern.
 func checkDialect(p *Pass, st *shell.Stmt, pattern string) {
+	extended := st.Name == "egrep" || st.Flag("E")
 	for i, end := 0, 0; i+1 < len(pattern); i++ {
 		switch escape := pattern[i : i+2]; {
-		case escape[0] == '\\' && i < end && strings.Contains("sSdw", escape[1:]):
+		case escape[0] == '\\' && i < end && strings.Contains("sSdw", escape[1:]) && !decimalCode(pattern[i:]):
 			p.report(siteOf(st), "between brackets, %s stands for a backslash or the letter %s", escape, escape[1:]).
 				Fix = "Write a POSIX class, such as `[[:space:]]` or `[[:digit:]]`."
 			return
@@ -136,7 +161,7 @@ func checkDialect(p *Pass, st *shell.Stmt, pattern string) {
 		case i < end:
 		case escape[0] == '[':
 			end = i + len(bracketed().FindString(pattern[i:]))
-		case escape == "(?" && (st.Name == "egrep" || st.Flag("E")) && i+2 < len(pattern) && strings.Contains("!=<", pattern[i+2:i+3]):
+		case escape == "(?" && extended && i+2 < len(pattern) && strings.Contains("!=<", pattern[i+2:i+3]):
 			p.report(siteOf(st), "%s has no look-ahead or look-behind, so this does not match as in Perl", st.Name).
 				Fix = "Match broadly, and take out the exceptions with `grep -v`."
 			return
@@ -144,11 +169,16 @@ func checkDialect(p *Pass, st *shell.Stmt, pattern string) {
 	}
 }
 
+// decimalCode knows the \d128 of GNU's sed.
+func decimalCode(text string) bool {
+	return len(text) > 2 && text[1] == 'd' && '0' <= text[2] && text[2] <= '9'
+}
+
 var (
 	bracketed = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[\^?\]?(\[:\w+:\]|[^\]]){0,200}\]`) })
-	// awkRange captures the literal start of the line that opens a range, and the pattern that ends it.
+	// awkRange captures the literal start of the line that opens a range, the pattern that ends it, and any && after that.
 	awkRange = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:^|[\s;}])/(?:\^|(#))([-\w\pL #:]*)(?:[$.\[\\(][^/|]*)?/ *, */([^/]{1,80})/`)
+		return regexp.MustCompile(`(?:^|[\s;}])/(?:\^|(#))([-\w\pL #:]*)(?:[$.\[\\(][^/|]*)?/ *, */([^/]{1,80})/( *&&)?`)
 	})
 )
 
@@ -158,7 +188,7 @@ func endsWhereItStarts(program shell.Word) bool {
 		return false
 	}
 	found := awkRange().FindStringSubmatch(program.Passed())
-	if found == nil || strings.Contains(found[3], "$()") {
+	if found == nil || strings.Contains(found[3], "$()") || found[4] != "" {
 		return false
 	}
 	end, err := regexp.CompilePOSIX(found[3])

@@ -47,7 +47,7 @@ func jqTokenSize(text string) int {
 	size := 1
 	if first := text[0]; first == '$' || first == '.' || shell.IsNameByte(first) {
 		number := '0' <= first && first <= '9'
-		for size < len(text) && (shell.IsNameByte(text[size]) || number && text[size] == '+' && text[size-1] == 'e') {
+		for size < len(text) && (shell.IsNameByte(text[size]) || number && text[size] == '+' && (text[size-1] == 'e' || text[size-1] == 'E')) {
 			size++
 		}
 	}

@@ -67,6 +67,8 @@ git add -A`,
 			`git branch --format='%(refname:short)' | grep -qFx "$branch" && drop "$branch"`,
 			`git worktree list | grep -qF "[$branch]" && reuse`,
 			`git branch --list "$branch" | grep -q "$branch" && reuse`,
+			`git branch | grep -q "$task_prefix" && list_them`,
+			`git branch | grep -qE 'task-[0-9]{3}' && list_them`,
 		},
 		script: checkMisreadGit,
 	}

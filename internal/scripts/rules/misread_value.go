@@ -68,6 +68,11 @@ free=$((most - used))`,
 			`force=
 [ "$1" = -f ] && force=true
 git worktree remove ${force:+--force} "$tree"`,
+			`force=false
+[ "$force" = true ] || force=
+git worktree remove ${force:+--force} "$tree"`,
+			`color=false
+show ${color:+--color=$color}`,
 		},
 		script: checkMisreadValue,
 	}
@@ -110,14 +115,22 @@ func checkMisreadValue(p *Pass, s *shell.Script) {
 	}
 }
 
-// checkFalseFlag finds ${force:+--force} with force=false.
+// checkFalseFlag finds ${force:+--force} where force is false and never empty.
 func checkFalseFlag(p *Pass, st *shell.Stmt) {
-	off := func(a *shell.Assign) bool { return a.Stmt.Resolve(a.Value) == "false" }
 	for _, w := range st.Args {
-		if part := w.Sole(); part.Var != "" && part.Param.Exp != nil && part.Param.Exp.Op == syntax.AlternateUnsetOrNull &&
-			slices.ContainsFunc(st.Reaching(part.Var), off) && !slices.ContainsFunc(conditions(st, nil), func(c *shell.Stmt) bool { return slices.Contains(c.Reads, part.Var) }) {
+		part := w.Sole()
+		if part.Var == "" || part.Param.Exp == nil || part.Param.Exp.Op != syntax.AlternateUnsetOrNull || !shell.NewWord(part.Param.Exp.Word).Literal() {
+			continue
+		}
+		var values []string
+		for _, a := range firstFew(st.Script.Assigns(part.Var)) {
+			values = append(values, a.Stmt.Resolve(a.Value))
+		}
+		looks := func(s *shell.Stmt) bool { return slices.Contains(s.Reads, part.Var) }
+		if slices.Contains(values, "false") && !slices.Contains(values, "") && !slices.ContainsFunc(conditions(st, nil), looks) &&
+			!st.Script.File.Mentions("unset "+part.Var) {
 			p.report(siteOf(st), "$%s is not empty when it is false, so the text after its :+ is always passed", part.Var).
-				Fix = "Leave the variable empty when it is off."
+				Fix = "Add the option to an array if the value is `true`, and pass the array."
 		}
 	}
 }

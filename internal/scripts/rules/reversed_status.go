@@ -42,21 +42,18 @@ git log -1 | grep -q wip && exit
 git log -n 1 | grep -q wip && exit
 git log --max-count=1 | grep -q wip && exit
 git log | grep wip >/dev/null && exit`,
+			`usage() { [ $# -eq 0 ] || die "$1"; exit 0; }
+echo "unknown option"
+usage "$1"`,
 		},
 		script: checkReversedStatus,
 	}
 }
 
 func checkReversedStatus(p *Pass, s *shell.Script) {
-	for _, exit := range s.Calls("exit") {
-		help := exit.Func
-		if !exit.Has("0") || !nameHas(help.Declares(), "usage", "help") || len(shell.Between(s.Calls("exit"), help.Index, help.Last)) > 1 {
-			continue
-		}
-		for _, call := range head(s.Calls(help.Declares())) {
-			if call.Prev != nil && complains(call.Prev) && quits(call) {
-				p.report(siteOf(call), "this complaint ends in %s, which exits 0, so the caller takes a wrong command line for success", call.Name)
-			}
+	for _, call := range s.Stmts {
+		if help := s.Funcs[call.Name]; help != nil && call.Prev != nil && nameHas(call.Name, "usage", "help") && complains(call.Prev) && quits(call) && onlySucceeds(help) {
+			p.report(siteOf(call), "this complaint ends in %s, which exits 0, so the caller takes a wrong command line for success", call.Name)
 		}
 	}
 	for _, log := range s.Calls("git") {
@@ -68,10 +65,18 @@ func checkReversedStatus(p *Pass, s *shell.Script) {
 	}
 }
 
+// onlySucceeds reports whether a function's only way out is its last command, an `exit 0`.
+func onlySucceeds(fn *shell.Stmt) bool {
+	last := fn.Script.Stmts[fn.Last]
+	return last.Has("0") && !slices.ContainsFunc(head(fn.Inside()), func(s *shell.Stmt) bool { return s != last && quits(s) })
+}
+
 func complains(s *shell.Stmt) bool {
 	return slices.ContainsFunc(s.Args, func(w shell.Word) bool {
 		return nameHas(w.Text, "unknown", "invalid", "required", "error", "missing", "unexpected")
 	})
 }
 
-func oneCommit(log *shell.Stmt) bool { return log.Has("-1", "1", "-n1", "--max-count=1") }
+func oneCommit(log *shell.Stmt) bool {
+	return log.Has("-1", "1", "-n1", "--max-count=1", "--no-walk") || argHolds(log, "^!")
+}
