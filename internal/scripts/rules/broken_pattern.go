@@ -160,7 +160,7 @@ func checkDialect(p *Pass, st *shell.Stmt, pattern string) {
 			i++
 		case i < end:
 		case escape[0] == '[':
-			end = i + len(bracketed().FindString(pattern[i:]))
+			end = i + len(bracketed().FindString(pattern[i:min(len(pattern), i+window/4)]))
 		case escape == "(?" && extended && i+2 < len(pattern) && strings.Contains("!=<", pattern[i+2:i+3]):
 			p.report(siteOf(st), "%s has no look-ahead or look-behind, so this does not match as in Perl", st.Name).
 				Fix = "Match broadly, and take out the exceptions with `grep -v`."
@@ -175,7 +175,7 @@ func decimalCode(text string) bool {
 }
 
 var (
-	bracketed = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[\^?\]?(\[:\w+:\]|[^\]]){0,200}\]`) })
+	bracketed = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[\^?\]?(\[:\w+:\]|[^\]])*\]`) })
 	// awkRange captures the literal start of the line that opens a range, the pattern that ends it, and any && after that.
 	awkRange = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?:^|[\s;}])/(?:\^|(#))([-\w\pL #:]*)(?:[$.\[\\(][^/|]*)?/ *, */([^/]{1,80})/( *&&)?`)
