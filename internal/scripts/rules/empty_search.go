@@ -60,6 +60,9 @@ func expectsZero(use *shell.Stmt) bool {
 
 // foundBefore reports whether the script has just made sure that there is something to find.
 func foundBefore(set, search *shell.Stmt) bool {
+	if search.Name == "cat" && trace(search, search.Args...).has(func(s *shell.Stmt) bool { return s.Name == "mktemp" && !s.Flag("d") }) {
+		return true
+	}
 	return earlier(set, lookBack/8, func(s *shell.Stmt) bool {
 		if search.Name == "cat" {
 			return s.IsTest() && slices.ContainsFunc(search.Reads, func(name string) bool { return slices.Contains(s.Reads, name) })

@@ -71,13 +71,15 @@ func between(made *shell.Stmt, removals []*shell.Stmt) (worst gap) {
 		last = removals[i]
 	}
 	handled := slices.ContainsFunc(removals, onFailure)
+	// What is removed only on the way to a failure is, on success, the caller's.
+	rollsBack := !slices.ContainsFunc(removals, func(r *shell.Stmt) bool { return !beforeFailing(r) })
 	for _, st := range head(made.Script.Stmts[made.Last+1 : max(made.Last+1, last.Index)]) {
 		g := gap{at: st}
 		switch {
 		case st.Func != made.Func || slices.Contains(removals, st) || !quits(st) && (handled || !acts(st)):
 		case removedBefore(st, removals) || guards(st, made) || !leadsTo(made, st):
 		case quits(st):
-			if subshell(st) == nil || subshell(st).Contains(made) {
+			if (subshell(st) == nil || subshell(st).Contains(made)) && (!rollsBack || !st.Has("0")) {
 				g.mishap = exitsEarly
 			}
 		case fatal(st) && (quick(st) || !canFail(st)):
@@ -161,6 +163,16 @@ func onFailure(removal *shell.Stmt) bool {
 	return inIf && removal.Name != "mv" && slices.ContainsFunc(conditions(removal, removal.Parent), func(c *shell.Stmt) bool {
 		return acts(c) && c.Name != "kill"
 	})
+}
+
+// beforeFailing reports whether a statement's list of commands goes on to give up.
+func beforeFailing(s *shell.Stmt) bool {
+	for s.Role == shell.Left || s.Role == shell.Right || s.Next == nil && s.Parent != nil && s.Parent.Parent != s.Func {
+		s = s.Parent
+	}
+	rest := following(s)
+	end := slices.IndexFunc(rest, quits)
+	return end >= 0 && len(rest[end].Args) > 0 && rest[end].Args[0].Literal() && !rest[end].Has("0")
 }
 
 func removedBefore(st *shell.Stmt, removals []*shell.Stmt) bool {

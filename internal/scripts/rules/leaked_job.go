@@ -148,6 +148,13 @@ pid=$!
 started+=("$pid")
 drive
 kill "$pid"`,
+			`start() {
+  serve >log &
+  pid=$!
+  if ours "$pid"; then echo "$pid" >serve.pid; return 0; fi
+  kill "$pid"
+  return 1
+}`,
 		},
 		script: checkLeakedJob,
 	}
@@ -232,7 +239,7 @@ func endsOf(made *shell.Stmt, name string) (found []*shell.Stmt) {
 
 // alwaysKills is false for a kill that only a failure or a deadline leads to: the job is then meant to go on, or to finish.
 func alwaysKills(st *shell.Stmt) bool {
-	return kills(st) && !slices.ContainsFunc(conditions(st, nil), func(c *shell.Stmt) bool {
+	return kills(st) && !beforeFailing(st) && !slices.ContainsFunc(conditions(st, nil), func(c *shell.Stmt) bool {
 		return c.Name != "" && !slices.ContainsFunc(c.Reads, func(name string) bool { return slices.Contains(st.Reads, name) })
 	})
 }

@@ -36,6 +36,11 @@ notes=$(scratch)`,
 			`n=0
 ls | while read -r name; do n=$((n + 1)); done
 echo "$n files"`,
+			`n=0
+count() {
+  ls | while read -r name; do n=$((n + 1)); done
+  echo "$n files"
+}`,
 		},
 		Mild: []string{
 			`tree_of() { [ -d "$1" ] || exit 1; echo "$1/tree"; }
@@ -77,6 +82,12 @@ tree=$(tree_of "$task")`,
 			`tree_of() { [ -d "$1" ] || exit 1; echo "$1/tree"; }
 tree=$(tree_of "$task")
 cd "${tree:?}"`,
+			`seen=0
+if can_watch; then
+  watch | while read -r _; do seen=$(count); done
+else
+  show_after "$seen"
+fi`,
 		},
 		script: checkLostInSubshell,
 	}
@@ -112,7 +123,7 @@ func checkPipedLoop(p *Pass, loop *shell.Stmt) {
 				continue
 			}
 			start, readers := pipe.Reaching(a.Name), shell.Between(loop.Script.Readers(a.Name), pipe.Last+1, last)
-			if len(start) == 0 || start[0].Stmt.Func != loop.Func || subshell(start[0].Stmt) != subshell(pipe) || len(readers) == 0 {
+			if len(start) == 0 || start[0].Stmt.Func != loop.Func && start[0].Stmt.Func != nil || subshell(start[0].Stmt) != subshell(pipe) || len(readers) == 0 {
 				continue
 			}
 			if from := readers[0].Reaching(a.Name); readers[0].Func == loop.Func && len(from) > 0 && loop.Contains(from[0].Stmt) && subshell(readers[0]) == subshell(pipe) {

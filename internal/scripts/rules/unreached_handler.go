@@ -167,6 +167,10 @@ running=$(pgrep worker | wc -l)
 			`if agent | tee log; then status=${PIPESTATUS[0]}; fi`,
 			`if ready; then run_agent; fi
 exit $?`,
+			`set -e
+errors=$(mktemp)
+said=$(cat "$errors" 2>/dev/null)
+[ -z "$said" ] || warn "$said"`,
 		},
 		script: checkUnreachedHandler,
 	}

@@ -174,6 +174,15 @@ save`,
 exec 9>"$lock"
 flock -n 9
 deploy`,
+			`acquire() {
+  if mkdir a.lock; then
+    sign || { rm -r a.lock; return 1; }
+    return 0
+  fi
+  if mkdir a.lock; then
+    sign || { rm -r a.lock; return 1; }
+  fi
+}`,
 		},
 		script: checkUnsafeLock,
 	}

@@ -187,7 +187,7 @@ func (b *builder) link(list []*syntax.Stmt, role Role) {
 	var prev *Stmt
 	for _, n := range list {
 		s := b.script.nodes[n]
-		if s.Role, s.Prev = role, prev; prev != nil {
+		if s.Role, s.Prev, s.first = role, prev, b.script.nodes[list[0]]; prev != nil {
 			prev.Next = s
 		}
 		prev = s

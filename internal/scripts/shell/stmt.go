@@ -42,6 +42,8 @@ type Stmt struct {
 	Sets []*Assign
 
 	piece *piece
+	// first is the first statement in its list of commands.
+	first *Stmt
 }
 
 // Tree returns the statement and all inside it, in source order.

@@ -151,6 +151,7 @@ func (s *Stmt) Reaching(name string) []*Assign {
 		switch {
 		case a.Stmt.Contains(s) && a.Origin != Iterated:
 			// x=$(f "$x") reads the earlier x.
+		case a.Stmt.Func == s.Func && a.Stmt.excludes(s):
 		case a.Stmt.Func == s.Func:
 			own = append(own, a)
 			if !a.Append && (a.Stmt.Parent == nil || a.Stmt.Role == Body && a.Stmt.precedes(s) || a.Stmt.Contains(s)) {
@@ -173,6 +174,25 @@ func (s *Stmt) Reaching(name string) []*Assign {
 
 func (a *Assign) local() bool {
 	return a.Stmt.Func != nil && a.Stmt.Is("local", "declare", "typeset")
+}
+
+// excludes reports whether s is on one branch of an if or a case and other on a later one, with no loop to come round again.
+func (s *Stmt) excludes(other *Stmt) bool {
+	for s.Parent != nil && !s.Parent.Contains(other) {
+		s = s.Parent
+	}
+	choice := s.Parent
+	if choice == nil || choice == other || s.Role != Body {
+		return false
+	}
+	switch choice.Cmd.(type) {
+	case *syntax.IfClause, *syntax.CaseClause:
+		for other.Parent != choice {
+			other = other.Parent
+		}
+		return other.first != s.first && other.Role != Subst && choice.Loop() == nil && !s.Script.File.Mentions(";&")
+	}
+	return false
 }
 
 // precedes reports whether s has always run by the time that other does.
