@@ -41,6 +41,10 @@ type audited struct {
 	// names lists the scripts that it mentions, and retired is set for a skill that says it is deprecated.
 	names   []string
 	retired bool
+	// dispatches is set if it may call any function, by a name from outside.
+	dispatches bool
+	// checked is false if it does not parse.
+	checked bool
 	result  rules.Result
 	errs    []error
 }
@@ -73,7 +77,7 @@ func Audit(ctx context.Context, opts Options) (*report.Report, error) {
 		return nil, err
 	}
 	files = slices.DeleteFunc(files, func(f *audited) bool { return f == nil })
-	r := assemble(run, files, known, found.vendored)
+	r := assemble(run, files, known, found.vendored, len(opts.Paths) == 0)
 	for _, err := range found.errs {
 		r.Errors = append(r.Errors, report.Error{Kind: Kind, Message: err.Error()})
 	}
@@ -98,10 +102,10 @@ func check(run *rules.Run, number int, c candidate) (file *audited) {
 		return file
 	}
 	parsed, errs := shell.Parse(c.name, data)
-	file.errs = errs
+	file.errs, file.lines = errs, parsed.Lines
 	file.names, file.retired = scriptsNamed(parsed.Lines), parsed.Skill && deprecated(parsed.Lines)
 	if len(errs) == 0 || len(parsed.Scripts) > 0 && len(parsed.Scripts[0].Stmts) > 0 {
-		file.lines, file.ignores = parsed.Lines, readIgnores(parsed)
+		file.checked, file.ignores, file.dispatches = true, readIgnores(parsed), dispatches(parsed)
 		file.result = run.Check(number, parsed)
 	}
 	return file
@@ -114,7 +118,7 @@ func unreadable(name string, err error) error {
 	return fmt.Errorf("%s: cannot be read: %w", name, err)
 }
 
-func assemble(run *rules.Run, files []*audited, known baseline, vendored int) *report.Report {
+func assemble(run *rules.Run, files []*audited, known baseline, vendored int, whole bool) *report.Report {
 	r := &report.Report{Kinds: []string{Kind}, About: map[string]report.About{Kind: {Method: method}}}
 	retire(files)
 	w := newWriter(run.Rules, files)
@@ -126,13 +130,16 @@ func assemble(run *rules.Run, files []*audited, known baseline, vendored int) *r
 		for _, err := range f.errs {
 			r.Errors = append(r.Errors, report.Error{Kind: Kind, Message: err.Error()})
 		}
-		if f.lines != nil {
+		if f.checked {
 			read, lines = read+1, lines+len(f.lines)
 		}
 	}
 	slices.SortStableFunc(all.Faults, func(a, b rules.Fault) int {
 		return cmp.Or(strings.Compare(a.Sites[0].Path, b.Sites[0].Path), a.Sites[0].Line-b.Sites[0].Line, strings.Compare(a.Key, b.Key))
 	})
+	if whole && !slices.ContainsFunc(files, func(f *audited) bool { return f.lines == nil }) {
+		lowerUncalled(all.Faults, w.files)
+	}
 	t := w.findings(all.Faults, known)
 	r.Findings = t.fold(run.Rules, inUse(files))
 

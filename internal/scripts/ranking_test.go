@@ -28,9 +28,9 @@ func wantRows(t *testing.T, r *report.Report, want ...string) {
 
 func TestStanding(t *testing.T) {
 	for want, names := range map[standing]string{
-		own: "run.sh bin/archive-logs.sh latest/contest.sh skills/test-runner/SKILL.md vendors.sh lib/smoke.sh",
+		own: "run.sh bin/archive-logs.sh latest/contest.sh skills/test-runner/SKILL.md vendors.sh lib/smoke.sh db-backup.sh db-backup-20.sh",
 		aside: "tests/a.sh a/__tests__/b.sh smoke-test/a.sh Examples/a.sh .archive/a.sh test-a.sh a_test.sh a.test.bash " +
-			"scripts/smoke/a.sh fixtures/a.sh lint-fixtures/a.sh",
+			"scripts/smoke/a.sh fixtures/a.sh lint-fixtures/a.sh start-backup-2026-04-06.sh start.old.20260406.sh",
 		vendored: "vendor/a.sh a/node_modules/b/c.sh tests/third_party/a.sh .venv/bin/a.sh",
 	} {
 		for name := range strings.FieldsSeq(names) {
@@ -84,6 +84,27 @@ func TestScriptsInUseLead(t *testing.T) {
 	wantRows(t, audit(t, Options{Dir: dir}), "high b.sh 1", "high a.sh 1", "medium b.sh 2")
 }
 
+func TestAFunctionThatNothingCallsRanksLow(t *testing.T) {
+	const idle = "-- lib.sh --\n# job_age tells an age.\njob_age() { send \"${1:-{}}\"; }\n"
+	for more, want := range map[string]string{
+		"-- b.sh --\n" + strings.Repeat("#", 5<<20): "medium",
+		"-- b.sh --\nif job_age\n":                  "medium",
+		"":                                          "low",
+		"-- b.sh --\nfunction job_age { :; }\njob_ages\n": "low",
+		"-- b.sh --\ntrap job_age EXIT\n":                 "medium",
+		"-- tests/b.sh --\njob_age a\n":                   "medium",
+		"-- b.sh --\n\"job_$verb\"\n":                     "medium",
+		"-- b.sh --\n\"${noun}_age\"\n":                   "medium",
+		"\"$@\"\n":                                        "medium",
+		"eval \"$code\"\n":                                "medium",
+	} {
+		dir := tree(t, idle+more)
+		wantRows(t, audit(t, Options{Dir: dir}), want+" lib.sh 1")
+		wantRows(t, audit(t, Options{Dir: dir, Paths: []string{"lib.sh"}}), "medium lib.sh 1")
+	}
+	wantRows(t, audit(t, Options{Dir: tree(t, "-- lib.sh --\nstop() { pkill node; }\n")}), "high lib.sh 1")
+}
+
 func TestAHabitIsShownOnce(t *testing.T) {
 	dir := tree(t, "-- a.sh --\n"+killsByName+"pkill python\n"+masked+"-- b.sh --\n"+killsByName+masked)
 	r := audit(t, Options{Dir: dir})
@@ -122,9 +143,10 @@ func TestASkillsWorkspaceRanksBelowAScratchWorktree(t *testing.T) {
 }
 
 func TestLikelierFormsComeFirst(t *testing.T) {
-	const seldom, sometimes, often = "pkill ledgerd\n", "pkill -f ledger.py\n", "set -e\nsettle() { [ -z \"$u\" ] && u=1; }\nsettle\ndeploy\n"
-	dir := tree(t, "-- a.sh --\n"+seldom+"-- b.sh --\n"+seldom+"-- c.sh --\n"+sometimes+"-- d.sh --\n"+sometimes+"-- e.sh --\n"+often+"-- f.sh --\n"+often)
-	wantRows(t, audit(t, Options{Dir: dir}), "low e.sh 2", "low c.sh 2", "low a.sh 2")
+	const seldom, sometimes, mostly = "pkill ledgerd\n", "pkill -f ledger.py\n", "set -e\nsettle() { [ -z \"$u\" ] && u=1; }\nsettle\ndeploy\n"
+	dir := tree(t, "-- a.sh --\n"+seldom+"-- b.sh --\n"+seldom+"-- c.sh --\n"+sometimes+"-- d.sh --\n"+sometimes+"-- e.sh --\n"+mostly+"-- f.sh --\n"+mostly)
+	write(t, dir, "g.sh", "git worktree list | awk '{print $1}'\n")
+	wantRows(t, audit(t, Options{Dir: dir}), "low e.sh 2", "low g.sh 1", "low c.sh 2", "low a.sh 2")
 }
 
 func TestBaselineKnowsEachPlaceOfAHabit(t *testing.T) {

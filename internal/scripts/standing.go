@@ -35,8 +35,15 @@ func standingOf(name string) standing {
 		}
 	}
 	words := strings.FieldsFunc(strings.TrimSuffix(file, path.Ext(file)), func(r rune) bool { return strings.ContainsRune("-_.", r) })
-	if slices.ContainsFunc(words, func(w string) bool { return w == "test" || w == "tests" || w == "example" || w == "demo" }) {
-		return aside
+	for i, w := range words {
+		if w == "test" || w == "tests" || w == "example" || w == "demo" || i > 1 && datedCopy(words[i-1], w) {
+			return aside
+		}
 	}
 	return found
+}
+
+// datedCopy knows the end of a name such as start-backup-2026-04-06.sh. Without the date it may be a script that makes backups.
+func datedCopy(word, next string) bool {
+	return (word == "backup" || word == "bak" || word == "old") && len(next) >= len("2026") && strings.HasPrefix(next, "20")
 }

@@ -215,7 +215,7 @@ func checkAccidentalExit(p *Pass, s *shell.Script) {
 			call := callers(fn)[call]
 			logs := prints(call) || nameHas(call.Name, "verbose", "trace", "vlog", "dbg")
 			say(ends[idle], fateOf(call), "%s fails when this last test is false, so set -e ends the script at a call such as that of line %d", fn.Declares(), call.Line).
-				lowIf(!logs, Often).mildIf(!logs && asksPresence(ends[idle])).
+				lowIf(!logs, Mostly).mildIf(!logs && asksPresence(ends[idle])).
 				Fix = "Write it as an `if`, or end the function with `return 0`."
 		}
 	}

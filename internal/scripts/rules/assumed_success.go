@@ -133,7 +133,7 @@ func checkAssumedSuccess(p *Pass, s *shell.Script) {
 				p.report(siteOf(st), "if git %s fails, line %d still removes the work by force", sub, rm.Line).lowIf(mayBeHeeded(st), Sometimes)
 			} else if next := whole(st).Next; next != nil && excused(st) && !st.Has("prune") && saysDone(next) {
 				p.report(siteOf(st), "if git %s fails, line %d still says that it worked", sub, next.Line).
-					low(Often).Fix = "Print the message only if the command worked, and its error otherwise."
+					low(Mostly).Fix = "Print the message only if the command worked, and its error otherwise."
 			}
 		}
 	}

@@ -23,7 +23,7 @@ func checkSearch(p *Pass, set *shell.Stmt) {
 	}
 	forProcess := slices.ContainsFunc(inside, func(s *shell.Stmt) bool { return s.Is("pgrep", "pidof", "lsof", "ps") && !s.Flag("p") })
 	p.report(siteOf(set), "if %s finds nothing, set -e ends the script before line %d can deal with that", search.Name, use.Line).
-		lowIf(!forProcess, Often).lowIf(fateOf(search) != doomed, Sometimes).mildIf(looksUpField(search) || testedBefore(search.Pipeline())).
+		lowIf(!forProcess, Mostly).lowIf(fateOf(search) != doomed, Sometimes).mildIf(looksUpField(search) || testedBefore(search.Pipeline())).
 		noiseIf(use.IsTest() && onlyComplains(use)).Fix = "End the search with `|| true`."
 }
 

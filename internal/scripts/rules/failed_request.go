@@ -32,7 +32,7 @@ func checkFailedRequest(p *Pass, or *shell.Stmt) {
 	case request.Name == "gh" && request.Has("api") && !request.Has("--silent") && !mergesErrors(request) && !checksShape(whole(test)) &&
 		(text == "" && expectsEmpty(test, a.Name) || text != "" && comparesWith(test, text)):
 		p.report(siteOf(or), "gh api prints the server's error as its output, so after a refusal line %d takes that for an answer", test.Line).
-			low(Often).Fix = "Give the default outside the substitution: `value=$(gh api ...) || value=default`."
+			low(Mostly).Fix = "Give the default outside the substitution: `value=$(gh api ...) || value=default`."
 	}
 }
 

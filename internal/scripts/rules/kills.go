@@ -58,7 +58,7 @@ func checkKill(p *Pass, at Site, st *shell.Stmt) {
 		switch {
 		case picker.Name == "fuser", picker.Name == "lsof" && picker.Flag("i"):
 			p.report(at, "kills whatever uses the port or file, whoever started it").
-				low(Often).mildIf(freesGivenPort(st)).Fix = killByID
+				low(Mostly).mildIf(freesGivenPort(st)).Fix = killByID
 		case picker.Name == "ps" && listsAll(picker):
 			p.report(at, "kills what it picks from the list of all processes, whoever started it").
 				lowIf(!filtersGenerically(picker), Sometimes).mildIf(meantForAll(st)).Fix = killByID

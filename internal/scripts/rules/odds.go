@@ -10,6 +10,7 @@ const (
 	Seldom    Odds = iota
 	Sometimes      // a quarter of the time or more
 	Often          // half of the time or more
+	Mostly         // two times in three or more, of at least six
 	Usually
 )
 

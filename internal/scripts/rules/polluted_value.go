@@ -164,7 +164,7 @@ func checkDoubled(p *Pass, or *shell.Stmt) {
 	}
 	if harm := harmOf(or); harm != cleaned {
 		p.report(siteOf(or), "when there is none, %s prints 0 and the fallback runs too, so the value is 0 twice", counter.Name).
-			lowIf(harm == misjudged, Often).lowIf(allLines, Sometimes).noiseIf(harm == shown)
+			lowIf(harm == misjudged, Mostly).lowIf(allLines, Sometimes).noiseIf(harm == shown)
 	}
 }
 

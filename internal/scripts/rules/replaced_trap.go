@@ -10,7 +10,7 @@ import (
 
 func replacedTrap() *Rule {
 	return &Rule{
-		Name: "replaced-trap", Area: robustness, Severity: report.Low, Odds: Often, Effort: report.Trivial,
+		Name: "replaced-trap", Area: robustness, Severity: report.Low, Odds: Mostly, Effort: report.Trivial,
 		Finds: "a trap on EXIT that a later one replaces, or that `exec` skips, so that its clean-up is dropped",
 		Notes: "A trap in a function counts where the function is called. A subshell has traps of its own. It is fine if the new trap " +
 			"does all that the old one did, if that has been done in between, or if the script saves traps with `trap -p`. " +

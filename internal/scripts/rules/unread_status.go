@@ -36,7 +36,7 @@ func checkStatus(p *Pass, reader *shell.Stmt) {
 	fault := p.report(siteOf(ends[at]), "if this fails, set -e ends the script before line %d can read $?", reader.Line).
 		lowIf(fateOf(ends[at]) != doomed, Sometimes)
 	if !skipsCleanup && (test == nil || onlyComplains(test)) {
-		fault.low(Often).noiseIf(!says(reader, test))
+		fault.low(Mostly).noiseIf(!says(reader, test))
 	}
 }
 

@@ -243,7 +243,7 @@ func checkUnlinked(p *Pass, l *lock) {
 		}
 		loser := slices.ContainsFunc(conditions(rm, nil), func(c *shell.Stmt) bool { return c.Name == "flock" })
 		p.report(siteOf(rm), "unlinks %s, so one run can hold the old file while another locks a new one", brief(l.written)).
-			low(Often).noiseIf(!waits && !loser).Fix = "Leave the file in place. The lock ends with its holder, and the file alone means nothing."
+			low(Mostly).noiseIf(!waits && !loser).Fix = "Leave the file in place. The lock ends with its holder, and the file alone means nothing."
 	}
 }
 
