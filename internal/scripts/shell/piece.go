@@ -107,8 +107,11 @@ func quoteEntries(line string) string {
 
 var defaultedLength = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\$\{#\w+(\[[@*]\])?):-\d*\}`) })
 
-// repair respells what bash accepts and the parser takes for bad arithmetic: a
-// comment after "let", a subshell right after "$(", an array key without quotes or with "+=", and a default for a length.
+// zshFlags matches an expansion that only zsh can make, such as ${(%):-%x}. Bash minds it only if it comes to it.
+var zshFlags = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{\([^()]+\)[^{}]*\}`) })
+
+// repair respells what bash accepts and the parser does not: a comment after "let", a subshell right after "$(",
+// an array key without quotes or with "+=", a default for a length, and zsh's flags.
 func (p *piece) repair(number int) bool {
 	lines := strings.Split(p.text, "\n")
 	if number < 1 || number > len(lines) {
@@ -118,6 +121,7 @@ func (p *piece) repair(number int) bool {
 	quoted := quoteEntries(old)
 	line := bareKey().ReplaceAllString(quoted, `$1["$2"]`)
 	line = defaultedLength().ReplaceAllString(line, "$1}")
+	line = zshFlags().ReplaceAllLiteralString(line, "${ZSH_EXPANSION}")
 	if code := strings.TrimLeft(old, " \t"); strings.HasPrefix(code, "let ") && strings.Contains(code, "#") {
 		line = `\` + code
 	} else if line == old {

@@ -43,6 +43,7 @@ func TestCommandsAndTheirLines(t *testing.T) {
 		{"skill.MD", "```sh \rcat <<EOF \rx\rEOF \rb\r```\r", "2:cat 5:b"},
 		{"a.sh", "a $((${#b[@]:-0}))\nc", "1:a 2:c"},
 		{"a.zsh", "c ${(f)y}", "1:c"},
+		{"a.sh", "a \"${BASH_SOURCE[0]:-${(%):-%x}}\"\nb ${(s:,:)y}", "1:a 2:b"},
 		{"SKILL.md", "x\n```bash\na <n> <pr number>/<a|b>\n```\n```\nb\n```\n~~~sh title\nc <in >out\n~~~", "3:a 9:c"},
 		{"SKILL.md", "```sh\na '<the project's build & test>'\nb <in && c >out\n```", "2:a 3:b 3:c"},
 		{"SKILL.md", "- ```sh\n  cat <<EOF\n  x\n  EOF\n  ```\n> ```sh\n> b\n> ```", "2:cat 7:b"},
