@@ -14,7 +14,7 @@ func leakedResource() *Rule {
 		Finds: "a `mktemp`, a pinned ref or a worktree with no clean-up on failure",
 		Notes: "A trap that names it is clean-up, and so is a removal on the failing branch. What the script hands on is no leak: a " +
 			"path that it prints, records, exports or gives to a background job, a worktree that it never removes, and a ref that it " +
-			"neither fetches nor deletes.",
+			"neither fetches nor deletes. No trap is advised for a path that may hold the only copy of something: commits, a backup, or what was moved there.",
 		Lesser: "it is a worktree or a temporary path, or is left only by a signal or by a quick command that fails",
 		Impact: "Each run that fails or is interrupted leaves one behind, and nothing ever collects them.",
 		Fix:    "Remove it in the script's EXIT trap. Add to the trap if there is one, since a second replaces the first.",

@@ -26,8 +26,8 @@ func checkTempPath(p *Pass, a *shell.Assign, isDir bool) {
 	}
 	if len(removals) > 0 {
 		if g := exposure(made, removals); g.mishap > none && !announced(g.at, a.Name) {
-			p.report(siteOf(made), "the temporary path in $%s is left behind %s", a.Name, g).
-				low(Seldom).noiseIf(!isDir || !slices.ContainsFunc(uses, fills)).Fix = trapFix(p.rule.Fix, made, removals)
+			advise(p.report(siteOf(made), "the temporary path in $%s is left behind %s", a.Name, g).
+				low(Seldom).noiseIf(!isDir || !slices.ContainsFunc(uses, fills)), a, removals)
 		}
 		return
 	}
@@ -37,7 +37,52 @@ func checkTempPath(p *Pass, a *shell.Assign, isDir bool) {
 		slices.ContainsFunc(head(script.Readers(a.Name)), func(use *shell.Stmt) bool { return use.Func != made.Func && removes(use, a.Name) }) {
 		return
 	}
-	p.report(siteOf(made), "the temporary path in $%s is never removed", a.Name).low(Seldom).noiseIf(!isDir).Fix = trapFix(p.rule.Fix, made, nil)
+	advise(p.report(siteOf(made), "the temporary path in $%s is never removed", a.Name).low(Seldom).noiseIf(!isDir), a, nil)
+}
+
+// advise suggests a trap, unless that would destroy what a failed run should leave.
+func advise(f *Fault, a *shell.Assign, removals []*shell.Stmt) {
+	f.Fix = trapFix(f.Rule.Fix, a.Stmt, removals)
+	if holdsOnlyCopy(a) {
+		f.noiseIf(true).Fix = "It can hold the only copy of some work, so remove it only on success. Print its path if the script stops early."
+	}
+}
+
+// holdsOnlyCopy reports whether commits are made in a path, something is moved into it, or it is a backup.
+func holdsOnlyCopy(a *shell.Assign) bool {
+	within := func(s *shell.Stmt, w shell.Word) bool {
+		return strings.HasPrefix(w.Text, "${"+a.Name+"}") ||
+			slices.ContainsFunc(s.Reads, func(name string) bool {
+				return strings.HasPrefix(w.Text, "${"+name+"}") &&
+					slices.ContainsFunc(s.Reaching(name), func(b *shell.Assign) bool { return strings.HasPrefix(b.Value.Text, "${"+a.Name+"}") })
+			})
+	}
+	_, last := scopeOf(a.Stmt)
+	entered := false
+	var saved []string
+	for _, s := range head(a.Stmt.Script.Stmts[a.Stmt.Last+1 : max(a.Stmt.Last, last)+1]) {
+		if !s.Is("cd", "pushd", "git", "mv", "cp", "rsync") {
+			continue
+		}
+		named := slices.ContainsFunc(s.Args, func(w shell.Word) bool { return within(s, w) })
+		switch paths := s.Operands(); {
+		case s.Is("cd", "pushd"):
+			entered = entered || named
+		case s.Name == "git":
+			if gitRuns(s, "commit") && (named && s.Has("-C") || entered) {
+				return true
+			}
+		case len(paths) < 2 || !named:
+		case within(s, paths[len(paths)-1]) && !within(s, paths[0]):
+			if s.Name == "mv" || nameHas(a.Name, "backup", "bak") {
+				return true
+			}
+			saved = append(saved, paths[0].Text)
+		case slices.Contains(saved, paths[len(paths)-1].Text):
+			return true
+		}
+	}
+	return false
 }
 
 // fills reports whether a command is one that puts a lot into a directory.
