@@ -43,6 +43,8 @@ type audited struct {
 	retired bool
 	// dispatches is set if it may call any function, by a name from outside.
 	dispatches bool
+	// standsAlone is set if it is only ever run, so that nobody calls its functions by hand.
+	standsAlone bool
 	// checked is false if it does not parse.
 	checked bool
 	result  rules.Result
@@ -105,7 +107,8 @@ func check(run *rules.Run, number int, c candidate) (file *audited) {
 	file.errs, file.lines = errs, parsed.Lines
 	file.names, file.retired = scriptsNamed(parsed.Lines), parsed.Skill && deprecated(parsed.Lines)
 	if len(errs) == 0 || len(parsed.Scripts) > 0 && len(parsed.Scripts[0].Stmts) > 0 {
-		file.checked, file.ignores, file.dispatches = true, readIgnores(parsed), dispatches(parsed)
+		file.checked, file.ignores = true, readIgnores(parsed)
+		file.dispatches, file.standsAlone = dispatches(parsed), standsAlone(parsed)
 		file.result = run.Check(number, parsed)
 	}
 	return file

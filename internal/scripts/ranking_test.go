@@ -91,6 +91,8 @@ func TestAFunctionThatNothingCallsRanksLow(t *testing.T) {
 		"-- b.sh --\nif job_age\n":                  "medium",
 		"":                                          "low",
 		"-- b.sh --\nfunction job_age { :; }\njob_ages\n": "low",
+		"-- b.sh --\ncat \"job_${id}.log\"\n":             "low",
+		"-- b.sh --\n\"job_${file%.sh}\"\n":               "medium",
 		"-- b.sh --\ntrap job_age EXIT\n":                 "medium",
 		"-- tests/b.sh --\njob_age a\n":                   "medium",
 		"-- b.sh --\n\"job_$verb\"\n":                     "medium",
@@ -102,7 +104,20 @@ func TestAFunctionThatNothingCallsRanksLow(t *testing.T) {
 		wantRows(t, audit(t, Options{Dir: dir}), want+" lib.sh 1")
 		wantRows(t, audit(t, Options{Dir: dir, Paths: []string{"lib.sh"}}), "medium lib.sh 1")
 	}
-	wantRows(t, audit(t, Options{Dir: tree(t, "-- lib.sh --\nstop() { pkill node; }\n")}), "high lib.sh 1")
+}
+
+func TestAnUncalledHazardRanksLowOnlyWhereNobodyCanCallIt(t *testing.T) {
+	for rest, want := range map[string]string{
+		"":                          "high",
+		"die() { exit 1; }\n":       "high",
+		"build || exit 1\n":         "low",
+		"build || exit 1\nstop\n":   "high",
+		"\"$1\"\nexit\n":            "high",
+		"return 0 2>&- || exit 0\n": "high",
+		"[[ ${BASH_SOURCE[0]} != \"$0\" ]] || exit 1\n": "high",
+	} {
+		wantRows(t, audit(t, Options{Dir: tree(t, "-- a.sh --\nstop() { pkill node; }\n"+rest)}), want+" a.sh 1")
+	}
 }
 
 func TestAHabitIsShownOnce(t *testing.T) {

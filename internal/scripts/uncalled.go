@@ -1,6 +1,7 @@
 package scripts
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,11 +19,26 @@ func dispatches(f *shell.File) bool {
 	})
 }
 
+// standsAlone reports whether a file is a program that nobody would source: it exits outside any function, and never asks if it was sourced.
+func standsAlone(f *shell.File) bool {
+	exits := false
+	for _, s := range f.Scripts {
+		for _, st := range s.Stmts {
+			if st.Func == nil && st.Name == "return" || st.IsTest() && slices.Contains(st.Reads, "BASH_SOURCE") {
+				return false
+			}
+			exits = exits || st.Func == nil && st.Name == "exit"
+		}
+	}
+	return exits
+}
+
 // lowerUncalled marks the faults in functions whose name stands nowhere but in a declaration. It must be given the whole project.
-// A kill, a removal, a lock or a trap keeps its rank, since people also call functions by hand.
+// A kill, a removal, a lock or a trap keeps its rank in a file that may be sourced, since people also call functions by hand.
 func lowerUncalled(faults []rules.Fault, files map[string]*audited) {
 	holder := func(f rules.Fault) string {
-		if at := f.Sites[0]; f.Rule.Idiom && f.Severity != report.Info && !files[at.Path].dispatches && !shell.IsSkill(at.Path) {
+		at := f.Sites[0]
+		if file := files[at.Path]; (f.Rule.Idiom || file.standsAlone) && f.Severity != report.Info && !file.dispatches && !shell.IsSkill(at.Path) {
 			return at.Func
 		}
 		return ""
@@ -53,10 +69,16 @@ type mentions struct {
 	stems map[string]bool
 }
 
+// builtFileName matches a name such as job_${id}.log, which is no function's.
+var builtFileName = regexp.MustCompile(`\w+_\$\{?\w+\}?\.\w`)
+
 func (m mentions) read(line string) {
 	line = strings.TrimLeft(line, " \t")
 	if strings.HasPrefix(line, "#") {
 		return
+	}
+	if strings.Contains(line, "_$") {
+		line = builtFileName.ReplaceAllString(line, " ")
 	}
 	line, declares := strings.CutPrefix(line, "function ")
 	for word := range strings.FieldsFuncSeq(line, partsNames) {
