@@ -21,14 +21,13 @@ func dispatches(f *shell.File) bool {
 
 // standsAlone reports whether a file is a program that nobody would source: it exits outside any function, and never asks if it was sourced.
 func standsAlone(f *shell.File) bool {
+	atTop := func(st *shell.Stmt) bool { return st.Func == nil }
 	exits := false
 	for _, s := range f.Scripts {
-		for _, st := range s.Stmts {
-			if st.Func == nil && st.Name == "return" || st.IsTest() && slices.Contains(st.Reads, "BASH_SOURCE") {
-				return false
-			}
-			exits = exits || st.Func == nil && st.Name == "exit"
+		if slices.ContainsFunc(s.Calls("return"), atTop) || slices.ContainsFunc(s.Readers("BASH_SOURCE"), (*shell.Stmt).IsTest) {
+			return false
 		}
+		exits = exits || slices.ContainsFunc(s.Calls("exit"), atTop)
 	}
 	return exits
 }

@@ -24,6 +24,12 @@ func scopeOf(s *shell.Stmt) (first, last int) {
 	return 0, len(s.Script.Stmts) - 1
 }
 
+// restOfScope returns the first statements after s, up to the end of its function or else of the script.
+func restOfScope(s *shell.Stmt) []*shell.Stmt {
+	_, last := scopeOf(s)
+	return head(s.Script.Stmts[s.Last+1 : last+1])
+}
+
 // conditions returns the statements that decide whether s runs, as far out as within, which may be nil.
 func conditions(s, within *shell.Stmt) (list []*shell.Stmt) {
 	for ; s.Parent != nil && s != within && s.Parent != s.Func && len(list) < window; s = s.Parent {

@@ -143,8 +143,7 @@ func loopsOn(trap *shell.Stmt) bool {
 		_, isWhile := s.Cmd.(*syntax.WhileClause)
 		return isWhile && !readLoop(s).overItems
 	}
-	_, last := scopeOf(trap)
-	return trap.Func != nil && !slices.ContainsFunc(trapsAfter(trap), resets) || slices.ContainsFunc(head(trap.Script.Stmts[trap.Last+1:last+1]), waits)
+	return trap.Func != nil && !slices.ContainsFunc(trapsAfter(trap), resets) || slices.ContainsFunc(restOfScope(trap), waits)
 }
 
 // endsScript reports whether a handler may leave, tell a loop to, or end the job that the script waits for.

@@ -57,10 +57,9 @@ func holdsOnlyCopy(a *shell.Assign) bool {
 					slices.ContainsFunc(s.Reaching(name), func(b *shell.Assign) bool { return strings.HasPrefix(b.Value.Text, "${"+a.Name+"}") })
 			})
 	}
-	_, last := scopeOf(a.Stmt)
 	entered := false
 	var saved []string
-	for _, s := range head(a.Stmt.Script.Stmts[a.Stmt.Last+1 : max(a.Stmt.Last, last)+1]) {
+	for _, s := range restOfScope(a.Stmt) {
 		if !s.Is("cd", "pushd", "git", "mv", "cp", "rsync") {
 			continue
 		}
