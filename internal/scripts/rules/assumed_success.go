@@ -14,10 +14,10 @@ func assumedSuccess() *Rule {
 	return &Rule{
 		Name: "assumed-success", Area: robustness, Severity: report.Medium, Effort: report.Small,
 		Finds: "a step whose failure is thrown away, though the next one is safe only if it worked",
-		Notes: "The step is a copy, a commit, a merge or a push before a removal; a `git status` whose silence allows a forced removal; a " +
+		Notes: "The step is a copy, an archive, a commit, a stash, a merge or a push before a removal; a `git status` whose silence allows a forced removal; a " +
 			"checkout before a commit, a merge or a reset; or a git command before the message that it worked. " +
 			"Its failure is thrown away by `|| true` or `|| echo`, or by a script without `set -e` that does not look.",
-		Lesser: "only a message depends on it; the step is a `git status`; or a sourced file may turn `set -e` on",
+		Lesser: "only a message depends on it; the step is a `git status`, or packs what may have been staged for it; or a sourced file may turn `set -e` on",
 		Impact: "On a full disk, a refused push or a failed hook, the only copy of the work is removed, or the work lands on another branch.",
 		Fix:    "Go on only if the step worked, and otherwise say so and keep everything.",
 		Fires: []string{
@@ -42,6 +42,10 @@ rm -rf "$old"`,
 			`set -e
 git -C "$tree" commit -am save || echo "could not save"
 git worktree remove --force "$tree"`,
+			`git -C "$tree" stash -u || true
+git worktree remove --force "$tree"`,
+			`git bundle create "$out" "$branch" || true
+git branch -D "$branch"`,
 		},
 		Mild: []string{
 			`git push || true
@@ -51,6 +55,12 @@ git worktree remove --force "$tree"`,
 			`. ./strict.sh
 git checkout main
 git pull`,
+			`tar czf "$archive" "$tree" || true
+rm -rf "$tree"`,
+			`tar -czf "$archive" -C "$tree" .
+rm -rf "$tree"`,
+			`zip -r "$archive" "$tree"
+rm -rf "$tree"`,
 		},
 		Quiet: []string{
 			`if git -C "$tree" commit -am "save before removal"; then
@@ -111,15 +121,20 @@ git commit -m first`,
 			`log_fatal() { echo "$1"; exit 1; }
 git -C "$tree" commit -am save || log_fatal "could not save"
 git worktree remove --force "$tree"`,
+			`tar xzf "$archive" -C "$tree"
+rm -rf "$tree"`,
+			`git -C "$tree" stash pop || true
+git worktree remove --force "$tree"`,
 		},
 		script: checkAssumedSuccess,
 	}
 }
 
 func checkAssumedSuccess(p *Pass, s *shell.Script) {
-	for _, st := range s.Calls("cp", "mv", "rsync") {
+	for _, st := range s.Calls("cp", "mv", "rsync", "tar", "zip") {
 		if rm := removalOfSource(st); rm != nil && (unheeded(st) || onlyWarns(st)) {
-			p.report(siteOf(st), "if %s fails, line %d still removes what it was to save", st.Name, rm.Line).lowIf(mayBeHeeded(st), Sometimes)
+			// What is packed has often been staged only for that.
+			p.report(siteOf(st), "if %s fails, line %d still removes what it was to save", st.Name, rm.Line).lowIf(mayBeHeeded(st) || st.Is("tar", "zip"), Sometimes)
 		}
 	}
 	for _, st := range s.Calls("git") {
@@ -128,7 +143,7 @@ func checkAssumedSuccess(p *Pass, s *shell.Script) {
 			checkSwitched(p, st)
 		case "status":
 			checkSilentStatus(p, st)
-		case "commit", "push", "merge", "pull", "worktree", "branch":
+		case "commit", "push", "merge", "pull", "worktree", "branch", "stash", "bundle":
 			if rm := removalOfUnsaved(st, sub); rm != nil && (unheeded(st) || onlyWarns(st)) {
 				p.report(siteOf(st), "if git %s fails, line %d still removes the work by force", sub, rm.Line).lowIf(mayBeHeeded(st), Sometimes)
 			} else if next := whole(st).Next; next != nil && excused(st) && !st.Has("prune") && saysDone(next) {
@@ -148,19 +163,19 @@ func onlyWarns(step *shell.Stmt) bool {
 	return prints(instead) && !quits(instead) && !step.Parent.Checked()
 }
 
-// removalOfUnsaved returns the forced removal of what a commit, a push or a merge was to save, with no look at the result, or nil.
+// removalOfUnsaved returns the forced removal of what a git command was to save, with no look at the result, or nil.
 func removalOfUnsaved(save *shell.Stmt, sub string) *shell.Stmt {
 	deletes := func(w shell.Word) bool {
-		return oneOf(w.Text, "--delete", "-d", "--abort") || strings.HasPrefix(w.Text, ":")
+		return oneOf(w.Text, "--delete", "-d", "--abort", "pop", "apply", "drop", "list", "verify") || strings.HasPrefix(w.Text, ":")
 	}
-	if !oneOf(sub, "commit", "push", "merge") || slices.ContainsFunc(save.Args, deletes) ||
+	if !oneOf(sub, "commit", "stash", "push", "merge", "bundle") || slices.ContainsFunc(save.Args, deletes) ||
 		earlier(save, nextSteps, func(s *shell.Stmt) bool { return gitRuns(s, "merge") }) {
 		return nil
 	}
-	// A commit saves what is in a worktree, and the others what is on a branch.
+	// A commit or a stash saves what is in a worktree, and the others what is on a branch.
 	takesIt := func(s *shell.Stmt) bool {
 		f, ok := forcedBy(s)
-		return ok && f.branch == (sub != "commit")
+		return ok && f.branch != oneOf(sub, "commit", "stash")
 	}
 	next := later(save, 2*nextSteps, func(s *shell.Stmt) bool {
 		return takesIt(s) || gitRuns(s, "status", "diff", "rev-parse", "merge-base", "cherry", "ls-remote") || acts(s) && s.Name != "git" && forced{}.checks(s)
@@ -176,13 +191,32 @@ func removesWork(s *shell.Stmt) bool {
 	return ok
 }
 
-// removalOfSource returns the removal of what a copy or a move was to save, with no look at the result, or nil.
+// copies returns what a copy, a move or the making of an archive reads, and what it writes.
+func copies(save *shell.Stmt) (from, to shell.Word, ok bool) {
+	paths := save.Operands()
+	if save.Name == "tar" && len(save.Args) > 0 {
+		mode := save.Args[0].Text
+		if strings.HasPrefix(mode, "--") || !strings.Contains(mode, "c") || !strings.HasSuffix(mode, "f") {
+			return from, to, false
+		}
+		paths = slices.DeleteFunc(paths, func(w shell.Word) bool { return w.Text == mode })
+	}
+	switch {
+	case len(paths) < 2:
+		return from, to, false
+	case save.Is("tar", "zip"):
+		return paths[1], paths[0], true
+	}
+	return paths[0], paths[len(paths)-1], true
+}
+
+// removalOfSource returns the removal of what a copy was to save, with no look at the result, or nil.
 func removalOfSource(save *shell.Stmt) *shell.Stmt {
-	operands := save.Operands()
-	if len(operands) < 2 {
+	source, target, ok := copies(save)
+	if !ok {
 		return nil
 	}
-	source, copied := operands[0], strings.TrimRight(operands[len(operands)-1].Text, "/")
+	copied := strings.TrimRight(target.Text, "/")
 	paths := []string{source.Text}
 	for _, a := range save.Reaching(source.Sole().Var) {
 		if a.Origin == shell.Iterated && len(a.List) > 0 {

@@ -80,17 +80,15 @@ func exits(s *shell.Stmt) bool { return quits(s) && s.Name != "return" || execs(
 
 func deletesPath(s *shell.Stmt) bool { return s.Is("rm", "rmdir", "unlink") }
 
-// git returns the subcommand of a git call, also one under xargs, and what follows it.
+// inTrap reports whether a deed stands in the text of a trap, which may use variables that are set only later.
+func inTrap(deed *shell.Stmt) bool { return deed.Host().Name == "trap" }
+
+// git returns the subcommand of a git call, also one through a wrapper or xargs, and what follows it.
 func git(s *shell.Stmt) (string, []shell.Word) {
-	start := 0
-	if s.Name == "xargs" {
-		if start = slices.IndexFunc(s.Args, func(w shell.Word) bool { return w.Text == "git" }) + 1; start == 0 {
-			return "", nil
-		}
-	} else if s.Name != "git" && !strings.EqualFold(s.Name, "${git}") {
+	if s = s.Does(); s.Name != "git" {
 		return "", nil
 	}
-	for i := start; i < len(s.Args); i++ {
+	for i := 0; i < len(s.Args); i++ {
 		if t := s.Args[i].Text; oneOf(t, "-C", "-c", "--git-dir", "--work-tree") {
 			i++
 		} else if !strings.HasPrefix(t, "-") {

@@ -32,6 +32,9 @@ func restOfScope(s *shell.Stmt) []*shell.Stmt {
 
 // conditions returns the statements that decide whether s runs, as far out as within, which may be nil.
 func conditions(s, within *shell.Stmt) (list []*shell.Stmt) {
+	if s.Quoted != nil {
+		list = conditions(s.Quoted, nil)
+	}
 	for ; s.Parent != nil && s != within && s.Parent != s.Func && len(list) < window; s = s.Parent {
 		switch _, isCase := s.Parent.Cmd.(*syntax.CaseClause); {
 		case s.Role == shell.Right && !s.Parent.IsPipe():
@@ -40,7 +43,7 @@ func conditions(s, within *shell.Stmt) (list []*shell.Stmt) {
 		case isCase:
 			list = append(list, s.Parent)
 		default:
-			for c := s.Script.Stmts[s.Parent.Index+1]; c != s; c = s.Script.Stmts[c.Last+1] {
+			for c := s.Script.Stmts[s.Parent.Index+1]; c.Index != s.Index; c = s.Script.Stmts[c.Last+1] {
 				if c.Role == shell.Cond {
 					list = append(list, head(c.Tree())...)
 				} else if _, isIf := s.Parent.Cmd.(*syntax.IfClause); !isIf || c.Index-s.Parent.Index > window {
@@ -69,7 +72,7 @@ func runs(s *shell.Stmt, depth int, test func(*shell.Stmt) bool) bool {
 // earlier reports whether one of the last few statements before s in its function passes the test.
 func earlier(s *shell.Stmt, few int, test func(*shell.Stmt) bool) bool {
 	first, _ := scopeOf(s)
-	return slices.ContainsFunc(s.Script.Stmts[max(first, s.Index-few):s.Index], func(st *shell.Stmt) bool {
+	return s.Quoted != nil && earlier(s.Quoted, few, test) || slices.ContainsFunc(s.Script.Stmts[max(first, s.Index-few):s.Index], func(st *shell.Stmt) bool {
 		return st.Func == s.Func && test(st)
 	})
 }

@@ -26,16 +26,18 @@ const (
 type gap struct {
 	mishap
 	at *shell.Stmt
+	// unseen says why the trap that cleans up the thing does not run, if there is one.
+	unseen string
 }
 
 func (g gap) String() string {
 	switch g.mishap {
 	case exitsEarly:
-		return fmt.Sprintf("when line %d exits", g.at.Line)
+		return fmt.Sprintf("when line %d exits%s", g.at.Line, g.unseen)
 	case stopped:
 		return fmt.Sprintf("if the script is stopped during line %d", g.at.Line)
 	}
-	return fmt.Sprintf("if line %d fails", g.at.Line)
+	return fmt.Sprintf("if line %d fails%s", g.at.Line, g.unseen)
 }
 
 // exposure judges made by those of the removals that follow it in its function. If there are none,
@@ -81,6 +83,10 @@ func between(made *shell.Stmt, removals []*shell.Stmt) (worst gap) {
 		case quits(st):
 			if (subshell(st) == nil || subshell(st).Contains(made)) && (!rollsBack || !st.Has("0")) {
 				g.mishap = exitsEarly
+			}
+			if slices.ContainsFunc(conditions(st, made.Parent), func(c *shell.Stmt) bool { return c.Name == "mktemp" }) {
+				// Only the making of another temporary path has failed.
+				g.mishap = min(g.mishap, stumbles)
 			}
 		case fatal(st) && (quick(st) || !canFail(st)):
 			g.mishap = stumbles

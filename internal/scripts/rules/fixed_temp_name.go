@@ -15,7 +15,7 @@ func fixedTempName() *Rule {
 	return &Rule{
 		Name: "fixed-temp-name", Area: robustness, Severity: report.Low, Effort: report.Trivial,
 		Finds: "scratch data under a fixed name in a shared temp directory",
-		Notes: "Scratch data is written and then read back in the same function. A name with a variable in it is left alone, and so " +
+		Notes: "Scratch data is written and then read back in the same function. A name with a variable in it, other than the user's, is left alone, and so " +
 			"is one that runs are meant to share: a lock, a socket, a pid file, a cache, a file written under `flock`, or one that is read before it is written.",
 		Lesser: "it is a log, is not read back there, is the same for every run, or is in a skill",
 		Impact: "Two runs at once read each other's data, and another user's file of that name stops the script.",
@@ -32,6 +32,13 @@ wc -l /var/tmp/names`,
 			`dir=/tmp/unpack
 cp a.tar "$dir/a.tar"
 tar xf "$dir/a.tar"`,
+			`mkdir -p /tmp/work
+make -C /tmp/work
+rm -r /tmp/work`,
+			`git worktree add /tmp/review HEAD
+make -C /tmp/review`,
+			`git diff >"/tmp/$USER.diff"
+review "/tmp/$USER.diff"`,
 		},
 		Mild: []string{
 			`serve >/tmp/serve.log 2>&1`,
@@ -56,6 +63,9 @@ sort a >/tmp/a
 mv /tmp/a a`,
 			`sort a >"$tmp/out"
 cat "$tmp/out"`,
+			`mkdir /tmp/only-one || exit
+work
+rm -r /tmp/only-one`,
 		},
 		script: checkFixedTempName,
 	}
@@ -74,7 +84,9 @@ func checkFixedTempName(p *Pass, s *shell.Script) {
 	paths, mentions := fixedPaths(s)
 	for _, at := range paths {
 		all := mentions[at]
-		first := slices.IndexFunc(all, func(m mention) bool { return m.writes })
+		first := slices.IndexFunc(all, func(m mention) bool {
+			return m.writes || m.Name == "mkdir" && (m.Flag("p") || !m.Checked()) && removedAfter(m, all)
+		})
 		if first < 0 || slices.ContainsFunc(all[:first], reads) ||
 			nameHas(at, "lock", "pid", "sock", "socket", "fifo", "cache", "state", "last", "flag", "marker", "heartbeat") {
 			continue
@@ -89,6 +101,11 @@ func checkFixedTempName(p *Pass, s *shell.Script) {
 		p.report(siteOf(write.Stmt), "every run writes to the same %s", brief(at)).
 			noiseIf(s.File.Skill || sameEachTime(write.Stmt) || !readBack || nameHas(path.Base(at), "log", "err", "stderr"))
 	}
+}
+
+// removedAfter reports whether a run goes on to remove a directory that it makes, and with it whatever another run has there.
+func removedAfter(mkdir mention, all []mention) bool {
+	return slices.ContainsFunc(head(all), func(m mention) bool { return m.Name == "rm" && m.Func == mkdir.Func && m.Index > mkdir.Index })
 }
 
 // sameEachTime knows a heredoc with nothing filled in, which two runs can share.
@@ -127,18 +144,18 @@ func fixedPaths(s *shell.Script) (paths []string, mentions map[string][]mention)
 		for i, w := range st.Args {
 			if !prints(st) {
 				note(st, w, st.Name == "tee" && !st.Flag("a") || i > 0 && oneOf(st.Args[i-1].Text, "-o", "-O", "-Lo", "--output") ||
-					i == len(st.Args)-1 && (st.Is("cp", "mv") || st.Name == "git" && st.Has("clone")))
+					i == len(st.Args)-1 && (st.Is("cp", "mv") || gitRuns(st, "clone")) || gitRuns(st, "worktree") && st.Has("add"))
 			}
 		}
 	}
 	return paths, mentions
 }
 
-// inSharedDir reports whether a path lies under a shared temp directory, and is the same for every run.
+// inSharedDir reports whether a path lies under a shared temp directory, and is the same for every run of one user.
 func inSharedDir(at string) bool {
 	for i := 1; i < min(len(at)-1, len("/private/tmp/")); i++ {
 		if at[i] == '/' && sharedDir(at[:i]) {
-			return !containsAny(at[i:], "$", "XXX", "*", " ")
+			return !containsAny(strings.NewReplacer("${USER}", "", "${UID}", "").Replace(at[i:]), "$", "XXX", "*", " ")
 		}
 	}
 	return false

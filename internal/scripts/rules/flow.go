@@ -43,11 +43,17 @@ func trace(at *shell.Stmt, list ...shell.Word) *trail {
 	return t
 }
 
-// traceArgs follows what a command works on: its operands or, under xargs, its input.
+// traceArgs follows what a command works on: its operands, and what xargs or find gives it.
 func traceArgs(st *shell.Stmt) *trail {
 	t := trace(st, st.Args...)
-	if st.Name == "xargs" {
-		t.input(st)
+	for from := st.Feeder; from != nil; from = from.Feeder {
+		if from.Name == "find" {
+			t.commands = append(t.commands, from)
+		} else if len(from.Args) > 1 && from.Args[0].Text == "-a" {
+			t.file(from, from.Args[1])
+		} else {
+			t.input(from)
+		}
 	}
 	return t
 }
@@ -57,6 +63,9 @@ func (t *trail) has(test func(*shell.Stmt) bool) bool { return slices.ContainsFu
 // examinedBy reports whether a statement that passes the test has read the value on its way.
 func (t *trail) examinedBy(test func(*shell.Stmt) bool) bool {
 	return slices.ContainsFunc(t.uses, func(u use) bool {
+		if u.at.Quoted != nil && earlier(u.at.Quoted, window, func(s *shell.Stmt) bool { return slices.Contains(s.Reads, u.name) && test(s) }) {
+			return true
+		}
 		from, _ := scopeOf(u.at)
 		readers := shell.Between(u.at.Script.Readers(u.name), max(from, u.at.Index-window), u.at.Index-1)
 		return slices.ContainsFunc(readers[max(0, len(readers)-steps/2):], test)
@@ -110,6 +119,8 @@ func (t *trail) output(list []*shell.Stmt) {
 			for _, w := range st.Args {
 				t.word(st, w)
 			}
+		case st.Name == "find" && st.Does() == st && slices.ContainsFunc(st.Deeds(), func(d *shell.Stmt) bool { return d.Name == "cat" }):
+			t.file(st, namesSought(st))
 		case inline && opensState(code.Text):
 			t.file(st, st.Args[len(st.Args)-1])
 		case st.Is("cat", "head", "tail", "cut", "jq", "yq", "awk", "sed", "grep") && st.Role != shell.Right:
@@ -127,6 +138,9 @@ func opensState(code string) bool {
 
 // input follows what a statement reads from standard input.
 func (t *trail) input(st *shell.Stmt) {
+	if st.Quoted != nil {
+		st = st.Quoted
+	}
 	for s := st; s != nil && s != st.Func; s = s.Parent {
 		if t.redirected(s) {
 			return
@@ -169,11 +183,18 @@ func substitution(w *syntax.Word) (*syntax.ProcSubst, bool) {
 }
 
 func (t *trail) file(at *shell.Stmt, w shell.Word) {
-	justWritten := func(s *shell.Stmt) bool { return s.Output() == w.Text && leadsTo(s, at) }
-	if t.left--; t.shallow || earlier(at, lookBack/4, justWritten) {
-		return
+	var writer *shell.Stmt
+	justWritten := func(s *shell.Stmt) bool {
+		writer = s
+		return s.Output() == w.Text && leadsTo(s, at)
 	}
-	t.files = append(t.files, spellings(at, w, markingOwn)...)
+	switch t.left--; {
+	case t.shallow:
+	case earlier(at, lookBack/4, justWritten):
+		t.commands = append(t.commands, head(writer.Pipeline().Tree())...)
+	default:
+		t.files = append(t.files, spellings(at, w, markingOwn)...)
+	}
 }
 
 // markingOwn spells as ownMark what comes from $$ or mktemp.

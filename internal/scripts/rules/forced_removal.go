@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -15,7 +14,8 @@ func forcedRemoval() *Rule {
 		Finds: "a worktree or a branch that is removed by force with no check for work",
 		Notes: "`git worktree remove --force`, `rm -r` of a worktree, `git branch -D` and `git update-ref -d refs/heads/...` count. " +
 			"A look at the status or the commits is a check, in the same function, in one that it calls or before its own call. So is " +
-			"saving the work, merging a branch, a question to the user, and an option such as `--force`. What the script has itself just made is its own to remove.",
+			"saving the work, merging a branch, a question to the user, and an option such as `--force`. What the script has itself just made is its own to remove. " +
+			"A branch's age is no check, nor is a status that a script only prints.",
 		Lesser: "it removes one thing, and is no sweep over a list; its function is named for removing; a worktree's commits were merged or pushed; " +
 			"or what it removes is named as temporary or was found in the temp dir, or git does not know it",
 		Impact: "Uncommitted files, or commits that were never pushed, are lost with it.",
@@ -29,6 +29,14 @@ done`,
 			`how=--force
 drop() { git worktree remove $how "$1"; }
 for w in $(all); do drop "$w"; done`,
+			`find .worktrees -mindepth 1 -maxdepth 1 -mtime +7 -exec rm -rf {} +`,
+			`find "$WORKTREES_DIR" -maxdepth 1 -mtime +7 | xargs rm -rf`,
+			`for d in .worktrees/*/; do rm -rf "$d"; done`,
+			`git branch --no-merged | xargs git branch -D`,
+			`for b in $(all); do
+  [ "$(git log -1 --format=%ct "$b")" -lt "$limit" ] && git branch -D "$b"
+done`,
+			`for w in $(all); do git -C "$w" status; git worktree remove --force "$w"; done`,
 		},
 		Mild: []string{
 			`cmd_remove() { for name in "$@"; do git worktree remove --force "$name"; done; }`,
@@ -82,6 +90,23 @@ git worktree add "$d"`,
 			`rm -rf "$worktree/node_modules"`,
 			`rm -rf "$wt_data"`,
 			`for task in $(finished); do git merge "$task" && git branch -D "$task"; done`,
+			`ask() { read -rp "Run $*? " a; [ "$a" = y ] && "$@"; }
+for b in $(all); do ask git branch -D "$b"; done`,
+			`g() { git -C "$root" "$@"; }
+for b in $(all); do g merge-base --is-ancestor "$b" main && g branch -D "$b"; done`,
+			`g() { git -C "$root" "$@"; }
+trap 'g worktree remove --force "$d"' EXIT
+g worktree add "$d"`,
+			`if [ "$1" = -f ]; then how=(--force); fi
+git worktree remove "${how[@]}" "$w"`,
+			`all | xargs -I{} sh -c 'git merge-base --is-ancestor {} main && git branch -D {}'`,
+			`find .git/worktrees -maxdepth 1 -exec rm -rf {} +
+find .worktrees -name node_modules -exec rm -rf {} +
+find .worktrees -maxdepth 1 -empty -exec rm -rf {} +`,
+			`for d in .worktrees/*/target; do rm -rf "$d"; done`,
+			`for b in $(all); do git branch --no-merged | grep -qw "$b" || git branch -D "$b"; done`,
+			`for b in $(all); do [ "$(git log --format=%ct "main..$b")" ] || git branch -D "$b"; done`,
+			`for w in $(all); do git -C "$w" status -s >found; [ -s found ] || git worktree remove --force "$w"; done`,
 		},
 		script: checkForcedRemoval,
 	}
@@ -97,7 +122,8 @@ type forced struct {
 
 func checkForcedRemoval(p *Pass, s *shell.Script) {
 	var last forced
-	for _, st := range s.Stmts {
+	made := head(slices.DeleteFunc(slices.Clone(s.Deeds()), func(st *shell.Stmt) bool { return st.Name != "git" }))
+	for _, st := range s.Deeds() {
 		f, ok := forcedBy(st)
 		if !ok {
 			continue
@@ -106,15 +132,17 @@ func checkForcedRemoval(p *Pass, s *shell.Script) {
 		again := last.Stmt != nil && last.branch == f.branch && st.Index-last.Index < 8 && strings.HasSuffix(f.target.Text, last.target.Text)
 		// A merge or a push saves no uncommitted file.
 		checks := func(s *shell.Stmt) bool { return f.checks(s) && (f.branch || !savesCommits(s)) }
-		if last = f; again || preceded(st, lookBack, checks) || traceArgs(st).has(f.checks) || askedFor(st, "force", "confirm", "confirmed", "discard") {
+		// A wrapper may ask before it runs what it is given.
+		asks := st != st.Host() && s.Funcs[st.Host().Name] != nil && runs(st.Host(), 1, checks)
+		if last = f; again || asks || preceded(st, lookBack, checks) || traceArgs(st).has(f.checks) || askedFor(st, "force", "confirm", "confirmed", "discard") {
 			continue
 		}
-		sweeps := st.Name == "xargs" || slices.ContainsFunc(withCallers([]*shell.Stmt{st}), overItems)
-		makes := slices.ContainsFunc(head(s.Calls("git")), f.makes)
-		if !sweeps && makes && (preceded(st, window, f.makes) || p.traps(s).words[st.Func.Declares()]) {
+		sweeps := st.Feeder != nil || slices.ContainsFunc(withCallers([]*shell.Stmt{st}), overItems)
+		atEnd := inTrap(st) || p.traps(s).words[st.Func.Declares()]
+		if !sweeps && (preceded(st, window, f.makes) || atEnd && slices.ContainsFunc(made, f.makes)) {
 			continue
 		}
-		noise := !sweeps && (p.traps(s).words[st.Func.Declares()] || f.fixed()) || f.unregistered() ||
+		noise := !sweeps && (atEnd || f.fixed()) || f.unregistered() ||
 			nameHas(f.target.Text+" "+st.Resolve(f.target), "tmp", "temp", "scratch", "probe", "staging")
 		reason, fix := "removes a worktree by force, with no check for uncommitted work", ""
 		if f.branch {
@@ -136,9 +164,9 @@ func ordered(st *shell.Stmt) bool {
 func overItems(s *shell.Stmt) bool { return s.Loop() != nil && readLoop(s.Loop()).overItems }
 
 func forcedBy(st *shell.Stmt) (f forced, ok bool) {
+	st = st.Does()
 	sub, args := git(st)
-	removesTree := st.Name == "rm" || st.Name == "xargs" && st.Has("rm")
-	if !oneOf(sub, "worktree", "branch", "update-ref") && (!removesTree || !st.Flag("rR")) {
+	if !oneOf(sub, "worktree", "branch", "update-ref") && (st.Name != "rm" || !st.Flag("rR")) {
 		return f, false
 	}
 	f = forced{Stmt: st, branch: sub == "branch" || sub == "update-ref"}
@@ -172,23 +200,6 @@ func optionsOf(st *shell.Stmt, args []shell.Word) (short string, long []string) 
 	return short, long
 }
 
-// isWorktree reports whether what an rm removes is a worktree, by its name or by what git says of it.
-func (f forced) isWorktree() bool {
-	dir, name := path.Split(strings.TrimRight(f.target.Text, "/*"))
-	named := func(text string) bool { return nameHas(text, "worktree", "worktrees", "wt") }
-	if named(name) && !nameHas(name, "lock", "log", "logs", "state", "cache", "data", "meta", "admin", "file", "link", "target", "modules", "git") ||
-		strings.HasPrefix(name, "$") && strings.HasSuffix(dir, "worktrees/") && !strings.Contains(dir, ".git/") {
-		return true
-	}
-	command := func(verb string) func(*shell.Stmt) bool {
-		return func(s *shell.Stmt) bool {
-			return gitRuns(s, "worktree") && s.Has(verb) && (verb == "list" || s.Has(f.target.Text))
-		}
-	}
-	listed := f.Name == "xargs" || f.target.Sole().Var != "" && !strings.Contains(f.Resolve(f.target), "/")
-	return earlier(f.Stmt, 8, command("remove")) || listed && traceArgs(f.Stmt).has(command("list"))
-}
-
 // fixed reports whether the author has spelled out the one thing to remove.
 func (f forced) fixed() bool { return !strings.ContainsAny(f.Resolve(f.target), "$*") }
 
@@ -205,15 +216,26 @@ func (f forced) checks(s *shell.Stmt) bool {
 	switch {
 	case savesCommits(s), s.Name == "read" && (s.Flag("p") || s.Loop() == nil && len(s.Redirs) == 0):
 		return true
+	case oneOf(sub, "status", "log") && onlyShown(s, f.Stmt), s.Has("--no-merged") && f.Stmt != nil && f.Feeder != nil && s.Pipeline() == f.Pipeline():
+		return false
 	case sub != "" && !f.branch:
 		return oneOf(sub, "status", "diff", "diff-index", "diff-files", "ls-files", "stash", "commit")
+	case sub == "log":
+		// How old a branch is says nothing of whether its work has landed.
+		return !argHolds(s, "%ct", "%at", "%cd", "%ad", "%ci", "%ai", "%cr", "%ar", "%cI", "%aI") || argHolds(s, "..", "--not")
 	case sub != "":
-		return oneOf(sub, "merge-base", "cherry", "rev-list", "log", "diff", "tag") || argHolds(s, "-merged", "--contains")
+		return oneOf(sub, "merge-base", "cherry", "rev-list", "diff", "tag") || argHolds(s, "-merged", "--contains")
 	case s.IsTest() || s.Name == "gh":
 		return slices.ContainsFunc(slices.Concat(examined(s), s.Args), func(w shell.Word) bool { return nameHas(w.Text, "merged", "dirty", "unpushed") })
 	}
 	return nameHas(s.Name, "dirty", "uncommitted", "unpushed", "unmerged", "merged", "landed", "confirm", "salvage", "backup", "preserve", "rescue") ||
 		nameHas(s.Name, "is", "check", "ensure", "assert", "require") && nameHas(s.Name, "clean", "safe")
+}
+
+// onlyShown reports whether a script prints what a command says and goes on to a removal whatever that is. A skill's reader can stop.
+func onlyShown(s, removal *shell.Stmt) bool {
+	return removal != nil && !s.Script.File.Skill && s.Func == removal.Func && subshell(s) == subshell(removal) && s.Role == shell.Body &&
+		s.Output() == "" && !s.Checked()
 }
 
 func savesCommits(s *shell.Stmt) bool {

@@ -13,7 +13,17 @@ const killByID = "Save the process id at the start and kill that, or narrow the 
 
 // kills reports whether the statement ends processes whose ids it is given.
 func kills(s *shell.Stmt) bool {
-	return (s.Name == "kill" || s.Name == "xargs" && s.Has("kill", "/bin/kill")) && ends(s)
+	return s.Does().Name == "kill" && ends(s.Does())
+}
+
+// killsByID is kills, but also knows a pkill of all the children of a process, unless a kill of the parent follows, which then stands for both.
+func killsByID(s *shell.Stmt) bool {
+	if s.Name != "pkill" {
+		return kills(s)
+	}
+	parent := s.Operands()
+	return ends(s) && s.Has("-P") && len(parent) < 2 &&
+		later(s, nextSteps, func(next *shell.Stmt) bool { return kills(next) && len(parent) == 1 && next.Has(parent[0].Text) }) == nil
 }
 
 // escalates reports whether a kill only repeats one just before it, which is then the one to report.
@@ -27,14 +37,15 @@ func escalates(st *shell.Stmt) bool {
 	sameSource := func(a, b *shell.Assign) bool {
 		return a == b || len(a.List) == 1 && len(b.List) == 1 && a.List[0].Sole().Var != "" && a.List[0].Text == b.List[0].Text
 	}
-	return st.Name != "xargs" && target(st) != "()" && earlier(st, lookBack/2, func(s *shell.Stmt) bool {
-		return s.Name == st.Name && ends(s) && target(s) == target(st) && slices.EqualFunc(s.Reaching(target(s)), st.Reaching(target(s)), sameSource)
+	return st.Feeder == nil && target(st) != "()" && earlier(st, lookBack/2, func(s *shell.Stmt) bool {
+		s = s.Does()
+		return (s.Name == st.Name || kills(s) && st.Has("-P")) && ends(s) && target(s) == target(st) && slices.EqualFunc(s.Reaching(target(s)), st.Reaching(target(s)), sameSource)
 	})
 }
 
 // ends is false for a signal that only probes, reloads or resumes.
 func ends(s *shell.Stmt) bool {
-	args := s.Args[slices.IndexFunc(s.Args, func(w shell.Word) bool { return s.Name == "xargs" && w.Text == "kill" })+1:]
+	args := s.Args
 	if len(args) > 1 && oneOf(args[0].Text, "-s", "-n", "--signal") {
 		args = args[1:]
 	} else if len(args) == 0 || !strings.HasPrefix(args[0].Text, "-") {
@@ -43,20 +54,25 @@ func ends(s *shell.Stmt) bool {
 	return !oneOf(strings.TrimPrefix(strings.TrimPrefix(args[0].Text, "-"), "SIG"), "0", "l", "1", "HUP", "USR1", "USR2", "CONT", "WINCH")
 }
 
-// checkKill reports, at the place given, a kill that picks its processes by name, pattern or port.
-func checkKill(p *Pass, at Site, st *shell.Stmt) {
+// checkKill reports a kill that picks its processes by name, pattern or port.
+func checkKill(p *Pass, st *shell.Stmt) {
 	var pickers []*shell.Stmt
+	at := siteOf(st)
 	switch {
-	case st.Is("pkill", "killall") && ends(st) && !escalates(st), st.Name == "fuser" && st.Flag("k"):
-		pickers = []*shell.Stmt{st}
-	case kills(st) && !escalates(st):
-		if from := traceArgs(st); !from.examinedBy(identifies) {
+	case st.Name == "kill" && ends(st) && len(st.Args) > 1 && st.Args[len(st.Args)-1].Text == "-1":
+		p.report(at, "kills every process of the user, in every terminal").mildIf(meantForAll(st)).Fix = killByID
+	case killsByID(st) && !escalates(st):
+		if from := traceArgs(st); !from.examinedBy(identifies) && !onlyIfLookedAt(st) {
 			pickers = from.commands
 		}
+	case st.Is("pkill", "killall") && ends(st) && !escalates(st), st.Name == "fuser" && st.Flag("k"), killsPort(st):
+		pickers = []*shell.Stmt{st}
+	case st.Is("awk", "gawk") && awkKills(st):
+		pickers = head(st.Pipeline().Tree())
 	}
 	for _, picker := range pickers {
 		switch {
-		case picker.Name == "fuser", picker.Name == "lsof" && picker.Flag("i"):
+		case picker.Is("fuser", "ss", "netstat"), picker.Name == "lsof" && picker.Flag("i"), killsPort(picker):
 			p.report(at, "kills whatever uses the port or file, whoever started it").
 				low(Mostly).mildIf(freesGivenPort(st)).Fix = killByID
 		case picker.Name == "ps" && listsAll(picker):
@@ -73,34 +89,45 @@ func checkKill(p *Pass, at Site, st *shell.Stmt) {
 	}
 }
 
-// checkQuotedKills reads the code in a trap's action and after "sh -c".
-func checkQuotedKills(p *Pass, st *shell.Stmt) {
-	for i, w := range st.Args {
-		code := st.Name == "trap" && i == 0 || shell.IsShell(st.Name) && i > 0 && st.Args[i-1].Text == "-c"
-		if code && containsAny(w.Text, "pkill", "killall", "pgrep") {
-			f, _ := shell.Parse("", []byte(w.Text))
-			for _, s := range f.Scripts {
-				for _, inner := range s.Stmts {
-					checkKill(p, siteOf(st), inner)
-				}
-			}
-		}
-	}
+// onlyIfLookedAt is for a kill in the code that xargs runs, where the id is in no variable of the script.
+func onlyIfLookedAt(st *shell.Stmt) bool {
+	return st.Feeder != nil && st.Quoted != nil && earlier(st.Quoted, lookBack, identifies)
 }
 
-// listsAll is false for a ps that is asked about certain processes, or about who descends from whom.
+func killsPort(s *shell.Stmt) bool {
+	return s.Name == "kill-port" || s.Is("npx", "bunx") && s.Has("kill-port")
+}
+
+// awkKills reports whether an awk program runs kill, or writes it for the shell that reads its output.
+func awkKills(awk *shell.Stmt) bool {
+	return argHolds(awk, `"kill `) && !argHolds(awk, `"kill -0`) &&
+		(argHolds(awk, "system(") || slices.ContainsFunc(downstream(awk), func(s *shell.Stmt) bool { return shell.IsShell(s.Name) }))
+}
+
+// listsAll is false for a ps that is asked about certain processes, or whose reader may keep to one family of them.
 func listsAll(ps *shell.Stmt) bool {
-	return !slices.ContainsFunc(ps.Args, func(w shell.Word) bool {
-		return oneOf(w.Text, "-p", "-g", "-s", "-t", "--pid", "--sid", "-fp") || containsAny(w.Text, "ppid", "pgid", "$")
-	})
+	for i, w := range ps.Args {
+		user := i > 0 && oneOf(ps.Args[i-1].Text, "-u", "-U", "-fu")
+		if oneOf(w.Text, "-p", "-g", "-s", "-t", "--pid", "--ppid", "--sid", "-fp") || strings.Contains(w.Text, "$") && !user {
+			return false
+		}
+	}
+	return !argHolds(ps, "ppid", "pgid") || filtersGenerically(ps) && !slices.ContainsFunc(downstream(ps), func(s *shell.Stmt) bool {
+		return s.Name == "read" || argHolds(s, "$2", "$3", "${")
+	}) && ps.Pipeline().Role != shell.Subst
 }
 
 // narrowed reports whether pkill or its like keeps to one family of processes, or to one program of a name of its own.
 func narrowed(s *shell.Stmt) bool {
+	family := "PFgst"
+	if s.Name == "killall" && (!s.Has("-s") || len(s.Operands()) > 1) {
+		// Its -g widens the kill. Its -s takes a signal, except on macOS, where it only shows what would end.
+		family = "t"
+	}
 	if slices.ContainsFunc(s.Args, func(w shell.Word) bool {
 		option, _, _ := strings.Cut(w.Text, "=")
 		return oneOf(option, "--parent", "--pidfile", "--pgroup", "--session", "--terminal") ||
-			len(option) > 1 && option[0] == '-' && strings.ContainsAny(option, "PFgst") && !signalOption(option)
+			len(option) > 1 && option[0] == '-' && strings.ContainsAny(option, family) && !signalOption(option) && s.Name != "pidof"
 	}) {
 		return true
 	}
@@ -128,7 +155,11 @@ func identifies(st *shell.Stmt) bool {
 		switch {
 		case s.Name == "ps":
 			if !s.Flag("o") {
-				return s.Role == shell.Left && s.Parent.IsPipe()
+				// A search of its output for the id itself shows only that it exists.
+				return slices.ContainsFunc(downstream(s), func(filter *shell.Stmt) bool {
+					sought := filter.Operands()
+					return filter.Name != "grep" || len(sought) != 1 || !s.Has(sought[0].Text)
+				})
 			}
 			return slices.ContainsFunc(s.Args, func(w shell.Word) bool {
 				return nameHas(w.Text, "args", "cmd", "comm", "command", "ucomm", "lstart", "start", "etime", "etimes", "ppid", "sid", "tty")

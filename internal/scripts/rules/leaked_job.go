@@ -12,7 +12,7 @@ func leakedJob() *Rule {
 	return &Rule{
 		Name: "leaked-job", Area: robustness, Severity: report.Medium, Effort: report.Small,
 		Finds: "a background job that the script kills at its end, but not when it leaves early; or that keeps a `$(...)` waiting",
-		Notes: "A trap that kills it is clean-up. A job that the script never kills is taken for its product. One that it waits for, " +
+		Notes: "A trap that kills it is clean-up, unless it is set late or for signals alone. A job that the script never kills is taken for its product. One that it waits for, " +
 			"and a timer, end by themselves. After a pipe, `$!` is its last command, so a kill of that leaves the first running. " +
 			"A `$(...)` lasts until every job that has its output has ended, even the `sleep` of a timer that was killed.",
 		Lesser: "only a signal, or a quick command that fails, can leave it; or it is the first command of a pipe, which may end at its next write",
@@ -61,6 +61,19 @@ pid=$(start)`,
   kill "$timer"
 }
 answer=$(limit agent)`,
+			`set -e
+serve &
+pid=$!
+trap 'kill "$pid"; exit 1' INT TERM
+drive
+kill "$pid"`,
+			`set -e
+serve &
+pid=$!
+migrate
+trap 'kill "$pid"' EXIT
+drive
+kill "$pid"`,
 		},
 		Mild: []string{
 			`serve | tee log &
@@ -155,6 +168,14 @@ kill "$pid"`,
   kill "$pid"
   return 1
 }`,
+			`set -e
+serve &
+pid=$!
+sleep 1
+kill -0 "$pid" || exit 1
+trap 'kill "$pid"' EXIT
+drive
+kill "$pid"`,
 		},
 		script: checkLeakedJob,
 	}
@@ -178,10 +199,10 @@ func checkLeakedJob(p *Pass, s *shell.Script) {
 				low(Sometimes).Fix = "Start the first command by itself, as in `serve > >(tee log) &`, so that $! is its id."
 			continue
 		}
-		if !slices.ContainsFunc(ends, alwaysKills) || p.traps(s).kills(name) || name != "!" && p.traps(s).handed(name, made) {
+		if !slices.ContainsFunc(ends, alwaysKills) {
 			continue
 		}
-		if g := exposure(made, ends); g.mishap > none {
+		if g := p.exposed(made, ends, func(c *cleanup) bool { return c.kills(name) || name != "!" && c.handed(name, made) }); g.mishap > none {
 			p.report(siteOf(job), "the background job is left running %s", g).mildIf(g.mishap < fails).Fix = trapFix(p.rule.Fix, made, ends)
 		}
 	}

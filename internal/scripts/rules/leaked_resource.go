@@ -11,8 +11,8 @@ import (
 func leakedResource() *Rule {
 	return &Rule{
 		Name: "leaked-resource", Area: robustness, Severity: report.Medium, Effort: report.Small,
-		Finds: "a `mktemp`, a pinned ref or a worktree with no clean-up on failure",
-		Notes: "A trap that names it is clean-up, and so is a removal on the failing branch. What the script hands on is no leak: a " +
+		Finds: "a temporary path from `mktemp` or named with `$$`, a pinned ref or a worktree with no clean-up on failure",
+		Notes: "A trap that names it is clean-up, unless it is set late or for signals alone, and so is a removal on the failing branch. What the script hands on is no leak: a " +
 			"path that it prints, records, exports or gives to a background job, a worktree that it never removes, and a ref that it " +
 			"neither fetches nor deletes. No trap is advised for a path that may hold the only copy of something: commits, a backup, or what was moved there.",
 		Lesser: "it is a worktree or a temporary path, or is left only by a signal or by a quick command that fails",
@@ -65,6 +65,31 @@ rm -r "$d"`,
 git worktree add "$dir" HEAD
 review
 git worktree remove "$dir"`,
+			`set -e
+d=/tmp/job.$$
+mkdir "$d"
+make -C "$d"
+rm -r "$d"`,
+			`set -e
+git diff >/tmp/diff.$$
+review /tmp/diff.$$
+rm /tmp/diff.$$`,
+			`cd "$(mktemp -d)"
+make`,
+			`set -e
+scratch() { mktemp -d; }
+d=$(scratch)
+make -C "$d"
+rm -r "$d"`,
+			`set -e
+d=$(mktemp -d)
+trap 'rm -r "$d"; exit 1' INT TERM
+make -C "$d"
+rm -r "$d"`,
+			`set -e
+d=$(mktemp -d)
+make -C "$d"
+trap 'rm -r "$d"' EXIT`,
 		},
 		Quiet: []string{
 			`set -e
@@ -160,17 +185,38 @@ trap clean EXIT
 d=$(mktemp -d)
 make
 clean() { :; }`,
+			`a=$(mktemp -d) || exit 1
+b=$(mktemp -d) || exit 1
+trap 'rm -r "$a" "$b"' EXIT
+make -C "$a"`,
+			`set -e
+d=/tmp/job.$$
+trap 'rm -r "$d"' EXIT
+mkdir "$d"
+make -C "$d"
+rm -r "$d"`,
+			`counts=/tmp/counts.$$
+echo 0 >"$counts"`,
+			`set -e
+trap 'rm -f /tmp/diff.$$' EXIT
+git diff >/tmp/diff.$$
+review
+rm /tmp/diff.$$`,
+			`scratch() { mktemp -d "$root/XXXX"; }
+root=$(mktemp -d)
+trap 'rm -r "$root"' EXIT
+d=$(scratch)
+make -C "$d"`,
+			`git worktree add "$d"
+check || { git worktree remove "$d"; exit 1; }
+trap 'git worktree remove "$d"' EXIT`,
 		},
 		script: checkLeakedResource,
 	}
 }
 
 func checkLeakedResource(p *Pass, s *shell.Script) {
-	for _, call := range s.Calls("mktemp") {
-		if a := assignmentOf(call); a != nil && !call.Flag("u") && !call.Has("--dry-run") && !inManagedDir(call) && !p.traps(s).covers(a, call) {
-			checkTempPath(p, a, call.Flag("d") || call.Has("--directory"))
-		}
-	}
+	checkTempPaths(p, s)
 	for _, call := range s.Calls("git") {
 		sub, args := git(call)
 		if ref := pinnedRef(call, sub, args); ref != "" && !p.traps(s).runs("update-ref") {
@@ -180,9 +226,12 @@ func checkLeakedResource(p *Pass, s *shell.Script) {
 					Fix = trapFix("Delete it in the script's EXIT trap, or let `janitor run exec` pin the refs.", call, deletes)
 			}
 		}
-		if sub == "worktree" && len(args) > 0 && args[0].Text == "add" && !p.traps(s).runs("worktree") && !p.traps(s).removesAny(call) {
+		if sub == "worktree" && len(args) > 0 && args[0].Text == "add" {
 			removals := undoing(call, "worktree", "remove")
-			if g := exposure(call, removals); g.mishap > none {
+			if len(removals) == 0 {
+				continue
+			}
+			if g := p.exposed(call, removals, func(c *cleanup) bool { return c.runs("worktree") || c.removesAny(call) }); g.mishap > none {
 				// One that a later step of a skill removes is where the work is done, and must outlive a stop.
 				p.report(siteOf(call), "the worktree is left behind %s", g).low(Sometimes).mildIf(g.mishap < fails).noiseIf(!call.SameFence(removals[0])).
 					Fix = trapFix("Remove it in the script's EXIT trap, without --force, so that one with work in it stays.", call, removals)
@@ -201,32 +250,6 @@ func undoing(call *shell.Stmt, sub, word string) []*shell.Stmt {
 		return nil
 	}
 	return found
-}
-
-// assignmentOf returns the assignment that takes the output of call, or nil.
-func assignmentOf(call *shell.Stmt) *shell.Assign {
-	if call.Role == shell.Left && !call.Parent.IsPipe() {
-		call = call.Parent
-	}
-	if call.Role != shell.Subst {
-		return nil
-	}
-	for _, a := range head(call.Parent.Sets) {
-		for part := range a.Value.Parts {
-			if slices.Contains(call.Script.Commands(part.Subst), call) {
-				return a
-			}
-		}
-	}
-	return nil
-}
-
-// inManagedDir knows a path under another temporary directory, such as a test runner's, which goes with it.
-func inManagedDir(mktemp *shell.Stmt) bool {
-	return slices.ContainsFunc(mktemp.Reads, func(name string) bool {
-		return !oneOf(name, "TMPDIR", "TMP", "TEMP") && nameHas(name, "tmpdir", "tempdir", "tmp", "temp") &&
-			!slices.ContainsFunc(mktemp.Reaching(name), func(a *shell.Assign) bool { return sharedDir(a.Stmt.Resolve(a.Value)) })
-	})
 }
 
 func pinnedRef(call *shell.Stmt, sub string, args []shell.Word) string {

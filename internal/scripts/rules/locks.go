@@ -19,10 +19,6 @@ type lock struct {
 	takes, flocks, tests, removals []*shell.Stmt
 }
 
-func (l *lock) gits() bool {
-	return oneOf(path.Base(l.path), "index.lock", "HEAD.lock", "packed-refs.lock")
-}
-
 // lockSet holds a script's locks in order, and by path.
 type lockSet struct {
 	all    []*lock
@@ -120,15 +116,16 @@ func (set *lockSet) note(st *shell.Stmt) {
 		each(st.Operands(), takes)
 	case st.Name == "ln" && !st.Flag("f") && len(st.Args) > 0:
 		each(st.Args[len(st.Args)-1:], takes)
-	case st.Is("echo", "printf", "date", "cat", ":") && len(st.Redirs) > 0 && st.Redirs[0].Op == syntax.RdrOut:
+	case (st.Cmd == nil || st.Is("echo", "printf", "date", "cat", ":")) && len(st.Redirs) > 0 && st.Redirs[0].Op == syntax.RdrOut:
 		each([]shell.Word{shell.NewWord(st.Redirs[0].Word)}, takes)
 	case st.Is("[", "[[", "test") && containsAny(st.Source(st.Cmd), "-f ", "-e ", "-d "):
 		each(examined(st), func(l *lock) *[]*shell.Stmt { return &l.tests })
-	case st.Name == "trap" && len(st.Args) > 0 && strings.Contains(st.Args[0].Text, "rm "):
-		for _, l := range head(set.all) {
-			name := strings.Trim(l.written, "${}")
-			if len(l.flocks) > 0 && slices.ContainsFunc(strings.Fields(st.Args[0].Text), func(w string) bool { return strings.Trim(w, `"'\${};`) == name }) {
-				l.removals = append(l.removals, st)
+	case st.Name == "trap":
+		for _, rm := range st.Deeds() {
+			for _, w := range firstFew(rm.Operands()) {
+				if l := set.byPath[lockPath(rm, w)]; deletesPath(rm) && l != nil && len(l.flocks) > 0 {
+					l.removals = append(l.removals, st)
+				}
 			}
 		}
 	}

@@ -12,7 +12,7 @@ func replacedTrap() *Rule {
 	return &Rule{
 		Name: "replaced-trap", Area: robustness, Severity: report.Low, Odds: Mostly, Effort: report.Trivial,
 		Finds: "a trap on EXIT that a later one replaces, or that `exec` skips, so that its clean-up is dropped",
-		Notes: "A trap in a function counts where the function is called. A subshell has traps of its own. It is fine if the new trap " +
+		Notes: "A trap in a function counts where the function is called, and one in a loop replaces itself. A subshell has traps of its own. It is fine if the new trap " +
 			"does all that the old one did, if that has been done in between, or if the script saves traps with `trap -p`. " +
 			"A program that `exec` starts takes over a lock, a pid file and what is exported to it.",
 		Impact: "A shell keeps one trap for each signal, and none after `exec`, so what the trap was to remove stays behind on every run.",
@@ -44,6 +44,10 @@ serve &
 server=$!
 trap 'kill "$server"' EXIT
 launch`,
+			`for job in a b; do t=$(mktemp); trap 'rm -f "$t"' EXIT; work "$t"; done`,
+			`scratch() { d=$(mktemp -d); trap "rm -rf '$d'" EXIT; }
+scratch
+scratch`,
 		},
 		Quiet: []string{
 			`trap 'rm -rf "$work"' EXIT
@@ -94,6 +98,10 @@ exec serve`,
 			`work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 exec "$0" again`,
+			`for job in a b; do t=$(mktemp); trap 'rm -f "$t"' EXIT; work "$t"; rm -f "$t"; done`,
+			`for job in a b; do (t=$(mktemp); trap 'rm -f "$t"' EXIT; work "$t"); done`,
+			`for job in a b; do all+=("$(mktemp)"); trap 'rm -f "${all[@]}"' EXIT; done`,
+			`while :; do serve & pid=$!; trap 'kill $pid' EXIT; wait $pid; done`,
 		},
 		script: checkReplacedTrap,
 	}
@@ -109,7 +117,15 @@ func checkReplacedTrap(p *Pass, s *shell.Script) {
 	}
 	for _, second := range all {
 		first, ok := all.before(second.at)
-		if !ok || first.trap == second.trap || reported[second.trap] || resets(second.trap) {
+		if reported[second.trap] || resets(second.trap) {
+			continue
+		}
+		if lost := second.lostOnRepeat(ok && first.trap == second.trap); lost != "" {
+			reported[second.trap] = true
+			p.report(siteOf(second.trap), "this trap replaces itself each time that it is set, so it cleans up only the last %s", lost).
+				Fix = "Add each one to a list that a single trap cleans up."
+		}
+		if !ok || first.trap == second.trap {
 			continue
 		}
 		if lost := dropped(first, second); lost != "" {
@@ -128,6 +144,27 @@ func checkReplacedTrap(p *Pass, s *shell.Script) {
 			}
 		}
 	}
+}
+
+// lostOnRepeat names a variable that gets a new path or job each time that a loop comes round to the trap, or its function is called again.
+func (s setting) lostOnRepeat(calledAgain bool) string {
+	around, end := s.trap.Func, s.at
+	if loop := s.trap.Loop(); loop != nil && s.at == s.trap && subshell(s.trap) == subshell(loop) && goesRound(s.trap, loop) {
+		around, end = loop, loop.Script.Stmts[loop.Last]
+	} else if !calledAgain || around == nil {
+		return ""
+	}
+	return s.undoneAt(end, func(thing string) bool {
+		return !slices.ContainsFunc(s.trap.Reaching(strings.TrimPrefix(thing, "$")), func(a *shell.Assign) bool {
+			fresh := slices.Contains(a.Stmt.Reads, "!") || trace(a.Stmt, a.Value).has(func(s *shell.Stmt) bool { return s.Name == "mktemp" })
+			return fresh && !a.Append && around.Contains(a.Stmt) && len(conditions(a.Stmt, around)) == 0
+		})
+	})
+}
+
+// goesRound reports whether a statement runs in every turn of a loop, with no jump after it that ends the loop.
+func goesRound(s, loop *shell.Stmt) bool {
+	return s.Parent == loop && !slices.ContainsFunc(following(s), func(next *shell.Stmt) bool { return quits(next) || next.Name == "break" })
 }
 
 // dropped names something that the first trap cleans up and that nothing else then does, or is "".

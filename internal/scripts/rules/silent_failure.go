@@ -52,6 +52,7 @@ set -e`,
 run
 rc=$?
 set -e`,
+			`base=$(git merge-base HEAD main 2>/dev/null || true)`,
 		},
 		script: checkSilentFailure,
 	}
@@ -129,7 +130,7 @@ func changesState(s *shell.Stmt) bool {
 	case verb == "worktree":
 		return !s.Has("list")
 	case verb != "":
-		return changingVerb(verb)
+		return changingVerb(verb) && !oneOf(verb, "merge-base", "merge-tree")
 	case s.Name == "find":
 		return s.Has("-delete")
 	case s.Is("docker", "podman", "kubectl", "systemctl", "service", "ip", "gh", "npm", "pip", "apt-get", "python", "python3", "bash", "sh"):

@@ -9,11 +9,10 @@ import (
 	"github.com/janitor/janitor/internal/scripts/shell"
 )
 
-// This file follows a path from mktemp to its removal, or to whoever gets it. It is part of leaked-resource.
+// This file follows a path from its making to its removal, or to whoever gets it. It is part of leaked-resource.
 
-// checkTempPath judges a temporary path that no trap covers.
-func checkTempPath(p *Pass, a *shell.Assign, isDir bool) {
-	made, script := a.Stmt, a.Stmt.Script
+func checkTempPath(p *Pass, t tempPath) {
+	a, made, script, isDir := t.Assign, t.made, t.made.Script, t.isDir
 	var removals []*shell.Stmt
 	uses := head(readersAfter(a))
 	for _, use := range uses {
@@ -24,20 +23,21 @@ func checkTempPath(p *Pass, a *shell.Assign, isDir bool) {
 			removals = append(removals, use)
 		}
 	}
-	if len(removals) > 0 {
-		if g := exposure(made, removals); g.mishap > none && !announced(g.at, a.Name) {
-			advise(p.report(siteOf(made), "the temporary path in $%s is left behind %s", a.Name, g).
+	if len(removals) > 0 || t.trapped(p.traps(script)) {
+		if g := p.exposed(made, removals, t.trapped); g.mishap > none && !announced(g.at, a.Name) {
+			advise(p.report(siteOf(a.Stmt), "the temporary path in $%s is left behind %s", a.Name, g).
 				low(Seldom).noiseIf(!isDir || !slices.ContainsFunc(uses, fills)), a, removals)
 		}
 		return
 	}
 	// A function such as make_temp makes the path for its caller. If another function cleans up, when it is called cannot be told.
-	if made.Name == "export" || slices.ContainsFunc(uses, func(use *shell.Stmt) bool { return outlivesScript(use) || records(use, a.Name) }) ||
+	// Any file that this process sources can work out a name with $$ again.
+	if made != a.Stmt || a.Stmt.Name == "export" || slices.ContainsFunc(uses, func(use *shell.Stmt) bool { return outlivesScript(use) || records(use, a.Name) }) ||
 		nameHas(made.Func.Declares(), "temp", "tmp", "tempdir", "tmpdir", "tempfile", "tmpfile", "mktemp", "mktempdir") ||
 		slices.ContainsFunc(head(script.Readers(a.Name)), func(use *shell.Stmt) bool { return use.Func != made.Func && removes(use, a.Name) }) {
 		return
 	}
-	advise(p.report(siteOf(made), "the temporary path in $%s is never removed", a.Name).low(Seldom).noiseIf(!isDir), a, nil)
+	advise(p.report(siteOf(a.Stmt), "the temporary path in $%s is never removed", a.Name).low(Seldom).noiseIf(!isDir), a, nil)
 }
 
 // advise suggests a trap, unless that would destroy what a failed run should leave.

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/report"
 )
 
@@ -30,6 +31,15 @@ func TestNoTrapIsAdvisedForTheOnlyCopy(t *testing.T) {
 			if len(errs) > 0 || len(found) != 1 || strings.Contains(found[0].Fix, "trap") == precious || precious && found[0].Severity != report.Info {
 				t.Errorf("%s; %s: got %+v, %v", work, end, found, errs)
 			}
+		}
+	}
+}
+
+func TestAPathNamedForABackupHoldsTheOnlyCopy(t *testing.T) {
+	for name, want := range map[string]bool{"backup": true, "conf_bak": true, "stage": false} {
+		f, _ := shell.Parse("a.sh", []byte(name+`=$(mktemp -d); cp -a conf "$`+name+`/conf"; upgrade`))
+		if got := holdsOnlyCopy(f.Scripts[0].Assigns(name)[0]); got != want {
+			t.Errorf("$%s: got %t", name, got)
 		}
 	}
 }

@@ -28,6 +28,7 @@ func (c tmuxCall) arranges() bool {
 }
 
 func tmux(s *shell.Stmt) (call tmuxCall, ok bool) {
+	s = s.Does()
 	// A wrapper of any name is known by the commands that only tmux has.
 	wraps := len(s.Args) > 0 && oneOf(s.Args[0].Text, "new-session", "new-window", "split-window", "kill-session", "kill-window", "kill-pane",
 		"send-keys", "paste-buffer", "respawn-pane", "has-session", "capture-pane", "list-sessions")
@@ -89,6 +90,13 @@ func fullName(command string) string {
 		" clearhist=clear-history detach=detach-client switchc=switch-client a=attach-session "
 	if _, rest, ok := strings.Cut(aliases, " "+command+"="); ok {
 		command, _, _ = strings.Cut(rest, " ")
+	}
+	// Any start of a name will do, if no other command has it.
+	names := slices.DeleteFunc([]string{"send-keys", "send-prefix", "paste-buffer", "respawn-pane", "respawn-window",
+		"kill-session", "kill-server", "kill-window", "kill-pane", "has-session", "new-session", "new-window"},
+		func(name string) bool { return !strings.HasPrefix(name, command) })
+	if len(names) == 1 && strings.Contains(command, "-") {
+		return names[0]
 	}
 	return command
 }

@@ -11,7 +11,7 @@ func tmuxPrefixTarget() *Rule {
 		Finds: "a tmux command that types into, restarts or changes a target which tmux may match by prefix",
 		Notes: "A target is exact if it has `=`, is an id, was printed by tmux, holds a time or a process id, or has just been " +
 			"looked up by its whole name. Commands that only read are left alone, and kills are `unguarded-delete`'s.",
-		Lesser: "the name is fixed and ends in no number, ends in an id or a role, was just made or may be an id; it is in a skill; " +
+		Lesser: "the name is fixed and ends in no number, ends in an id or a role, was just made or may be an id; it is in a skill or in the text of a trap; " +
 			"or the command only changes layout or settings",
 		Impact: "Once worker-1 is gone, what was meant for it goes to worker-10.",
 		Fix:    exactTarget,
@@ -29,6 +29,14 @@ $TMUX_BIN send-keys -t "$to" q`,
 			`tmux has-session -t "=$boss" && tmux send-keys -t "$name" q`,
 			`tmux has-session -t "$name" || tmux new-session -d -s "$name"
 tmux send-keys -t "$name" go Enter`,
+			`tmux send-key -t "job-$n" q`,
+			`to=(-t "job-$n")
+tmux send-keys "${to[@]}" q`,
+			`t() { tmux -L x "$@"; }
+t send -t "job-$n" q`,
+			`own="tmux -L $socket"
+$own respawn-window -k -t "job-$n"`,
+			`seq 12 | xargs -I{} tmux send-keys -t job-{} q`,
 		},
 		Mild: []string{
 			`tmux send-keys -t main q`,
@@ -39,6 +47,7 @@ tmux send-keys -t "$name" go Enter`,
 			`tmux new-session -d -s "$name"
 tmux send-keys -t "$name" go Enter`,
 			`tmux send-keys -t "team-$role" q`,
+			`trap 'tmux send-keys -t "job-$n" C-c' EXIT`,
 		},
 		Quiet: []string{
 			`tmux send-keys -t "=agent-$n:" "$task" Enter`,
@@ -62,7 +71,7 @@ tell =a:`,
 }
 
 func checkTmuxPrefixTarget(p *Pass, s *shell.Script) {
-	for _, st := range s.Stmts {
+	for _, st := range s.Deeds() {
 		for call := range tmuxCalls(st) {
 			types := call.is("send-keys", "paste-buffer", "respawn-pane", "respawn-window")
 			if !types && !call.arranges() {
@@ -70,7 +79,7 @@ func checkTmuxPrefixTarget(p *Pass, s *shell.Script) {
 			}
 			if target, loose := looseTarget(st, call); loose > exact {
 				p.report(siteOf(st), "tmux takes the target %s as a prefix, so %s can reach another", brief(target), call.command).
-					lowIf(loose < sibling, Sometimes).noiseIf(!types || loose < oneOfMany)
+					lowIf(loose < sibling || inTrap(st), Sometimes).noiseIf(!types || loose < oneOfMany)
 				break
 			}
 		}
@@ -80,18 +89,23 @@ func checkTmuxPrefixTarget(p *Pass, s *shell.Script) {
 // checkTmuxKill is part of unguarded-delete.
 func checkTmuxKill(p *Pass, st *shell.Stmt) {
 	for call := range tmuxCalls(st) {
-		if call.is("kill-server") && st.Name == "tmux" && !call.selects && !call.opaque && len(st.Script.Assigns("TMUX_TMPDIR")) == 0 &&
-			st.Script.Funcs["tmux"] == nil {
-			p.report(siteOf(st), "ends the user's default tmux server, with every session on it").
+		shared := st.Name == "tmux" && !call.selects && !call.opaque && !st.Script.File.Mentions("TMUX_TMPDIR") && st.Script.Funcs["tmux"] == nil
+		if shared && (call.is("kill-server") || call.is("kill-session") && st.Has("-a")) {
+			p.report(siteOf(st), "ends the sessions on the user's default tmux server, whoever made them").
 				Fix = "Kill your own sessions by their exact names, or keep them on a server of their own with -L."
 			return
 		}
 		if !call.is("kill-session", "kill-window", "kill-pane") {
 			continue
 		}
+		if shared && call.is("kill-session") && st.Feeder != nil && listsLoosely(st) {
+			p.report(siteOf(st), "kills the tmux sessions that a listing yields, whoever made them").low(Sometimes).mildIf(meantForAll(st)).
+				Fix = "Hold each name against a pattern that is anchored at its start, or keep your sessions on a server of their own with -L."
+			return
+		}
 		if target, loose := looseTarget(st, call); loose > exact {
 			fault := p.report(siteOf(st), "tmux takes the target %s as a prefix, so it can kill another session", brief(target)).
-				lowIf(loose < sibling, Sometimes).noiseIf(loose == unclear)
+				lowIf(loose < sibling || inTrap(st), Sometimes).noiseIf(loose == unclear || inTrap(st) && loose < counted)
 			if loose < counted {
 				fault.atMost(report.Medium)
 			}
@@ -99,4 +113,13 @@ func checkTmuxKill(p *Pass, st *shell.Stmt) {
 			return
 		}
 	}
+}
+
+// listsLoosely reports whether xargs gives a command the sessions of a listing that no anchored pattern has narrowed.
+func listsLoosely(st *shell.Stmt) bool {
+	from := traceArgs(st)
+	return from.has(func(s *shell.Stmt) bool {
+		call, _ := tmux(s)
+		return call.is("list-sessions") && !s.Has("-f")
+	}) && !from.has(func(s *shell.Stmt) bool { return argHolds(s, "^", "==") || s.Name == "grep" && s.Flag("x") })
 }

@@ -10,6 +10,8 @@ import (
 // cleanup is what traps mention, in their own text and in the functions that they call.
 type cleanup struct {
 	script *shell.Script
+	traps  []*shell.Stmt
+	parts  []*cleanup
 	words  map[string]bool
 	// elsewhere is set if a trap calls a function of another file, which may clean up anything.
 	elsewhere bool
@@ -41,6 +43,7 @@ func trapAction(trap *shell.Stmt) shell.Word {
 
 func (c *cleanup) add(trap *shell.Stmt) {
 	action := trapAction(trap)
+	c.traps = append(c.traps, trap)
 	c.read(action.Text)
 	c.read(trap.Resolve(action))
 	if name := action.Text; len(name) > 1 && !strings.ContainsAny(name, " $") && c.script.Funcs[name] == nil &&

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -16,10 +17,10 @@ func unguardedDelete() *Rule {
 			"a process name, a pattern, a port or a tmux prefix",
 		Notes: "The deletes are `rm -r`, `find -delete` and `update-ref -d`. A variable is safe once it is tested, has a default, is " +
 			"written `${name:?}` or is known to hold text. `rm -r \"$dir\"` is safe too, since it fails on an empty name. " +
-			"The kills are `pkill`, `killall`, `fuser -k`, tmux's, and `kill` of what `pgrep`, `pidof`, `ps` or `lsof` listed, unless " +
+			"The kills are `pkill`, `killall`, `fuser -k`, `kill-port`, tmux's, and `kill` of -1 or of what `pgrep`, `pidof`, `ps`, `lsof`, `ss` or `netstat` listed, unless " +
 			"each process is then identified.",
 		Lesser: "it kills by port; the pattern has a variable, or a word that is not generic like `node`, `worker` or `server`; the name of " +
-			"the script, the function or an option says that all are to end; the tmux target does not end in a number; the glob has a " +
+			"the script, the function or an option says that all are to end; the tmux target does not end in a number, is in the text of a trap or comes from a listing; the glob has a " +
 			"prefix of its own; or a skill leaves the variable to its reader",
 		Impact: "One empty value or one similar name, and the command destroys something that belongs to another run or " +
 			"person.",
@@ -78,6 +79,25 @@ stop $(workers)`,
 			`for name in ledgerd codex; do pkill -f "^$name"; done`,
 			`job=$(next)
 if [ -d "/srv/jobs/$job/" ]; then rm -r "/srv/jobs/$job"; fi`,
+			`kill -9 -1`,
+			`killall -s KILL node`,
+			`killall -g node`,
+			`kill $(pidof -s node)`,
+			`ps -u "$USER" -o pid,args | grep claude | awk '{print $1}' | xargs kill`,
+			`ps -eo pid,ppid,args | grep claude | awk '{print $1}' | xargs kill`,
+			`ps aux | awk '/claude/ {system("kill " $2)}'`,
+			`ps aux | awk '/claude/ {print "kill -9 " $2}' | sh`,
+			`pgrep -f claude >"$list"
+xargs kill <"$list"`,
+			`pkill -P "$(pgrep -f claude)"`,
+			`pgrep -f worker | xargs -I{} sh -c 'kill {}'`,
+			`trap 'kill $(pidof node)' EXIT`,
+			`trap -- 'pkill -f node' EXIT`,
+			`quiet() { "$@" 2>/dev/null; }
+quiet rm -rf "$1"/*`,
+			`tmux kill-session -a`,
+			`tmux kill-ses -t job-1`,
+			`trap 'tmux kill-server' EXIT`,
 		},
 		Mild: []string{
 			`mux kill-session -t "$name"`,
@@ -108,6 +128,12 @@ if [ -d "/srv/jobs/$job/" ]; then rm -r "/srv/jobs/$job"; fi`,
 			`pkill -f "claude.*$task"`,
 			`ps ax | awk '/ledgerd/ {print $1}' | xargs kill`,
 			"-- stop-all.sh --\npkill node",
+			`pid=$(ss -ltnp | grep :3000 | grep -oP 'pid=\K[0-9]+')
+kill "$pid"`,
+			`npx kill-port 3000`,
+			`trap 'lsof -ti:3000 | xargs kill' EXIT`,
+			`trap "tmux kill-session -t job-$n" EXIT`,
+			`tmux ls -F '#S' | grep worker | xargs -n1 tmux kill-session -t`,
 		},
 		Quiet: []string{
 			`build=$1
@@ -160,6 +186,21 @@ done`,
 			`job=$(next)
 result=/srv/jobs/$job/result
 if [ -f "$result" ]; then rm -r "/srv/jobs/$job"; fi`,
+			`kill -1 "$pid"
+kill -0 -1`,
+			`killall -s node`,
+			`pgrep -f node | xargs kill -HUP`,
+			`ps ax | awk '/node/ {print "kill " $1}'`,
+			`ps -eo pid,ppid,args | grep node | awk '$2 == 1 {print $1}' | xargs kill`,
+			`tmux ls -F '#S' | grep '^mine-' | xargs -n1 tmux kill-session -t`,
+			`t() { tmux -L own "$@"; }
+trap 't kill-server' EXIT`,
+			`own=(tmux -S "$socket")
+"${own[@]}" kill-server`,
+			`trap 'for p in $(pgrep -f node); do ps -o args= -p $p | grep -q mine && kill $p; done' EXIT`,
+			`pgrep -f node | xargs -I{} sh -c 'grep -q mine /proc/{}/environ && kill {}'`,
+			`trap 'rm -rf "$d"/*' EXIT
+d=/srv/x`,
 		},
 		script: checkUnguardedDelete,
 	}
@@ -167,21 +208,20 @@ if [ -f "$result" ]; then rm -r "/srv/jobs/$job"; fi`,
 
 func checkUnguardedDelete(p *Pass, s *shell.Script) {
 	values := newEmptiness(s)
-	for _, st := range s.Stmts {
+	for _, st := range s.Deeds() {
 		switch sub, args := git(st); {
+		case st.Quoted != nil && (st.Is("rm", "find") || sub != ""):
+			// When code in a string runs, and so what its variables hold, cannot be told.
 		case st.Name == "rm" && (st.Flag("rR") || st.Has("--recursive")):
 			checkRemove(p, st, values)
 		case st.Name == "find" && findDeletes(st):
 			checkFind(p, st, values)
-		case st.Name != "xargs" && sub == "update-ref" && st.Has("-d"):
+		case sub == "update-ref" && st.Has("-d") && st.Feeder == nil:
 			checkRefDelete(p, st, args, values)
-		case st.Name == "xargs" && st.Has("update-ref") && st.Has("-d"), sub == "update-ref" && st.Has("--stdin"):
-			if stages := st.Pipeline().Tree(); st.Name == "xargs" || strings.Contains(st.Source(st.Pipeline().Cmd), "delete ") {
-				checkRefListing(p, st, stages)
-			}
-		case len(st.Args) > 0:
-			checkKill(p, siteOf(st), st)
-			checkQuotedKills(p, st)
+		case sub == "update-ref" && (st.Has("-d") || st.Has("--stdin") && strings.Contains(st.Source(st.Pipeline().Cmd), "delete ")):
+			checkRefListing(p, st, st.Pipeline().Tree())
+		default:
+			checkKill(p, st)
 			checkTmuxKill(p, st)
 		}
 	}
@@ -228,22 +268,8 @@ func globs(w shell.Word) bool {
 	return false
 }
 
-func findDeletes(find *shell.Stmt) bool {
-	return find.Has("-delete") || find.Has("-exec", "-execdir") && find.Has("rm", "/bin/rm") ||
-		slices.ContainsFunc(head(find.Pipeline().Tree()), func(s *shell.Stmt) bool { return s.Name == "xargs" && s.Has("rm") })
-}
-
 func checkFind(p *Pass, find *shell.Stmt, values *emptiness) {
-	pattern := "*"
-	for i, w := range find.Args[:max(0, len(find.Args)-1)] {
-		if oneOf(w.Text, "-name", "-iname", "-path", "-regex") {
-			pattern = find.Resolve(find.Args[i+1])
-		}
-	}
-	starts := slices.DeleteFunc(slices.Clone(find.Args), func(w shell.Word) bool { return oneOf(w.Text, "", "-H", "-L", "-P") })
-	if end := slices.IndexFunc(starts, func(w shell.Word) bool { return strings.ContainsAny(w.Text[:1], `-(!\`) }); end >= 0 {
-		starts = starts[:end]
-	}
+	pattern, starts := cmp.Or(find.Resolve(namesSought(find)), "*"), findStarts(find)
 	for _, w := range starts {
 		name, becomes := values.widens(find, w)
 		if sole := w.Sole(); len(starts) == 1 && sole.Var != "" && !sole.Quoted && values.of(find, sole) >= maybeEmpty {

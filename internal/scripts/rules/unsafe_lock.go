@@ -11,13 +11,13 @@ func unsafeLock() *Rule {
 	return &Rule{
 		Name: "unsafe-lock", Area: robustness, Severity: report.Medium, Effort: report.Small,
 		Finds: "a lock that an early exit leaves behind, that is removed while it may be held, or that two runs can take at once",
-		Notes: "A lock is a path with `lock` or `mutex` in its name, or one that `flock` opens. It is not left behind if a trap removes it, " +
+		Notes: "A lock is a path with `lock` or `mutex` in its name, or one that `flock` opens. It is not left behind if a trap that is set in time, and not for signals alone, removes it, " +
 			"or if the script breaks stale locks. Breaking one is a race unless a rename or a second lock picks one winner. A trap that is " +
-			"set before the lock is taken removes it for the run that lost. Removing git's `index.lock` counts unless its age or its owner is checked. " +
+			"set before the lock is taken removes it for the run that lost. Removing one of git's locks, by name, glob or `find`, counts unless its age or its owner is checked. " +
 			"A job under `nohup`, `setsid` or `disown` keeps an `flock` unless its descriptor is closed or the script unlocks it. " +
 			"`flock -n` and `flock -w` can give up, so their status must be looked at.",
 		Lesser: "the harm needs a race, as when a stale lock is broken, a file under `flock` is unlinked or a wait for it times out; only a signal or a quick command " +
-			"can strand the lock; a job inherits it, which may be meant; or a skill gives the removal as a remedy",
+			"can strand the lock; it is taken with `mkdir -p`, which never refuses; a job inherits it, which may be meant; or a skill gives the removal as a remedy",
 		Impact: "Every later run waits for a lock that nobody holds, or two runs work on the same state at once.",
 		Fix:    "Use `flock` on a file that is never removed: the kernel lets go when the holder ends.",
 		Fires: []string{
@@ -49,6 +49,28 @@ trap drop EXIT
 take`,
 			`exec 9>"$lock"
 flock -n 9
+deploy`,
+			`for f in .git/index.lock .git/HEAD.lock; do rm -f "$f"; done`,
+			`find .git -name '*.lock' -delete`,
+			`find "$repo" -name index.lock -exec rm -f {} +`,
+			`rm -f "$git_dir"/*.lock`,
+			`rm -f .git/{index,HEAD}.lock`,
+			`rm -f .git/refs/heads/main.lock`,
+			`rm -f "$(git rev-parse --git-path index.lock)"`,
+			`set -e
+[ -f "$lock" ] && exit
+>"$lock"
+deploy
+rm "$lock"`,
+			`set -e
+mkdir "$lock"
+trap 'rmdir "$lock"; exit 1' INT TERM
+deploy
+rmdir "$lock"`,
+			`set -e
+mkdir "$lock"
+fetch
+trap 'rmdir "$lock"' EXIT
 deploy`,
 		},
 		Mild: []string{
@@ -106,6 +128,11 @@ until mkdir "$lock"; do clear_old "$lock"; done`,
 			`(flock -w 5 9; save) 9>"$lock"`,
 			`set -e
 (flock -w 5 9; save) 9>"$lock" || echo failed`,
+			`mkdir -p "$lock" || exit
+trap 'rmdir "$lock"' EXIT`,
+			`exec 9>"$lock"
+flock 9
+trap 'unlink "$lock"' EXIT`,
 		},
 		Quiet: []string{
 			`exec 9>"$state/deploy.lock"
@@ -183,6 +210,21 @@ deploy`,
     sign || { rm -r a.lock; return 1; }
   fi
 }`,
+			`rm -f .git/deploy.lock "$state"/*.lock config.lock
+find "$state" -name '*.lock' -delete`,
+			`find .git -name index.lock -mmin +60 | xargs rm -f`,
+			`mkdir -p "$lock_dir" || exit
+mkdir "$lock_dir/a" || exit
+trap 'rm -rf "$lock_dir"' EXIT`,
+			`set -e
+mkdir a.lock
+echo $$ >a.lock/pid
+trap 'rm -r a.lock' EXIT
+deploy`,
+			`set -e
+until mkdir "$lock"; do in_time || exit 1; done
+trap 'rmdir "$lock"' EXIT
+deploy`,
 		},
 		script: checkUnsafeLock,
 	}
@@ -191,6 +233,8 @@ deploy`,
 func checkUnsafeLock(p *Pass, s *shell.Script) {
 	locks := locksOf(s)
 	checkEarlyRelease(p, s, locks)
+	checkGitLocks(p, s, locks)
+	checkMadeWithParents(p, s, locks)
 	daemons := len(locks) > 0 && s.File.Mentions("nohup", "setsid", "disown")
 	for _, l := range locks {
 		switch {
@@ -202,13 +246,25 @@ func checkUnsafeLock(p *Pass, s *shell.Script) {
 			}
 		case len(l.takes) > 0:
 			checkTaken(p, l)
-		case l.gits():
-			for _, rm := range l.removals {
-				if !preceded(rm, staleLookBack, probesStaleness) {
-					p.report(siteOf(rm), "removes git's lock, which a running git may hold").mildIf(s.File.Skill).
-						Fix = "Wait and try again. Remove it only if it is old and no git is running."
-				}
-			}
+		}
+	}
+}
+
+// checkMadeWithParents finds a lock that is taken with mkdir -p, which succeeds if it exists.
+func checkMadeWithParents(p *Pass, s *shell.Script, locks []*lock) {
+	if len(s.Calls("flock")) > 0 || slices.ContainsFunc(s.Calls("mkdir"), func(mkdir *shell.Stmt) bool { return !mkdir.Flag("p") }) ||
+		slices.ContainsFunc(locks, func(l *lock) bool { return slices.ContainsFunc(l.takes, atomic) }) {
+		// It may be the directory that holds the locks.
+		return
+	}
+	for _, mkdir := range firstFew(s.Calls("mkdir")) {
+		dirs := mkdir.Operands()
+		if !mkdir.Flag("p") || len(dirs) != 1 || !lockName(dirs[0].Text) || !mkdir.Checked() || excused(mkdir) {
+			continue
+		}
+		if slices.ContainsFunc(s.Deeds(), func(rm *shell.Stmt) bool { return deletesPath(rm) && rm.Has(dirs[0].Text) }) {
+			p.report(siteOf(mkdir), "mkdir -p succeeds if %s exists, so it keeps no other run out", brief(dirs[0].Text)).
+				low(Sometimes).Fix = "Make the parent first, and take the lock with a plain `mkdir`."
 		}
 	}
 }
@@ -261,8 +317,8 @@ func checkTaken(p *Pass, l *lock) {
 	}
 	take := l.takes[0]
 	heals := slices.ContainsFunc(l.tests, nearProbe) || slices.ContainsFunc(l.takes, nearProbe)
-	if traps := p.traps(take.Script); !heals && !traps.releases(take) {
-		if g := exposure(take, l.removals); g.mishap > none {
+	if !heals {
+		if g := p.exposed(take, l.removals, func(c *cleanup) bool { return c.releases(take) }); g.mishap > none {
 			p.report(siteOf(take), "the lock %s is left behind %s", brief(l.written), g).mildIf(g.mishap < fails).
 				Fix = trapFix("Release it in the script's EXIT trap, from the moment that it is taken, or use `flock`.", take, l.removals)
 			return

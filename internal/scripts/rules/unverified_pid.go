@@ -47,6 +47,14 @@ kill -9 "$pid"`,
 			`pid=$(cat a.pid)
 group=$(ps -o pgid= -p "$pid" | tr -d ' ')
 kill "$pid"`,
+			`pkill -P "$(cat a.pid)"`,
+			`pid=$(cat a.pid)
+pkill -P "$pid"
+kill "$pid"`,
+			`xargs -a a.pid kill`,
+			`find run -name '*.pid' -exec cat {} + | xargs kill`,
+			`pid=$(cat a.pid)
+ps -p "$pid" | grep -q "$pid" && kill "$pid"`,
 		},
 		Mild: []string{
 			`saved() { cat "$dir/$1.pid"; }
@@ -63,6 +71,7 @@ kill -9 "$pid"`,
 			`kill -9 "$("$PYTHON" -u -c "import json; print(json.load(open('$state'))['pid'])")"`,
 			`stop_children() { while read -r group; do kill -- "-$group"; done <"$RUN_DIR/groups"; }
 trap stop_children TERM`,
+			`trap 'kill $(cat server.pid)' EXIT`,
 		},
 		Quiet: []string{
 			`pid=$(cat "$state/server.pid")
@@ -97,16 +106,22 @@ kill "$(cat a.pid)"`,
 [ "$(ps -p "$pid" -o pid=,lstart=)" = "$born" ] && kill "$pid"`,
 			`while read -r pid; do kill -9 "$pid"; done <"$scope/cgroup.procs"`,
 			`xargs kill -9 </sys/fs/cgroup/pids/agent/tasks`,
+			`trap 'p=$(cat a.pid); ps -o args= -p $p | grep -q server && kill $p' EXIT`,
+			`pid=$(cat a.pid)
+ps -p "$pid" | grep -q "$name" && pkill -P "$pid"`,
 		},
 		script: checkUnverifiedPid,
 	}
 }
 
 func checkUnverifiedPid(p *Pass, s *shell.Script) {
-	for _, st := range s.Calls("kill", "xargs", "pkill") {
+	for _, st := range s.Deeds() {
+		if !st.Is("kill", "pkill") {
+			continue
+		}
 		stale := st.Name == "pkill" && ends(st) && st.Has("-F", "--pidfile") && !st.Has("-L", "--logpidfile", "-x", "-f")
 		ledger, direct := false, stale
-		if kills(st) && !escalates(st) {
+		if killsByID(st) && !escalates(st) {
 			from := traceArgs(st)
 			ledger = from.has(func(s *shell.Stmt) bool {
 				_, inline := s.InlinePython()
@@ -117,7 +132,8 @@ func checkUnverifiedPid(p *Pass, s *shell.Script) {
 		}
 		if stale {
 			p.report(siteOf(st), "kills the process id from a file, which another process may have by now").
-				lowIf(!direct && !outright(st) && !wholeGroup(st), Often).lowIf(ledger, Sometimes).mildIf(s.File.Skill || lastResort(st) || onlyInTrap(p, st))
+				lowIf(!direct && !outright(st) && !wholeGroup(st), Often).lowIf(ledger, Sometimes).mildIf(s.File.Skill || lastResort(st) || onlyInTrap(p, st)).
+				noiseIf(inTrap(st) && len(s.Readers("!")) > 0)
 		}
 	}
 }
@@ -137,9 +153,9 @@ func onlyIfIdentified(kill *shell.Stmt) bool {
 	return !blind(kill) || len(calls) > 0 && !slices.ContainsFunc(calls, blind)
 }
 
-// onlyInTrap reports whether only a trap calls the function around a kill, which then most likely ends what this run has started.
+// onlyInTrap reports whether only a trap runs a kill, which then most likely ends what this run has started.
 func onlyInTrap(p *Pass, kill *shell.Stmt) bool {
-	return kill.Func != nil && len(callers(kill.Func)) == 0 && p.traps(kill.Script).words[kill.Func.Declares()]
+	return inTrap(kill) || kill.Func != nil && len(callers(kill.Func)) == 0 && p.traps(kill.Script).words[kill.Func.Declares()]
 }
 
 // lastResort reports whether a SIGKILL follows a gentler kill, which is where the check belongs.
@@ -151,7 +167,7 @@ func outright(kill *shell.Stmt) bool { return kill.Has("-9", "-KILL", "-SIGKILL"
 
 // wholeGroup reports whether a kill is for a process group, which is given as a negative id.
 func wholeGroup(kill *shell.Stmt) bool {
-	return strings.HasPrefix(kill.Args[len(kill.Args)-1].Text, "-$")
+	return len(kill.Args) > 0 && strings.HasPrefix(kill.Args[len(kill.Args)-1].Text, "-$")
 }
 
 func outlivesRun(file string) bool {

@@ -25,6 +25,7 @@ type Script struct {
 	readers map[string][]*Stmt
 	assigns map[string][]*Assign
 	nodes   map[*syntax.Stmt]*Stmt
+	deeds   []*Stmt
 	options options
 }
 
@@ -52,7 +53,7 @@ func (s *Script) Calls(names ...string) []*Stmt {
 // Definitions returns every declaration of a function. Funcs has only the last.
 func (s *Script) Definitions(name string) []*Stmt { return s.defined[name] }
 
-// Commands returns every statement in a command substitution.
+// Commands returns every statement in a command substitution, which may be in the code of a deed.
 func (s *Script) Commands(subst *syntax.CmdSubst) []*Stmt {
 	if subst == nil || len(subst.Stmts) == 0 {
 		return nil
@@ -61,7 +62,7 @@ func (s *Script) Commands(subst *syntax.CmdSubst) []*Stmt {
 	if first == nil || last == nil {
 		return nil
 	}
-	return s.Stmts[first.Index : last.Last+1]
+	return first.Script.Stmts[first.Index : last.Last+1]
 }
 
 func (s *Script) add(p piece) error {

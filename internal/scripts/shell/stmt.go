@@ -40,8 +40,13 @@ type Stmt struct {
 	Reads []string
 	// Sets lists what it assigns.
 	Sets []*Assign
+	// Feeder is the xargs or the find that gives a deed its arguments, and Quoted is a deed as it stands in its string.
+	Feeder, Quoted *Stmt
 
-	piece *piece
+	// program is the word that Name comes from.
+	program Word
+	deeds   []*Stmt
+	piece   *piece
 	// first is the first statement in its list of commands.
 	first *Stmt
 }
@@ -169,8 +174,7 @@ func (s *Stmt) Checked() bool {
 
 // passesOn knows a script's own wrapper for dry runs, as in "run git ...".
 func (s *Stmt) passesOn() bool {
-	return s.Is("run", "_run", "run_cmd", "execute", "exec_cmd", "dry_run", "maybe") && len(s.Args) > 1 &&
-		slices.Contains([]string{"git", "tmux", "rm", "kill", "pkill", "killall"}, s.Args[0].Text)
+	return s.Is("run", "_run", "run_cmd", "execute", "exec_cmd", "dry_run", "maybe") && len(s.Args) > 1 && slices.Contains(programs, s.Args[0].Text)
 }
 
 // setCall finds the command in the words of a call.
@@ -179,8 +183,12 @@ func (s *Stmt) setCall(words []*syntax.Word) {
 	for i, w := range words {
 		args[i] = NewWord(w)
 	}
+	s.setCommand(args)
+}
+
+func (s *Stmt) setCommand(args []Word) {
 	for len(args) > 0 {
-		s.Name, s.Args = strings.TrimPrefix(path.Base(args[0].Text), `\`), args[1:]
+		s.program, s.Name, s.Args = args[0], strings.TrimPrefix(path.Base(args[0].Text), `\`), args[1:]
 		if !s.Is("sudo", "doas", "env", "command", "builtin", "exec", "nohup", "setsid", "nice", "timeout") && !s.passesOn() ||
 			s.Name == "command" && len(s.Args) > 0 && strings.EqualFold(s.Args[0].Text, "-v") {
 			return

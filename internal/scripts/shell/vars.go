@@ -144,6 +144,11 @@ func (s *Script) Assigns(name string) []*Assign { return s.assigns[name] }
 // Reaching returns the assignments whose value a variable may hold at s,
 // nearest first. It goes by the text: it follows no call and no jump.
 func (s *Stmt) Reaching(name string) []*Assign {
+	if s.Quoted != nil {
+		if own := s.Quoted.Reaching(name); len(own) > 0 {
+			return own
+		}
+	}
 	all := s.Script.assigns[name]
 	end, _ := slices.BinarySearchFunc(all, s.Index, func(a *Assign, index int) int { return a.Stmt.Index - index })
 	var own, others []*Assign

@@ -105,18 +105,29 @@ func (w Word) Literal() bool {
 // Passed returns the word as a program gets it, without the backslashes that the shell takes out.
 // It spells an expansion, and text in $'...', as "$()".
 func (w Word) Passed() string {
+	return w.passed(func(text *strings.Builder, _ syntax.WordPart) { text.WriteString("$()") })
+}
+
+// Code is Passed with each expansion as it is written, for a word that a shell is to read again.
+func (w Word) Code() string {
+	return w.passed(func(text *strings.Builder, part syntax.WordPart) {
+		_ = syntax.NewPrinter().Print(text, part) // A Builder never fails.
+	})
+}
+
+func (w Word) passed(expansion func(*strings.Builder, syntax.WordPart)) string {
 	var text strings.Builder
 	if w.node != nil {
-		writePassed(&text, w.node.Parts, false)
+		writePassed(&text, w.node.Parts, false, expansion)
 	}
 	return text.String()
 }
 
-func writePassed(text *strings.Builder, parts []syntax.WordPart, quoted bool) {
+func writePassed(text *strings.Builder, parts []syntax.WordPart, quoted bool, expansion func(*strings.Builder, syntax.WordPart)) {
 	for _, part := range parts {
 		switch n := part.(type) {
 		case *syntax.DblQuoted:
-			writePassed(text, n.Parts, true)
+			writePassed(text, n.Parts, true, expansion)
 		case *syntax.Lit:
 			for i := 0; i < len(n.Value); i++ {
 				if n.Value[i] == '\\' && i+1 < len(n.Value) && (!quoted || strings.IndexByte("$`\"\\", n.Value[i+1]) >= 0) {
@@ -128,11 +139,47 @@ func writePassed(text *strings.Builder, parts []syntax.WordPart, quoted bool) {
 			if single, ok := n.(*syntax.SglQuoted); ok && !single.Dollar {
 				text.WriteString(single.Value)
 			} else {
-				text.WriteString("$()")
+				expansion(text, n)
 			}
 		}
 	}
 }
+
+func literal(text string) Word {
+	return NewWord(&syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{Value: text}}})
+}
+
+// fields splits a value at its spaces, as the shell does when it expands a variable that has no quotes.
+func (w Word) fields() (list []Word) {
+	var parts []syntax.WordPart
+	end := func() {
+		if len(parts) > 0 {
+			list, parts = append(list, NewWord(&syntax.Word{Parts: parts})), nil
+		}
+	}
+	for p := range w.Parts {
+		switch {
+		case p.Param != nil:
+			parts = append(parts, p.Param)
+		case !p.Literal || len(p.Text) > longestCommand:
+			return nil
+		default:
+			for i, text := range strings.Split(p.Text, " ") {
+				if i > 0 {
+					end()
+				}
+				if text != "" {
+					parts = append(parts, &syntax.Lit{Value: text})
+				}
+			}
+		}
+	}
+	end()
+	return list
+}
+
+// longestCommand is the most text that is taken for a program and its options.
+const longestCommand = 256
 
 // Default returns the x of "${name:-x}" and its like.
 func (p Part) Default() (Word, bool) {
