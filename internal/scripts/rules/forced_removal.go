@@ -17,7 +17,7 @@ func forcedRemoval() *Rule {
 			"saving the work, merging a branch, a question to the user, and an option such as `--force`. What the script has itself just made is its own to remove. " +
 			"A branch's age is no check, nor is a status that a script only prints.",
 		Lesser: "it removes one thing, and is no sweep over a list; its function is named for removing; a worktree's commits were merged or pushed; " +
-			"or what it removes is named as temporary or was found in the temp dir, or git does not know it",
+			"the option only ends a dry run; or what it removes is named as temporary or was found in the temp dir, or git does not know it",
 		Impact: "Uncommitted files, or commits that were never pushed, are lost with it.",
 		Fix:    "Leave out the force, so that git refuses when there is work, and report what it refused.",
 		Fires: []string{
@@ -65,6 +65,11 @@ git branch -D "$b"`,
 drop() { git worktree remove -f "$1"; }`,
 			`[ -e "$worktree/.git" ] || rm -rf "$worktree"`,
 			`for task in $(finished); do git merge "$task" && git worktree remove --force "trees/$task"; done`,
+			`for w in $(all); do [ "$(state "$w")" = MERGED ] && git worktree remove --force "$w"; done`,
+			`for w in $(all); do is_merged "$w" && git worktree remove --force "$w"; done`,
+			`for b in $(all); do
+  if $force; then git branch -D "$b"; else echo "would delete $b"; fi
+done`,
 		},
 		Quiet: []string{
 			`for dir in "$root"/.worktrees/*; do
@@ -107,6 +112,8 @@ find .worktrees -maxdepth 1 -empty -exec rm -rf {} +`,
 			`for b in $(all); do git branch --no-merged | grep -qw "$b" || git branch -D "$b"; done`,
 			`for b in $(all); do [ "$(git log --format=%ct "main..$b")" ] || git branch -D "$b"; done`,
 			`for w in $(all); do git -C "$w" status -s >found; [ -s found ] || git worktree remove --force "$w"; done`,
+			`for w in $(all); do is_merged_and_clean "$w" && git worktree remove --force "$w"; done`,
+			`for b in $(all); do [ "$(state "$b")" = MERGED ] && git branch -D "$b"; done`,
 		},
 		script: checkForcedRemoval,
 	}
@@ -130,11 +137,15 @@ func checkForcedRemoval(p *Pass, s *shell.Script) {
 		}
 		// A fallback for the removal before it is the same fault.
 		again := last.Stmt != nil && last.branch == f.branch && st.Index-last.Index < 8 && strings.HasSuffix(f.target.Text, last.target.Text)
-		// A merge or a push saves no uncommitted file.
-		checks := func(s *shell.Stmt) bool { return f.checks(s) && (f.branch || !savesCommits(s)) }
+		// That its commits are safe says nothing of a worktree's uncommitted files.
+		checks := func(s *shell.Stmt) bool { return f.checks(s) && (f.branch || !seesToCommits(s)) }
 		// A wrapper may ask before it runs what it is given.
 		asks := st != st.Host() && s.Funcs[st.Host().Name] != nil && runs(st.Host(), 1, checks)
-		if last = f; again || asks || preceded(st, lookBack, checks) || traceArgs(st).has(f.checks) || askedFor(st, "force", "confirm", "confirmed", "discard") {
+		if last = f; again || asks || preceded(st, lookBack, checks) || traceArgs(st).has(f.checks) {
+			continue
+		}
+		consented := askedFor(st, "force", "confirm", "confirmed", "discard")
+		if consented && !onlyEndsDryRun(st) {
 			continue
 		}
 		sweeps := st.Feeder != nil || slices.ContainsFunc(withCallers([]*shell.Stmt{st}), overItems)
@@ -150,7 +161,7 @@ func checkForcedRemoval(p *Pass, s *shell.Script) {
 			fix = "Use `git branch -d`, or first check that the tip is merged or pushed."
 		}
 		closesPull := earlier(st, lookBack/4, func(s *shell.Stmt) bool { return s.Name == "gh" && s.Has("pr") && s.Has("close") })
-		fault := p.report(siteOf(st), "%s", reason).lowIf(!sweeps || ordered(st) || preceded(st, lookBack, savesCommits), Sometimes).
+		fault := p.report(siteOf(st), "%s", reason).lowIf(!sweeps || consented || ordered(st) || preceded(st, lookBack, seesToCommits), Sometimes).
 			mildIf(!sweeps && (closesPull || f.remade()) || f.listedInTemp()).noiseIf(noise)
 		fault.Fix, fault.Habit = fix, reason
 	}
@@ -208,38 +219,6 @@ func (f forced) unregistered() bool {
 	return f.Name == "rm" && slices.ContainsFunc(conditions(f.Stmt, nil), func(c *shell.Stmt) bool {
 		return c.Has("worktree") && c.Has("list") || c.Name != "" && containsAny(c.Source(c.Cmd), "/.git", "registered")
 	})
-}
-
-// checks reports whether a statement looks for the work, puts it in a safe place or asks the user.
-func (f forced) checks(s *shell.Stmt) bool {
-	sub, _ := git(s)
-	switch {
-	case savesCommits(s), s.Name == "read" && (s.Flag("p") || s.Loop() == nil && len(s.Redirs) == 0):
-		return true
-	case oneOf(sub, "status", "log") && onlyShown(s, f.Stmt), s.Has("--no-merged") && f.Stmt != nil && f.Feeder != nil && s.Pipeline() == f.Pipeline():
-		return false
-	case sub != "" && !f.branch:
-		return oneOf(sub, "status", "diff", "diff-index", "diff-files", "ls-files", "stash", "commit")
-	case sub == "log":
-		// How old a branch is says nothing of whether its work has landed.
-		return !argHolds(s, "%ct", "%at", "%cd", "%ad", "%ci", "%ai", "%cr", "%ar", "%cI", "%aI") || argHolds(s, "..", "--not")
-	case sub != "":
-		return oneOf(sub, "merge-base", "cherry", "rev-list", "diff", "tag") || argHolds(s, "-merged", "--contains")
-	case s.IsTest() || s.Name == "gh":
-		return slices.ContainsFunc(slices.Concat(examined(s), s.Args), func(w shell.Word) bool { return nameHas(w.Text, "merged", "dirty", "unpushed") })
-	}
-	return nameHas(s.Name, "dirty", "uncommitted", "unpushed", "unmerged", "merged", "landed", "confirm", "salvage", "backup", "preserve", "rescue") ||
-		nameHas(s.Name, "is", "check", "ensure", "assert", "require") && nameHas(s.Name, "clean", "safe")
-}
-
-// onlyShown reports whether a script prints what a command says and goes on to a removal whatever that is. A skill's reader can stop.
-func onlyShown(s, removal *shell.Stmt) bool {
-	return removal != nil && !s.Script.File.Skill && s.Func == removal.Func && subshell(s) == subshell(removal) && s.Role == shell.Body &&
-		s.Output() == "" && !s.Checked()
-}
-
-func savesCommits(s *shell.Stmt) bool {
-	return gitRuns(s, "merge", "push", "cherry-pick", "bundle", "format-patch") || s.Name == "gh" && s.Has("merge")
 }
 
 // makes reports whether a statement makes what is removed.
