@@ -10,7 +10,7 @@ import (
 
 // checkCapturedJob is part of leaked-job. made is where the script notes the job's id, under name.
 func checkCapturedJob(p *Pass, job, made *shell.Stmt, name string) (found bool) {
-	call := capturing(job)
+	call := capturing(job.Func, func(call *shell.Stmt) bool { return call.Output() == "" && !toStderr(call) })
 	if call == nil || !keepsOutput(job) {
 		return false
 	}
@@ -27,16 +27,6 @@ func checkCapturedJob(p *Pass, job, made *shell.Stmt, name string) (found bool) 
 		return false
 	}
 	return true
-}
-
-// capturing returns a call in $(...) of the function around a statement, or nil.
-func capturing(s *shell.Stmt) *shell.Stmt {
-	for _, call := range callers(s.Func) {
-		if call.Role == shell.Subst && len(call.Parent.Sets) > 0 && call.Output() == "" && !toStderr(call) {
-			return call
-		}
-	}
-	return nil
 }
 
 // keepsOutput reports whether a job has its function's standard output, though the commands inside it may not write there.

@@ -10,13 +10,12 @@ import (
 
 // checkChatter is part of polluted-value.
 func checkChatter(p *Pass, fn *shell.Stmt) {
-	captured := slices.IndexFunc(callers(fn), func(call *shell.Stmt) bool {
-		return call.Role == shell.Subst && len(call.Parent.Sets) > 0 && (len(call.Redirs) == 0 || discards(call)) && call.Prev == nil && call.Next == nil
+	call := capturing(fn, func(call *shell.Stmt) bool {
+		return (len(call.Redirs) == 0 || discards(call)) && call.Prev == nil && call.Next == nil
 	})
-	if captured < 0 {
+	if call == nil {
 		return
 	}
-	call := callers(fn)[captured]
 	for _, answer := range answers(fn) {
 		for _, log := range head(fn.Inside()) {
 			if log.Index < answer.Index && logsToStdout(log) && reachesStdout(log) && leadsTo(log, answer) {

@@ -235,6 +235,16 @@ func callers(fn *shell.Stmt) []*shell.Stmt {
 	return calls[:min(len(calls), callersRead)]
 }
 
+// capturing returns the first call of a function that passes the test and whose output a variable takes, or nil.
+func capturing(fn *shell.Stmt, test func(call *shell.Stmt) bool) *shell.Stmt {
+	for _, call := range callers(fn) {
+		if call.Role == shell.Subst && len(call.Parent.Sets) > 0 && test(call) {
+			return call
+		}
+	}
+	return nil
+}
+
 // passed yields what callers give for a positional parameter of the function around at.
 func passed(at *shell.Stmt, name string) func(func(*shell.Stmt, shell.Word) bool) {
 	return func(yield func(*shell.Stmt, shell.Word) bool) {
