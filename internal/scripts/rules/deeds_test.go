@@ -66,6 +66,8 @@ func TestCommandsThatHandOnWithoutEndAreCutShort(t *testing.T) {
 	for _, example := range []string{
 		strings.Repeat("eval ", 500) + "pkill node",
 		strings.Repeat("xargs ", 500) + "kill",
+		`eval "pkill node; ` + strings.Repeat(": ", 9000) + `"`,
+		`all=(pkill` + strings.Repeat(" node", 70) + `); "${all[@]}" node`,
 		`git() { tmux "$@"; }; tmux() { git "$@"; }; git branch`,
 		`a=(x "${a[@]}"); git "${a[@]}"`,
 	} {

@@ -8,8 +8,12 @@ import (
 
 // This file finds the commands that a statement has run for it: by a variable, a wrapper, xargs, find or code in a string.
 
-// maxDeeds bounds the commands that are followed from one statement, which keeps the audit linear.
-const maxDeeds = 32
+// These bound what is followed from one statement, which keeps the audit linear.
+const (
+	maxDeeds = 32
+	maxWords = 64       // of an array
+	maxCode  = 16 << 10 // bytes in a string
+)
 
 // Deeds returns the commands that a statement comes down to. Most often that is the statement itself. Any other is a
 // copy with the Name and Args of the real command, so it has the statement's place, and only Host can be compared with it.
@@ -150,7 +154,9 @@ func (s *Stmt) quoting(words ...Word) (list []*Stmt) {
 	}
 	var code strings.Builder
 	for _, w := range words {
-		code.WriteString(w.Code() + " ")
+		if code.WriteString(w.Code() + " "); code.Len() > maxCode {
+			return nil
+		}
 	}
 	f, _ := Parse("", []byte(code.String()))
 	if len(f.Scripts) == 0 {

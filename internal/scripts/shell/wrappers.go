@@ -62,7 +62,7 @@ func (s *Stmt) held(part Part) []Word {
 	case a.Stmt.Parent != nil && (a.Stmt.Role != Body || !a.Stmt.precedes(s)):
 		return nil
 	case part.Param.Index != nil:
-		if index, ok := part.Param.Index.(*syntax.Word); !ok || index.Lit() != "@" {
+		if index, ok := part.Param.Index.(*syntax.Word); !ok || index.Lit() != "@" || len(a.List) > maxWords {
 			return nil
 		}
 		return a.List
