@@ -42,7 +42,7 @@ type row struct {
 	finding *report.Finding
 }
 
-// fold returns a finding for each habit, or for each file of one that is often worth fixing and is no idiom.
+// fold returns a finding for each habit, or for each of the first few files of one that is often worth fixing and is no idiom.
 // The likeliest to be worth it come first. Habits that rank alike take turns, so that one in many files hides no other.
 // The files that are in use lead, within a habit and among rows that rank alike.
 func (h habits) fold(order []*rules.Rule, inUse func(file string) bool) (findings []report.Finding) {
@@ -80,10 +80,14 @@ func trueFirst(a, b bool) int {
 	return 1
 }
 
+// mostRows keeps a habit from filling the top of a report, where nothing less severe takes turns with it.
+const mostRows = 3
+
+// byFile leaves in its last group the findings of all the remaining files.
 func byFile(like []report.Finding) (groups [][]report.Finding) {
 	for len(like) > 0 {
 		end := slices.IndexFunc(like, func(f report.Finding) bool { return f.Target != like[0].Target })
-		if end < 0 {
+		if end < 0 || len(groups) == mostRows-1 {
 			end = len(like)
 		}
 		groups, like = append(groups, like[:end]), like[end:]

@@ -28,9 +28,9 @@ func wantRows(t *testing.T, r *report.Report, want ...string) {
 
 func TestStanding(t *testing.T) {
 	for want, names := range map[standing]string{
-		own: "run.sh bin/archive-logs.sh latest/contest.sh skills/test-runner/SKILL.md vendors.sh lib/smoke.sh db-backup.sh db-backup-20.sh",
+		own: "run.sh bin/archive-logs.sh latest/contest.sh nextest.sh skills/test-runner/SKILL.md vendors.sh lib/smoke.sh db-backup.sh db-backup-20.sh",
 		aside: "tests/a.sh a/__tests__/b.sh smoke-test/a.sh Examples/a.sh .archive/a.sh test-a.sh a_test.sh a.test.bash " +
-			"scripts/smoke/a.sh fixtures/a.sh lint-fixtures/a.sh start-backup-2026-04-06.sh start.old.20260406.sh",
+			"bin/popup-selftest.sh selftests/a.sh unittest.sh runtests.sh scripts/smoke/a.sh fixtures/a.sh lint-fixtures/a.sh start-backup-2026-04-06.sh start.old.20260406.sh",
 		vendored: "vendor/a.sh a/node_modules/b/c.sh tests/third_party/a.sh .venv/bin/a.sh",
 	} {
 		for name := range strings.FieldsSeq(names) {
@@ -134,15 +134,12 @@ func TestAnIdiomIsOneRowInAnyNumberOfFiles(t *testing.T) {
 	wantRows(t, audit(t, Options{Dir: tree(t, "-- a.sh --\n"+counts+"-- b.sh --\n"+counts)}), "medium a.sh 2")
 }
 
-func TestHazardsHaveRowsOfTheirOwnAndTakeTurns(t *testing.T) {
+func TestAHazardHasAFewRowsWhichTakeTurns(t *testing.T) {
 	dir := tree(t, "-- z.sh --\ntmux send-keys -t \"$session\" C-c\n")
-	var want []string
 	for i := range 12 {
-		name := fmt.Sprintf("a%02d.sh", i)
-		write(t, dir, name, "kill -9 $(cat a.pid)\n")
-		want = append(want, "medium "+name+" 1")
+		write(t, dir, fmt.Sprintf("a%02d.sh", i), "kill -9 $(cat a.pid)\n")
 	}
-	wantRows(t, audit(t, Options{Dir: dir}), slices.Insert(want, 1, "medium z.sh 1")...)
+	wantRows(t, audit(t, Options{Dir: dir}), "medium a00.sh 1", "medium z.sh 1", "medium a01.sh 1", "medium a02.sh 10")
 }
 
 func TestAStubInATestIsNoSecondCopy(t *testing.T) {

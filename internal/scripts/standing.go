@@ -29,18 +29,24 @@ func standingOf(name string) standing {
 			"archive", "archives", "archived", "deprecated", "legacy", "obsolete", "old", "backup", "backups", "attic":
 			found = aside
 		default:
-			if last := strings.TrimSuffix(part[strings.LastIndexAny(part, "-_")+1:], "s"); slices.Contains([]string{"test", "example", "fixture", "smoke"}, last) {
+			if last := strings.TrimSuffix(part[strings.LastIndexAny(part, "-_")+1:], "s"); namesTest(last) || slices.Contains([]string{"example", "fixture", "smoke"}, last) {
 				found = aside
 			}
 		}
 	}
 	words := strings.FieldsFunc(strings.TrimSuffix(file, path.Ext(file)), func(r rune) bool { return strings.ContainsRune("-_.", r) })
 	for i, w := range words {
-		if w == "test" || w == "tests" || w == "example" || w == "demo" || i > 1 && datedCopy(words[i-1], w) {
+		if namesTest(w) || w == "example" || w == "demo" || i > 1 && datedCopy(words[i-1], w) {
 			return aside
 		}
 	}
 	return found
+}
+
+// namesTest knows words such as "tests" and "selftest", and not "latest".
+func namesTest(word string) bool {
+	sort, ok := strings.CutSuffix(strings.TrimSuffix(word, "s"), "test")
+	return ok && slices.Contains([]string{"", "self", "unit", "smoke", "load", "stress", "run"}, sort)
 }
 
 // datedCopy knows the end of a name such as start-backup-2026-04-06.sh. Without the date it may be a script that makes backups.

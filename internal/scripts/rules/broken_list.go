@@ -18,7 +18,7 @@ func brokenList() *Rule {
 			"`while read` drops a last item that no newline ends, as `printf %s` and `git log --pretty=format:` leave it.",
 		Lesser: "the script does not itself read the `.jsonl` file by lines; or it is a last item that is dropped",
 		Impact: "The script takes a stranger's file for the newest, cuts a record in half, or passes over an item.",
-		Fix:    "Write `find ... -exec ls -t {} +`.",
+		Fix:    "Let `find` run that same `ls`, with its options, by `-exec ... {} +`.",
 		Fires: []string{
 			`newest=$(find runs -name '*.json' | xargs ls -t | head -1)`,
 			`log=$state/runs.jsonl

@@ -110,6 +110,13 @@ func probesProcess(s *shell.Stmt) bool {
 		s.Name != "" && nameHas(s.Name, "alive", "live") && !prints(s)
 }
 
+// standsIn reports whether a script has its own version of a program: a function, or a file of that name that it makes and puts on the PATH.
+func standsIn(s *shell.Script, program string) bool {
+	return s.Funcs[program] != nil || len(s.Assigns("PATH")) > 0 && slices.ContainsFunc(head(s.Calls("chmod", "cat", "printf", "ln", "cp")), func(st *shell.Stmt) bool {
+		return path.Base(st.Output()) == program || st.Is("chmod", "ln", "cp") && len(st.Args) > 0 && path.Base(st.Args[len(st.Args)-1].Text) == program
+	})
+}
+
 func sourcesAny(s *shell.Script) bool { return len(s.Calls("source"))+len(s.Calls(".")) > 0 }
 
 // sourced returns the base names of the files that a script sources.

@@ -17,7 +17,7 @@ func forcedRemoval() *Rule {
 			"saving the work, merging a branch, a question to the user, and an option such as `--force`. What the script has itself just made is its own to remove. " +
 			"A branch's age is no check, nor is a status that a script only prints.",
 		Lesser: "it removes one thing, and is no sweep over a list; its function is named for removing; a worktree's commits were merged or pushed; " +
-			"the option only ends a dry run; or what it removes is named as temporary or was found in the temp dir, or git does not know it",
+			"the option only ends a dry run; or what it removes is named as temporary, is in a repository made for the run or was found in the temp dir, or git does not know it",
 		Impact: "Uncommitted files, or commits that were never pushed, are lost with it.",
 		Fix:    "Leave out the force, so that git refuses when there is work, and report what it refused.",
 		Fires: []string{
@@ -37,6 +37,8 @@ for w in $(all); do drop "$w"; done`,
   [ "$(git log -1 --format=%ct "$b")" -lt "$limit" ] && git branch -D "$b"
 done`,
 			`for w in $(all); do git -C "$w" status; git worktree remove --force "$w"; done`,
+			`git init "$(mktemp -d)"
+for b in $(all); do git -C "$repo" branch -D "$b"; done`,
 		},
 		Mild: []string{
 			`cmd_remove() { for name in "$@"; do git worktree remove --force "$name"; done; }`,
@@ -70,6 +72,9 @@ drop() { git worktree remove -f "$1"; }`,
 			`for b in $(all); do
   if $force; then git branch -D "$b"; else echo "would delete $b"; fi
 done`,
+			`repo=$(mktemp -d)
+git init "$repo"
+for b in $(all); do git -C "$repo" branch -D "$b"; done`,
 		},
 		Quiet: []string{
 			`for dir in "$root"/.worktrees/*; do
@@ -153,7 +158,7 @@ func checkForcedRemoval(p *Pass, s *shell.Script) {
 		if !sweeps && (preceded(st, window, f.makes) || atEnd && slices.ContainsFunc(made, f.makes)) {
 			continue
 		}
-		noise := !sweeps && (atEnd || f.fixed()) || f.unregistered() ||
+		noise := !sweeps && (atEnd || f.fixed()) || f.unregistered() || f.inFixture() ||
 			nameHas(f.target.Text+" "+st.Resolve(f.target), "tmp", "temp", "scratch", "probe", "staging")
 		reason, fix := "removes a worktree by force, with no check for uncommitted work", ""
 		if f.branch {
@@ -213,6 +218,12 @@ func optionsOf(st *shell.Stmt, args []shell.Word) (short string, long []string) 
 
 // fixed reports whether the author has spelled out the one thing to remove.
 func (f forced) fixed() bool { return !strings.ContainsAny(f.Resolve(f.target), "$*") }
+
+// inFixture reports whether the removal is in a repository that the script has made in a temporary directory.
+func (f forced) inFixture() bool {
+	return workTree(f.Stmt) != "" && !slices.ContainsFunc(spellings(f.Stmt, f.Args[1], markingOwn), outlivesRun) &&
+		slices.ContainsFunc(head(f.Script.Calls("git")), func(s *shell.Stmt) bool { return gitRuns(s, "init") })
+}
 
 // unregistered reports whether an rm is for a directory that the script has found git not to know.
 func (f forced) unregistered() bool {

@@ -59,6 +59,7 @@ func checkKill(p *Pass, st *shell.Stmt) {
 	var pickers []*shell.Stmt
 	at := siteOf(st)
 	switch {
+	case st.Is("pkill", "killall") && st.Script.Funcs[st.Name] == nil && standsIn(st.Script, st.Name):
 	case st.Name == "kill" && ends(st) && len(st.Args) > 1 && st.Args[len(st.Args)-1].Text == "-1":
 		p.report(at, "kills every process of the user, in every terminal").mildIf(meantForAll(st)).Fix = killByID
 	case killsByID(st) && !escalates(st):

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/report"
 )
@@ -11,7 +13,7 @@ func tmuxPrefixTarget() *Rule {
 		Finds: "a tmux command that types into, restarts or changes a target which tmux may match by prefix",
 		Notes: "A target is exact if it has `=`, is an id, was printed by tmux, holds a time or a process id, or has just been " +
 			"looked up by its whole name. Commands that only read are left alone, and kills are `unguarded-delete`'s.",
-		Lesser: "the name is fixed and ends in no number, ends in an id or a role, was just made or may be an id; it is in a skill or in the text of a trap; " +
+		Lesser: "the name is fixed and ends in no number, ends in an id or a role, was just made, names its server too or may be an id; it is in a skill or in the text of a trap; " +
 			"or the command only changes layout or settings",
 		Impact: "Once worker-1 is gone, what was meant for it goes to worker-10.",
 		Fix:    exactTarget,
@@ -89,8 +91,7 @@ func checkTmuxPrefixTarget(p *Pass, s *shell.Script) {
 // checkTmuxKill is part of unguarded-delete.
 func checkTmuxKill(p *Pass, st *shell.Stmt) {
 	for call := range tmuxCalls(st) {
-		shared := st.Name == "tmux" && !call.selects && !call.opaque && !st.Script.File.Mentions("TMUX_TMPDIR") && st.Script.Funcs["tmux"] == nil
-		if shared && (call.is("kill-server") || call.is("kill-session") && st.Has("-a")) {
+		if (call.is("kill-server") || call.is("kill-session") && st.Has("-a")) && onDefaultServer(st, call) {
 			p.report(siteOf(st), "ends the sessions on the user's default tmux server, whoever made them").
 				Fix = "Kill your own sessions by their exact names, or keep them on a server of their own with -L."
 			return
@@ -98,7 +99,7 @@ func checkTmuxKill(p *Pass, st *shell.Stmt) {
 		if !call.is("kill-session", "kill-window", "kill-pane") {
 			continue
 		}
-		if shared && call.is("kill-session") && st.Feeder != nil && listsLoosely(st) {
+		if call.is("kill-session") && st.Feeder != nil && onDefaultServer(st, call) && listsLoosely(st) {
 			p.report(siteOf(st), "kills the tmux sessions that a listing yields, whoever made them").low(Sometimes).mildIf(meantForAll(st)).
 				Fix = "Hold each name against a pattern that is anchored at its start, or keep your sessions on a server of their own with -L."
 			return
@@ -113,6 +114,12 @@ func checkTmuxKill(p *Pass, st *shell.Stmt) {
 			return
 		}
 	}
+}
+
+// onDefaultServer is false if the call, the environment or a stand-in for tmux may choose another.
+func onDefaultServer(st *shell.Stmt, call tmuxCall) bool {
+	return st.Name == "tmux" && !call.selects && !call.opaque && !st.Script.File.Mentions("TMUX_TMPDIR") && !standsIn(st.Script, "tmux") &&
+		!slices.ContainsFunc(firstFew(st.Script.Assigns("TMUX")), func(a *shell.Assign) bool { return a.Value.Text != "" })
 }
 
 // listsLoosely reports whether xargs gives a command the sessions of a listing that no anchored pattern has narrowed.

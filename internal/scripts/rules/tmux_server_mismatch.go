@@ -53,6 +53,10 @@ tmux ls`,
 			`# tmux -L x ls
 echo "run tmux -L x ls"
 tmux ls`,
+			`tmux -L x ls
+cp fake "$bin/tmux"
+PATH=$bin:$PATH
+tmux ls`,
 		},
 		across: across(gatherTmux, concludeTmux),
 	}
@@ -60,14 +64,14 @@ tmux ls`,
 
 type tmuxFacts struct {
 	selects, bare []Site
-	// shadows is the file's base name if it defines a function named tmux.
+	// shadows is the file's base name if it has a stand-in for tmux.
 	shadows string
 	sources []string
 }
 
 func gatherTmux(f *shell.File) (facts tmuxFacts) {
 	for _, s := range f.Scripts {
-		if s.Funcs["tmux"] != nil {
+		if standsIn(s, "tmux") {
 			facts.shadows = path.Base(f.Path)
 		}
 		facts.sources = append(facts.sources, sourced(s)...)

@@ -59,7 +59,7 @@ func looseTarget(st *shell.Stmt, call tmuxCall) (written string, worst looseness
 		// A skill speaks of the session that it runs in, and a script names its own windows.
 		worst = oneOfMany
 	}
-	if worst > unclear && justMade(st, written) {
+	if worst > unclear && (justMade(st, written) || hasOwnServer(st, written)) {
 		worst = unclear
 	}
 	return written, worst
@@ -162,6 +162,17 @@ func namesSame(check, st *shell.Stmt, target string) bool {
 	session, _, _ := strings.Cut(target, ":")
 	return argHolds(check, session) ||
 		slices.ContainsFunc(trace(st, st.Args...).uses, func(u use) bool { return slices.Contains(check.Reads, u.name) })
+}
+
+// hasOwnServer reports whether the server's name is built from the session's, so that it has no sibling there.
+func hasOwnServer(st *shell.Stmt, target string) bool {
+	if len(st.Args) < 2 || !oneOf(st.Args[0].Text, "-L", "-S") {
+		return false
+	}
+	server := trace(st, st.Args[1])
+	isTarget := func(name string) bool { return strings.Contains(target, "${"+name+"}") }
+	return slices.ContainsFunc(server.uses, func(u use) bool { return isTarget(u.name) }) ||
+		server.has(func(s *shell.Stmt) bool { return slices.ContainsFunc(s.Reads, isTarget) })
 }
 
 // justMade reports whether the script has made the session on its way here, so that the exact name is there to win.

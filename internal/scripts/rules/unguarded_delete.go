@@ -98,6 +98,9 @@ quiet rm -rf "$1"/*`,
 			`tmux kill-session -a`,
 			`tmux kill-ses -t job-1`,
 			`trap 'tmux kill-server' EXIT`,
+			`PATH=/usr/local/bin:$PATH
+TMUX= tmux kill-server`,
+			`tmux -L "$team" kill-session -t "job-$n"`,
 		},
 		Mild: []string{
 			`mux kill-session -t "$name"`,
@@ -134,6 +137,9 @@ kill "$pid"`,
 			`trap 'lsof -ti:3000 | xargs kill' EXIT`,
 			`trap "tmux kill-session -t job-$n" EXIT`,
 			`tmux ls -F '#S' | grep worker | xargs -n1 tmux kill-session -t`,
+			`tmux -L "job-$n" kill-session -t "job-$n"`,
+			`socket=$(socket_of "$n")
+tmux -S "$socket" kill-session -t "job-$n"`,
 		},
 		Quiet: []string{
 			`build=$1
@@ -201,6 +207,17 @@ trap 't kill-server' EXIT`,
 			`pgrep -f node | xargs -I{} sh -c 'grep -q mine /proc/{}/environ && kill {}'`,
 			`trap 'rm -rf "$d"/*' EXIT
 d=/srv/x`,
+			`cat >"$work/bin/tmux" <<EOF
+#!/bin/sh
+exec "$real" -S "$work/socket" "\$@"
+EOF
+PATH=$work/bin:$PATH
+tmux kill-server`,
+			`export TMUX=$socket,0,0
+tmux kill-server`,
+			`ln -s /bin/true "$bin/pkill"
+PATH=$bin:$PATH
+pkill node`,
 		},
 		script: checkUnguardedDelete,
 	}
