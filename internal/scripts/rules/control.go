@@ -115,16 +115,6 @@ func readersAfter(a *shell.Assign) []*shell.Stmt {
 	return shell.Between(a.Stmt.Script.Readers(a.Name), a.Stmt.Last+1, last)
 }
 
-// firstReader returns the next statement of its function that passes the test and may read a variable as it was assigned, or nil.
-func firstReader(a *shell.Assign, matters func(*shell.Stmt) bool) *shell.Stmt {
-	for _, use := range firstFew(shell.Between(readersAfter(a), 0, a.Stmt.Last+lookBack)) {
-		if matters(use) && slices.Contains(use.Reaching(a.Name), a) {
-			return use
-		}
-	}
-	return nil
-}
-
 // downstream returns the statements in the stages of a pipe that come after s.
 func downstream(s *shell.Stmt) []*shell.Stmt {
 	return firstFew(s.Script.Stmts[s.Last+1 : s.Pipeline().Last+1])

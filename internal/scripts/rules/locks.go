@@ -121,14 +121,26 @@ func (set *lockSet) note(st *shell.Stmt) {
 	case st.Is("[", "[[", "test") && containsAny(st.Source(st.Cmd), "-f ", "-e ", "-d "):
 		each(examined(st), func(l *lock) *[]*shell.Stmt { return &l.tests })
 	case st.Name == "trap":
-		for _, rm := range st.Deeds() {
-			for _, w := range firstFew(rm.Operands()) {
-				if l := set.byPath[lockPath(rm, w)]; deletesPath(rm) && l != nil && len(l.flocks) > 0 {
-					l.removals = append(l.removals, st)
-				}
+		removed := removedByTrap(st)
+		for _, l := range head(set.all) {
+			if len(l.flocks) > 0 && (removed[l.written] || removed[l.path]) {
+				l.removals = append(l.removals, st)
 			}
 		}
 	}
+}
+
+// removedByTrap holds what the text of a trap removes, as a path and as written: its variables may be set only later.
+func removedByTrap(trap *shell.Stmt) map[string]bool {
+	removed := map[string]bool{}
+	for _, rm := range trap.Deeds() {
+		if deletesPath(rm) {
+			for _, w := range firstFew(rm.Operands()) {
+				removed[w.Text], removed[lockPath(rm, w)] = true, true
+			}
+		}
+	}
+	return removed
 }
 
 // flocked returns the file that a flock locks, and the statement that opens it.

@@ -168,10 +168,12 @@ func firstSum(a *shell.Assign) *shell.Stmt {
 	untrimmed := func(part shell.Part) bool {
 		return part.Literal && part.Text == a.Name || part.Var == a.Name && part.Param.Exp == nil
 	}
-	return firstReader(a, func(use *shell.Stmt) bool {
-		from := use.Reaching(a.Name)
-		return len(from) > 0 && from[0] == a && computes(use, untrimmed)
-	})
+	for _, use := range firstFew(readersAfter(a)) {
+		if from := use.Reaching(a.Name); len(from) > 0 && from[0] == a && computes(use, untrimmed) {
+			return use
+		}
+	}
+	return nil
 }
 
 // computes reports whether a command's own arithmetic has an operand that passes the test.

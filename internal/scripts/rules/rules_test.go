@@ -175,6 +175,13 @@ func TestNoTrapIsSuggestedForWhatALaterFenceNeeds(t *testing.T) {
 	}
 }
 
+func TestAPaddedNumberIsFollowedToAFarSum(t *testing.T) {
+	example := "hour=$(date +%H)\n" + strings.Repeat("work\n", 2*lookBack) + "echo $((hour + 1))"
+	if got := places(t, "misread-value", example); len(got) != 1 {
+		t.Errorf("got %q, want one place", got)
+	}
+}
+
 func TestOneFindingListsAllCopies(t *testing.T) {
 	block := duplicateBlock().Quiet[1] + "\n"
 	example := "-- a.sh --\nfirst\n" + block + "-- b.sh --\nsecond\nfirst\n" + block + "-- c.sh --\n" + block + block

@@ -66,6 +66,9 @@ ls`,
 			`trap 'exit 0' ERR
 cd "$work"
 git clean -fdx`,
+			`set -e
+cd x | cat || true
+rm -rf build`,
 		},
 		script: checkUncheckedCd,
 	}
@@ -76,8 +79,9 @@ func checkUncheckedCd(p *Pass, s *shell.Script) {
 		if len(cd.Args) == 0 || cd.Has("/", "-") {
 			continue
 		}
+		excused := cd.Role == shell.Left && excuses(cd.Parent)
 		returned := cd.Next == nil && cd.Parent != nil && cd.Func != nil && cd.Parent.Parent == cd.Func && cd.Role == shell.Body
-		if cd.Role == shell.Left && excused(cd) || !cd.Checked() && !cd.Options().Errexit && !returned && !stopsScript(cd) {
+		if excused || !cd.Checked() && !cd.Options().Errexit && !returned && !stopsScript(cd) {
 			p.report(siteOf(cd), "the script goes on if %s %s fails", cd.Name, brief(cd.Args[len(cd.Args)-1].Text)).noiseIf(s.File.Skill || !harmFollows(cd) || knownToExist(cd))
 		}
 	}

@@ -101,6 +101,7 @@ quiet rm -rf "$1"/*`,
 			`PATH=/usr/local/bin:$PATH
 TMUX= tmux kill-server`,
 			`tmux -L "$team" kill-session -t "job-$n"`,
+			`pgrep node | xargs -tP 4 kill`,
 		},
 		Mild: []string{
 			`mux kill-session -t "$name"`,
@@ -140,6 +141,7 @@ kill "$pid"`,
 			`tmux -L "job-$n" kill-session -t "job-$n"`,
 			`socket=$(socket_of "$n")
 tmux -S "$socket" kill-session -t "job-$n"`,
+			`trap "pkill -f '$worker'" EXIT`,
 		},
 		Quiet: []string{
 			`build=$1

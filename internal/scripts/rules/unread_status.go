@@ -96,7 +96,13 @@ func firstUse(s *shell.Stmt, matters func(*shell.Stmt) bool) *shell.Stmt {
 	if len(s.Sets) == 0 {
 		return nil
 	}
-	return firstReader(s.Sets[0], matters)
+	_, last := scopeOf(s)
+	for _, use := range firstFew(shell.Between(s.Script.Readers(s.Sets[0].Name), s.Last+1, min(last, s.Last+lookBack))) {
+		if matters(use) && slices.Contains(use.Reaching(s.Sets[0].Name), s.Sets[0]) {
+			return use
+		}
+	}
+	return nil
 }
 
 // testOf returns the test of the status that a statement reads, or nil.

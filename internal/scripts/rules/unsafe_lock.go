@@ -133,6 +133,14 @@ trap 'rmdir "$lock"' EXIT`,
 			`exec 9>"$lock"
 flock 9
 trap 'unlink "$lock"' EXIT`,
+			`f=/run/a.lock
+exec 9>"$f"
+flock 9
+trap "rm -f '$f'" EXIT`,
+			`trap 'rm -f "$f"' EXIT
+f=/run/a.lock
+exec 9>"$f"
+flock 9`,
 		},
 		Quiet: []string{
 			`exec 9>"$state/deploy.lock"

@@ -124,14 +124,21 @@ func (s *Stmt) feeding(commands ...[]Word) (list []*Stmt) {
 }
 
 func xargsCommand(args []Word) []Word {
-	valued := []string{"-a", "-d", "-E", "-I", "-J", "-L", "-n", "-P", "-s", "-0n", "-rn", "-0I", "-rI"}
 	for len(args) > 0 && strings.HasPrefix(args[0].Text, "-") {
-		if slices.Contains(valued, args[0].Text) && len(args) > 1 {
+		if xargsValueFollows(args[0].Text) && len(args) > 1 {
 			args = args[1:]
 		}
 		args = args[1:]
 	}
 	return args
+}
+
+// xargsValueFollows reports whether an option's value is the next word. Among letters, the first that has a value takes the rest.
+func xargsValueFollows(option string) bool {
+	if strings.HasPrefix(option, "--") {
+		return slices.Contains([]string{"--arg-file", "--delimiter", "--max-args", "--max-chars", "--max-procs", "--process-slot-var"}, option)
+	}
+	return strings.IndexAny(option, "adEIJLnPs") == len(option)-1
 }
 
 func findCommands(args []Word) (commands [][]Word) {

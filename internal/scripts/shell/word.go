@@ -108,10 +108,20 @@ func (w Word) Passed() string {
 	return w.passed(func(text *strings.Builder, _ syntax.WordPart) { text.WriteString("$()") })
 }
 
-// Code is Passed with each expansion as it is written, for a word that a shell is to read again.
+// Code is Passed with each expansion as it is written, for a word that a shell is to read again. One between
+// single quotes, as in "rm '$file'", is filled in before that, so it is taken out of them to stay an expansion.
 func (w Word) Code() string {
+	read, quotes := 0, 0
 	return w.passed(func(text *strings.Builder, part syntax.WordPart) {
+		quotes += strings.Count(text.String()[read:], "'")
+		var open, shut string
+		if quotes%2 == 1 {
+			open, shut = `'"`, `"'`
+		}
+		text.WriteString(open)
 		_ = syntax.NewPrinter().Print(text, part) // A Builder never fails.
+		text.WriteString(shut)
+		read = text.Len()
 	})
 }
 
