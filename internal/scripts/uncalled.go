@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/janitor/janitor/internal/scripts/rules"
 	"github.com/janitor/janitor/internal/scripts/shell"
@@ -69,7 +70,7 @@ type mentions struct {
 }
 
 // builtFileName matches a name such as job_${id}.log, which is no function's.
-var builtFileName = regexp.MustCompile(`\w+_\$\{?\w+\}?\.\w`)
+var builtFileName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\w+_\$\{?\w+\}?\.\w`) })
 
 func (m mentions) read(line string) {
 	line = strings.TrimLeft(line, " \t")
@@ -77,7 +78,7 @@ func (m mentions) read(line string) {
 		return
 	}
 	if strings.Contains(line, "_$") {
-		line = builtFileName.ReplaceAllString(line, " ")
+		line = builtFileName().ReplaceAllString(line, " ")
 	}
 	line, declares := strings.CutPrefix(line, "function ")
 	for word := range strings.FieldsFuncSeq(line, partsNames) {

@@ -112,9 +112,22 @@ func probesProcess(s *shell.Stmt) bool {
 
 // standsIn reports whether a script has its own version of a program: a function, or a file of that name that it makes and puts on the PATH.
 func standsIn(s *shell.Script, program string) bool {
-	return s.Funcs[program] != nil || len(s.Assigns("PATH")) > 0 && slices.ContainsFunc(head(s.Calls("chmod", "cat", "printf", "ln", "cp")), func(st *shell.Stmt) bool {
+	if s.Funcs[program] != nil || len(s.Assigns("PATH")) == 0 {
+		return s.Funcs[program] != nil
+	}
+	makesIt := func(st *shell.Stmt) bool {
 		return path.Base(st.Output()) == program || st.Is("chmod", "ln", "cp") && len(st.Args) > 0 && path.Base(st.Args[len(st.Args)-1].Text) == program
-	})
+	}
+	// Calls would copy all of them, for each kill that asks.
+	left := window
+	for _, name := range []string{"chmod", "cat", "printf", "ln", "cp"} {
+		calls := s.Calls(name)
+		calls = calls[:min(len(calls), left)]
+		if left -= len(calls); slices.ContainsFunc(calls, makesIt) {
+			return true
+		}
+	}
+	return false
 }
 
 func sourcesAny(s *shell.Script) bool { return len(s.Calls("source"))+len(s.Calls(".")) > 0 }

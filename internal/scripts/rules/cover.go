@@ -8,28 +8,32 @@ import (
 
 // This file answers whether a script's traps close the gap between the making of a thing and its removal.
 
-// exposed is exposure, less what the traps see to. cleans says whether a trap cleans up the thing.
-func (p *Pass) exposed(made *shell.Stmt, removals []*shell.Stmt, cleans func(*cleanup) bool) gap {
+// exposed is exposure, less what the traps see to. covers says whether a trap cleans up the thing.
+func (p *Pass) exposed(made *shell.Stmt, removals []*shell.Stmt, covers func(*cleanup) bool) gap {
 	all := p.traps(made.Script)
-	if !cleans(all) {
+	if !covers(all) {
 		return exposure(made, removals)
 	}
-	var onFailure []*shell.Stmt
+	if len(all.traps) > callersRead {
+		return gap{}
+	}
+	var late []*shell.Stmt
 	for _, one := range all.each() {
-		if cleans(one) && !onlyOnSignals(one.traps[0]) {
-			onFailure = append(onFailure, one.traps[0])
+		switch trap := one.traps[0]; {
+		case !covers(one) || onlyOnSignals(trap):
+		case trap.Func == made.Func && trap.Index > made.Last:
+			late = append(late, trap)
+		default:
+			return gap{}
 		}
 	}
-	var g gap
-	switch late := func(trap *shell.Stmt) bool { return trap.Func == made.Func && trap.Index > made.Last }; {
-	case len(all.traps) > callersRead:
-	case len(onFailure) == 0:
-		g = exposure(made, removals)
-		g.unseen = ": the trap is only for signals"
-	case !slices.ContainsFunc(onFailure, func(trap *shell.Stmt) bool { return !late(trap) }):
-		g = exposure(made, slices.Concat(shell.Between(removals, made.Index, onFailure[0].Index), onFailure[:1]))
-		g.unseen = ", before the trap is set"
+	unseen := ": the trap is only for signals"
+	if len(late) > 0 {
+		// The thing is safe from where the first of them is set.
+		removals, unseen = slices.Concat(shell.Between(removals, made.Index, late[0].Index), late[:1]), ", before the trap is set"
 	}
+	g := exposure(made, removals)
+	g.unseen = unseen
 	// Nobody can close every gap that a signal or a quick command leaves.
 	if g.mishap < fails {
 		return gap{}
@@ -43,10 +47,10 @@ func onlyOnSignals(trap *shell.Stmt) bool {
 		!slices.ContainsFunc(trap.Args[1:], func(w shell.Word) bool { return !w.Literal() })
 }
 
-// each returns the cleanup of each of the first few traps by itself.
+// each returns the cleanup of each trap by itself.
 func (c *cleanup) each() []*cleanup {
 	if c.parts == nil {
-		for _, trap := range c.traps[:min(len(c.traps), callersRead)] {
+		for _, trap := range c.traps {
 			one := newCleanup(c.script)
 			one.add(trap)
 			c.parts = append(c.parts, one)

@@ -141,21 +141,25 @@ func fixedPaths(s *shell.Script) (paths []string, mentions map[string][]mention)
 				note(st, w, false)
 			}
 		}
+		if prints(st) {
+			continue
+		}
+		writesAll := st.Name == "tee" && !st.Flag("a") || gitRuns(st, "worktree") && st.Has("add")
+		writesLast := st.Is("cp", "mv") || gitRuns(st, "clone")
 		for i, w := range st.Args {
-			if !prints(st) {
-				note(st, w, st.Name == "tee" && !st.Flag("a") || i > 0 && oneOf(st.Args[i-1].Text, "-o", "-O", "-Lo", "--output") ||
-					i == len(st.Args)-1 && (st.Is("cp", "mv") || gitRuns(st, "clone")) || gitRuns(st, "worktree") && st.Has("add"))
-			}
+			note(st, w, writesAll || writesLast && i == len(st.Args)-1 || i > 0 && oneOf(st.Args[i-1].Text, "-o", "-O", "-Lo", "--output"))
 		}
 	}
 	return paths, mentions
 }
 
+var withoutUser = strings.NewReplacer("${USER}", "", "${UID}", "")
+
 // inSharedDir reports whether a path lies under a shared temp directory, and is the same for every run of one user.
 func inSharedDir(at string) bool {
 	for i := 1; i < min(len(at)-1, len("/private/tmp/")); i++ {
 		if at[i] == '/' && sharedDir(at[:i]) {
-			return !containsAny(strings.NewReplacer("${USER}", "", "${UID}", "").Replace(at[i:]), "$", "XXX", "*", " ")
+			return !containsAny(withoutUser.Replace(at[i:]), "$", "XXX", "*", " ")
 		}
 	}
 	return false

@@ -119,7 +119,7 @@ func (t *trail) output(list []*shell.Stmt) {
 			for _, w := range st.Args {
 				t.word(st, w)
 			}
-		case st.Name == "find" && st.Does() == st && slices.ContainsFunc(st.Deeds(), func(d *shell.Stmt) bool { return d.Name == "cat" }):
+		case st.Name == "find" && slices.ContainsFunc(st.Deeds(), func(d *shell.Stmt) bool { return d.Name == "cat" }):
 			t.file(st, namesSought(st))
 		case inline && opensState(code.Text):
 			t.file(st, st.Args[len(st.Args)-1])

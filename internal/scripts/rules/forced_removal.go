@@ -3,6 +3,7 @@ package rules
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/report"
@@ -134,7 +135,9 @@ type forced struct {
 
 func checkForcedRemoval(p *Pass, s *shell.Script) {
 	var last forced
-	made := head(slices.DeleteFunc(slices.Clone(s.Deeds()), func(st *shell.Stmt) bool { return st.Name != "git" }))
+	gitCalls := sync.OnceValue(func() []*shell.Stmt {
+		return head(slices.DeleteFunc(slices.Clone(s.Deeds()), func(st *shell.Stmt) bool { return st.Name != "git" }))
+	})
 	for _, st := range s.Deeds() {
 		f, ok := forcedBy(st)
 		if !ok {
@@ -155,7 +158,7 @@ func checkForcedRemoval(p *Pass, s *shell.Script) {
 		}
 		sweeps := st.Feeder != nil || slices.ContainsFunc(withCallers([]*shell.Stmt{st}), overItems)
 		atEnd := inTrap(st) || p.traps(s).words[st.Func.Declares()]
-		if !sweeps && (preceded(st, window, f.makes) || atEnd && slices.ContainsFunc(made, f.makes)) {
+		if !sweeps && (preceded(st, window, f.makes) || atEnd && slices.ContainsFunc(gitCalls(), f.makes)) {
 			continue
 		}
 		noise := !sweeps && (atEnd || f.fixed()) || f.unregistered() || f.inFixture() ||

@@ -30,7 +30,7 @@ func (h handler) runs(s *shell.Stmt) bool { return slices.Contains(h.all, s) }
 func readHandler(trap *shell.Stmt) (h handler) {
 	var code strings.Builder
 	unescape := strings.NewReplacer(`\$`, "$", `\"`, `"`)
-	for part := range trapAction(trap).Parts {
+	for part := range trap.TrapAction().Parts {
 		if part.Literal {
 			code.WriteString(unescape.Replace(part.Text))
 		} else {
@@ -107,7 +107,7 @@ var (
 func onExit(trap *shell.Stmt) bool { return catches(trap, scriptEnd...) }
 
 // resets reports whether a trap takes the handler away.
-func resets(trap *shell.Stmt) bool { return oneOf(trapAction(trap).Text, "-", "") }
+func resets(trap *shell.Stmt) bool { return oneOf(trap.TrapAction().Text, "-", "") }
 
 // trapsAfter returns the traps that follow one in its function.
 func trapsAfter(trap *shell.Stmt) []*shell.Stmt {

@@ -46,7 +46,7 @@ func (all settings) before(at *shell.Stmt) (setting, bool) {
 func (all settings) inForce(at *shell.Stmt) (setting, bool) {
 	for queue, n := []*shell.Stmt{at}, 0; n < min(len(queue), steps); n++ {
 		if s, ok := all.before(queue[n]); ok {
-			return s, trapAction(s.trap).Text != "-"
+			return s, s.trap.TrapAction().Text != "-"
 		}
 		if subshell(queue[n]) == nil {
 			queue = append(queue, callers(queue[n].Func)...)

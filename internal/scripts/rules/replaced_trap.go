@@ -170,12 +170,12 @@ func goesRound(s, loop *shell.Stmt) bool {
 // dropped names something that the first trap cleans up and that nothing else then does, or is "".
 func dropped(first, second setting) string {
 	kept := newCleanup(second.trap.Script)
-	if kept.add(second.trap); kept.elsewhere || kept.words[trapAction(first.trap).Text] {
+	if kept.add(second.trap); kept.elsewhere || kept.words[first.trap.TrapAction().Text] {
 		return ""
 	}
 	return first.undoneAt(second.at, func(thing string) bool {
 		name, isVariable := strings.CutPrefix(thing, "$")
-		return kept.words[name] || !isVariable && strings.Contains(trapAction(second.trap).Text, name)
+		return kept.words[name] || !isVariable && strings.Contains(second.trap.TrapAction().Text, name)
 	})
 }
 

@@ -34,15 +34,8 @@ func (p *Pass) traps(s *shell.Script) *cleanup {
 	return p.cleanups[s]
 }
 
-func trapAction(trap *shell.Stmt) shell.Word {
-	if trap.Args[0].Text == "--" && len(trap.Args) > 1 {
-		return trap.Args[1]
-	}
-	return trap.Args[0]
-}
-
 func (c *cleanup) add(trap *shell.Stmt) {
-	action := trapAction(trap)
+	action := trap.TrapAction()
 	c.traps = append(c.traps, trap)
 	c.read(action.Text)
 	c.read(trap.Resolve(action))

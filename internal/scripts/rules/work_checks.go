@@ -24,10 +24,16 @@ func (f forced) checks(s *shell.Stmt) bool {
 	case sub != "":
 		return oneOf(sub, "merge-base", "cherry", "rev-list", "diff", "tag") || argHolds(s, "-merged", "--contains")
 	case s.IsTest() || s.Name == "gh":
-		return slices.ContainsFunc(slices.Concat(examined(s), s.Args), func(w shell.Word) bool { return nameHas(w.Text, "merged", "dirty", "unpushed") })
+		return asksAbout(s, "merged", "dirty", "unpushed")
 	}
 	return nameHas(s.Name, "dirty", "uncommitted", "unpushed", "unmerged", "merged", "landed", "confirm", "salvage", "backup", "preserve", "rescue") ||
 		nameHas(s.Name, "is", "check", "ensure", "assert", "require") && nameHas(s.Name, "clean", "safe")
+}
+
+// asksAbout reports whether a statement is a test, or a call of gh, that has one of the words.
+func asksAbout(s *shell.Stmt, words ...string) bool {
+	return (s.IsTest() || s.Name == "gh") &&
+		slices.ContainsFunc(slices.Concat(examined(s), s.Args), func(w shell.Word) bool { return nameHas(w.Text, words...) })
 }
 
 // onlyShown reports whether a script prints what a command says and goes on to a removal whatever that is. A skill's reader can stop.
@@ -38,10 +44,7 @@ func onlyShown(s, removal *shell.Stmt) bool {
 
 // seesToCommits reports whether a statement saves commits, or asks whether they have been merged or pushed, and does no more.
 func seesToCommits(s *shell.Stmt) bool {
-	about := func(words ...string) bool {
-		return nameHas(s.Name, words...) || (s.IsTest() || s.Name == "gh") &&
-			slices.ContainsFunc(slices.Concat(examined(s), s.Args), func(w shell.Word) bool { return nameHas(w.Text, words...) })
-	}
+	about := func(words ...string) bool { return nameHas(s.Name, words...) || asksAbout(s, words...) }
 	return savesCommits(s) || about("merged", "unmerged", "landed", "unpushed") && !about("dirty", "uncommitted", "clean", "safe")
 }
 

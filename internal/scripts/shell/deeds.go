@@ -80,10 +80,7 @@ func (s *Stmt) handedOn() []*Stmt {
 	case s.Name == "eval":
 		return s.quoting(s.Args...)
 	case s.Name == "trap":
-		if s.Args[0].Text == "--" && len(s.Args) > 1 {
-			return s.quoting(s.Args[1])
-		}
-		return s.quoting(s.Args[0])
+		return s.quoting(s.TrapAction())
 	case IsShell(s.Name):
 		at := slices.IndexFunc(s.Args, func(w Word) bool { return !strings.HasPrefix(w.Text, "-") })
 		if at > 0 && strings.HasSuffix(s.Args[at-1].Text, "c") && !strings.HasPrefix(s.Args[at-1].Text, "--") {

@@ -101,6 +101,14 @@ func (s *Stmt) Operands() []Word {
 	return slices.DeleteFunc(slices.Clone(s.Args), func(w Word) bool { return strings.HasPrefix(w.Text, "-") })
 }
 
+// TrapAction returns what a trap is to run. The statement must have an argument.
+func (s *Stmt) TrapAction() Word {
+	if s.Args[0].Text == "--" && len(s.Args) > 1 {
+		return s.Args[1]
+	}
+	return s.Args[0]
+}
+
 // Op is the operator of a statement that joins two others, and otherwise 0.
 func (s *Stmt) Op() syntax.BinCmdOperator {
 	if b, ok := s.Cmd.(*syntax.BinaryCmd); ok {
