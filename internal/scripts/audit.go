@@ -38,6 +38,8 @@ type audited struct {
 	depth   int
 	lines   []string
 	ignores ignores
+	// selfTests are the parts of a working script that stand aside.
+	selfTests []span
 	// names lists the scripts that it mentions, and retired is set for a skill that says it is deprecated.
 	names   []string
 	retired bool
@@ -109,6 +111,9 @@ func check(run *rules.Run, number int, c candidate) (file *audited) {
 	if len(errs) == 0 || len(parsed.Scripts) > 0 && len(parsed.Scripts[0].Stmts) > 0 {
 		file.checked, file.ignores = true, readIgnores(parsed)
 		file.dispatches, file.standsAlone = dispatches(parsed), standsAlone(parsed)
+		if c.judgedByText() {
+			file.aside, file.selfTests = isTest(parsed), selfTests(parsed)
+		}
 		file.result = run.Check(number, parsed)
 	}
 	return file

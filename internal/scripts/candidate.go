@@ -26,6 +26,11 @@ type candidate struct {
 	standing standing
 }
 
+// judgedByText is false for a file that its path sets aside, and for one that the user has asked for though it is a test.
+func (c candidate) judgedByText() bool {
+	return c.standing == own && !c.named && standingOf(c.name) != aside
+}
+
 func scriptName(name string) bool {
 	ext := strings.ToLower(path.Ext(name))
 	return ext == ".sh" || ext == ".bash" || ext == ".zsh" || shell.IsSkill(name)

@@ -97,7 +97,10 @@ func (w *writer) finding(fault rules.Fault) (report.Finding, bool) {
 
 // aside reports whether a fault would be none without the tests, examples and archives. A repeat takes two places.
 func (w *writer) aside(fault rules.Fault) bool {
-	working := slices.DeleteFunc(slices.Clone(fault.Sites), func(s rules.Site) bool { return w.files[s.Path].aside })
+	working := slices.DeleteFunc(slices.Clone(fault.Sites), func(s rules.Site) bool {
+		file := w.files[s.Path]
+		return file.aside || slices.ContainsFunc(file.selfTests, func(part span) bool { return part.holds(s.Line) })
+	})
 	return len(working) < min(2, len(fault.Sites))
 }
 

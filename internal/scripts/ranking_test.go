@@ -172,3 +172,48 @@ func TestBaselineKnowsEachPlaceOfAHabit(t *testing.T) {
 	write(t, dir, "a.sh", "pkill python\npkill ruby\npkill java\n")
 	wantFindings(t, audit(t, Options{Dir: dir, Baseline: dir + "/base.json"}), "a.sh:3 unguarded-delete")
 }
+
+func TestATestIsKnownByItsText(t *testing.T) {
+	const asserts = "assert_eq 1 \"$a\"\nassert_contains \"$b\" x\nexpect_not_equal 1 \"$c\"\n"
+	for lead, want := range map[string]string{
+		"#!/bin/sh\n# Tests for the launcher.\n":                                                    "info",
+		"#!/bin/sh\nset -u\n# SPDX-License-Identifier: MIT\n#\n# a.sh — regression test: no leak\n": "info",
+		"\ufeff#!/bin/sh\r\n# ====\r\n# UNIT TESTS OF stop\r\n":                                     "info",
+		asserts:                               "info",
+		"# Runs the tests for each worker.\n": "high",
+		"# Test for a stale server, and end it.\n":               "high",
+		"# Stops the server.\n# Tests for it are elsewhere.\n":   "high",
+		"cd /\n# Tests for a server.\n":                          "high",
+		"assert_eq main \"$branch\"\nassert_eq 0 \"$dirty\"\n":   "high",
+		"assert_tool git\nassert_tool jq\nassert_exists a.txt\n": "high",
+		"if [ -n \"$CHECK\" ]; then\n" + asserts + "fi\n":        "high",
+	} {
+		r := audit(t, Options{Dir: tree(t, "-- a.sh --\n"+lead+killsByName)})
+		if got := string(r.Findings[0].Severity); got != want {
+			t.Errorf("%q: got %s, want %s", lead, got, want)
+		}
+	}
+	dir := tree(t, "-- bin/a.sh --\n"+asserts+killsByName+"-- tests/b.sh --\n"+asserts+killsByName)
+	wantRows(t, audit(t, Options{Dir: dir, Paths: []string{"bin"}}), "info bin/a.sh 1")
+	wantRows(t, audit(t, Options{Dir: dir, Paths: []string{"bin/a.sh"}}), "high bin/a.sh 1")
+	wantRows(t, audit(t, Options{Dir: dir, Paths: []string{"tests"}}), "high tests/b.sh 1")
+}
+
+func TestASelfTestStandsAsideAndItsScriptDoesNot(t *testing.T) {
+	for around, want := range map[string]string{
+		"run_self_test() {\n@}\nrun_self_test\n":                       "info",
+		"if [[ \"${1:-}\" == \"--selftest\" ]]; then\n@fi\n":           "info",
+		"case $1 in\n--self-test|selftest)\n@;;\nesac\n":               "info",
+		"if [ \"$1\" = --selftest ]; then check\nelse\n@fi\n":          "high",
+		"if [ \"$1\" != --selftest ]; then\n@fi\n":                     "high",
+		"if [ \"$1\" = --selftest ] || [ \"$1\" = stop ]; then\n@fi\n": "high",
+		"case $1 in\nselftest|stop)\n@;;\nesac\n":                      "high",
+		"case $1 in\n--skip-selftest)\n@;;\nesac\n":                    "high",
+		"selftest() {\ncheck\n}\n@":                                    "high",
+	} {
+		r := audit(t, Options{Dir: tree(t, "-- a.sh --\n"+strings.Replace(around, "@", killsByName, 1))})
+		if got := string(r.Findings[0].Severity); got != want {
+			t.Errorf("%q: got %s, want %s", around, got, want)
+		}
+	}
+}
