@@ -39,6 +39,13 @@ rm -r /tmp/work`,
 make -C /tmp/review`,
 			`git diff >"/tmp/$USER.diff"
 review "/tmp/$USER.diff"`,
+			`for f in *; do size "$f" >>/tmp/sizes; done
+sort /tmp/sizes
+rm /tmp/sizes`,
+			`tar xf a.tar -C /tmp/unpack
+make -C /tmp/unpack`,
+			`unzip a.zip -d /tmp/unpack
+make -C /tmp/unpack`,
 		},
 		Mild: []string{
 			`serve >/tmp/serve.log 2>&1`,
@@ -66,6 +73,10 @@ cat "$tmp/out"`,
 			`mkdir /tmp/only-one || exit
 work
 rm -r /tmp/only-one`,
+			`date >>/tmp/starts
+wc -l /tmp/starts`,
+			`tar cf a.tar -C /tmp/theirs .
+ls /tmp/theirs`,
 		},
 		script: checkFixedTempName,
 	}
@@ -132,7 +143,7 @@ func fixedPaths(s *shell.Script) (paths []string, mentions map[string][]mention)
 	}
 	for _, st := range s.Stmts {
 		for _, r := range st.Redirs {
-			if r.Op == syntax.RdrOut || r.Op == syntax.RdrAll || r.Op == syntax.RdrClob || r.Op == syntax.RdrIn {
+			if r.Op == syntax.AppOut && removesLater(st, shell.NewWord(r.Word)) || r.Op == syntax.RdrOut || r.Op == syntax.RdrAll || r.Op == syntax.RdrClob || r.Op == syntax.RdrIn {
 				note(st, shell.NewWord(r.Word), r.Op != syntax.RdrIn)
 			}
 		}
@@ -147,10 +158,24 @@ func fixedPaths(s *shell.Script) (paths []string, mentions map[string][]mention)
 		writesAll := st.Name == "tee" && !st.Flag("a") || gitRuns(st, "worktree") && st.Has("add")
 		writesLast := st.Is("cp", "mv") || gitRuns(st, "clone")
 		for i, w := range st.Args {
-			note(st, w, writesAll || writesLast && i == len(st.Args)-1 || i > 0 && oneOf(st.Args[i-1].Text, "-o", "-O", "-Lo", "--output"))
+			note(st, w, writesAll || writesLast && i == len(st.Args)-1 || i > 0 && oneOf(st.Args[i-1].Text, "-o", "-O", "-Lo", "--output") ||
+				i > 0 && unpacksInto(st, st.Args[i-1].Text))
 		}
 	}
 	return paths, mentions
+}
+
+// removesLater tells a list that one run builds up and then drops from a log, which runs share.
+func removesLater(write *shell.Stmt, file shell.Word) bool {
+	return slices.ContainsFunc(shell.Between(write.Script.Calls("rm"), write.Index, write.Index+lookBack), func(rm *shell.Stmt) bool {
+		return rm.Func == write.Func && rm.Has(file.Text)
+	})
+}
+
+// unpacksInto reports whether an option names the directory that an archive is unpacked into.
+func unpacksInto(st *shell.Stmt, option string) bool {
+	return st.Name == "unzip" && option == "-d" ||
+		st.Name == "tar" && oneOf(option, "-C", "--directory") && (st.Flag("x") || st.Has("--extract") || strings.HasPrefix(st.Args[0].Text, "x"))
 }
 
 var withoutUser = strings.NewReplacer("${USER}", "", "${UID}", "")

@@ -88,6 +88,11 @@ func (t *trail) part(at *shell.Stmt, part shell.Part) {
 	for call, w := range passed(at, part.Var) {
 		t.word(call, w)
 	}
+	if set := resetArgs(at, part.Var); set != nil {
+		for _, w := range head(set.Args) {
+			t.word(set, w)
+		}
+	}
 	for _, a := range at.Reaching(part.Var) {
 		if a.Origin == shell.Read {
 			t.input(a.Stmt)
@@ -97,6 +102,19 @@ func (t *trail) part(at *shell.Stmt, part shell.Part) {
 			t.word(a.Stmt, w)
 		}
 	}
+}
+
+// resetArgs returns the `set -- ...` shortly before at that gives a positional parameter its value, or nil.
+func resetArgs(at *shell.Stmt, name string) *shell.Stmt {
+	if !shell.Positional(name) {
+		return nil
+	}
+	for _, set := range slices.Backward(shell.Between(at.Script.Calls("set"), at.Index-nextSteps, at.Index-1)) {
+		if set.Has("--") && set.Func == at.Func && !set.Contains(at) && leadsTo(set, at) {
+			return set
+		}
+	}
+	return nil
 }
 
 // output follows what a run of statements writes to standard output.

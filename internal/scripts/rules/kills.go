@@ -43,15 +43,31 @@ func escalates(st *shell.Stmt) bool {
 	})
 }
 
-// ends is false for a signal that only probes, reloads or resumes.
+// ends is false for a signal that only probes, reloads, pauses or resumes.
 func ends(s *shell.Stmt) bool {
-	args := s.Args
-	if len(args) > 1 && oneOf(args[0].Text, "-s", "-n", "--signal") {
-		args = args[1:]
-	} else if len(args) == 0 || !strings.HasPrefix(args[0].Text, "-") {
-		return true
+	for i, w := range head(s.Args) {
+		signal, given := strings.CutPrefix(w.Text, "--signal=")
+		switch {
+		case given:
+		case i+1 < len(s.Args) && (w.Text == "--signal" || w.Text == "-s" && s.Name != "pkill" || w.Text == "-n" && s.Name == "kill"):
+			signal = s.Args[i+1].Text
+		case s.Name == "killall" && strings.HasPrefix(w.Text, "-s"):
+			signal = w.Text[2:]
+		default:
+			signal, given = strings.CutPrefix(w.Text, "-")
+			if !given {
+				signal = ""
+			}
+		}
+		if oneOf(strings.TrimPrefix(signal, "SIG"), "0", "l", "1", "HUP", "USR1", "USR2", "STOP", "TSTP", "CONT", "WINCH") {
+			return false
+		}
+		if s.Name == "kill" {
+			// It takes its signal first, and a later -1 means every process. The others take theirs anywhere.
+			break
+		}
 	}
-	return !oneOf(strings.TrimPrefix(strings.TrimPrefix(args[0].Text, "-"), "SIG"), "0", "l", "1", "HUP", "USR1", "USR2", "CONT", "WINCH")
+	return true
 }
 
 // checkKill reports a kill that picks its processes by name, pattern or port.
@@ -66,7 +82,7 @@ func checkKill(p *Pass, st *shell.Stmt) {
 		if from := traceArgs(st); !from.examinedBy(identifies) && !onlyIfLookedAt(st) {
 			pickers = from.commands
 		}
-	case st.Is("pkill", "killall") && ends(st) && !escalates(st), st.Name == "fuser" && st.Flag("k"), killsPort(st):
+	case st.Is("pkill", "killall") && ends(st) && !escalates(st), st.Name == "fuser" && st.Flag("k") && ends(st), killsPort(st):
 		pickers = []*shell.Stmt{st}
 	case st.Is("awk", "gawk") && awkKills(st):
 		pickers = head(st.Pipeline().Tree())
@@ -79,6 +95,9 @@ func checkKill(p *Pass, st *shell.Stmt) {
 		case picker.Name == "ps" && listsAll(picker):
 			p.report(at, "kills what it picks from the list of all processes, whoever started it").
 				lowIf(!filtersGenerically(picker), Sometimes).mildIf(meantForAll(st)).Fix = killByID
+		case picker.Name == "lsof" && programSought(picker) != "":
+			p.report(at, "kills whatever matches %s, whoever started it", brief(programSought(picker))).
+				lowIf(!generic(programSought(picker)), Sometimes).mildIf(meantForAll(st)).Fix = killByID
 		case picker.Is("pkill", "pgrep", "killall", "pidof") && !narrowed(picker):
 			broad := picksGenerically(picker)
 			p.report(at, "kills whatever matches %s, whoever started it", brief(patternOf(picker))).
@@ -93,6 +112,15 @@ func checkKill(p *Pass, st *shell.Stmt) {
 // onlyIfLookedAt is for a kill in the code that xargs runs, where the id is in no variable of the script.
 func onlyIfLookedAt(st *shell.Stmt) bool {
 	return st.Feeder != nil && st.Quoted != nil && earlier(st.Quoted, lookBack, identifies)
+}
+
+// programSought returns the name in `lsof -c NAME`, unless -a narrows the list.
+func programSought(lsof *shell.Stmt) string {
+	at := slices.IndexFunc(lsof.Args, func(w shell.Word) bool { return oneOf(w.Text, "-c", "-tc") })
+	if at < 0 || at+1 == len(lsof.Args) || lsof.Has("-a") {
+		return ""
+	}
+	return spellings(lsof, lsof.Args[at+1], asWritten)[0]
 }
 
 func killsPort(s *shell.Stmt) bool {

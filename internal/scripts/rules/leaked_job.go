@@ -74,6 +74,11 @@ migrate
 trap 'kill "$pid"' EXIT
 drive
 kill "$pid"`,
+			`set -e
+serve &
+echo $! >serve.pid
+drive
+kill "$(cat serve.pid)"`,
 		},
 		Mild: []string{
 			`serve | tee log &
@@ -176,6 +181,12 @@ kill -0 "$pid" || exit 1
 trap 'kill "$pid"' EXIT
 drive
 kill "$pid"`,
+			`set -e
+trap 'kill "$(cat serve.pid)"' EXIT
+serve &
+echo $! >serve.pid
+drive
+kill "$(cat serve.pid)"`,
 		},
 		script: checkLeakedJob,
 	}
@@ -244,7 +255,7 @@ func endsOf(made *shell.Stmt, name string) (found []*shell.Stmt) {
 		from := trace(st, st.Args...)
 		byNumber := name == "!" && st.Func == made.Func && (from.has(func(s *shell.Stmt) bool { return s.Name == "jobs" }) ||
 			slices.ContainsFunc(st.Args, func(w shell.Word) bool { return strings.HasPrefix(w.Text, "%") || w.Text == "${!}" }))
-		if byNumber || slices.ContainsFunc(from.uses, func(u use) bool {
+		if byNumber || name == "!" && from.has(func(s *shell.Stmt) bool { return s == made.Next && slices.Contains(s.Reads, "!") }) || slices.ContainsFunc(from.uses, func(u use) bool {
 			return u.name == name && slices.ContainsFunc(u.at.Reaching(name), func(a *shell.Assign) bool { return a.Stmt == made })
 		}) {
 			found = append(found, st)

@@ -102,6 +102,11 @@ quiet rm -rf "$1"/*`,
 TMUX= tmux kill-server`,
 			`tmux -L "$team" kill-session -t "job-$n"`,
 			`pgrep node | xargs -tP 4 kill`,
+			`kill $(lsof -t -c node)`,
+			`set -- $(pgrep -f claude)
+kill "$@"`,
+			`pkill -n claude`,
+			`killall -q -s KILL node`,
 		},
 		Mild: []string{
 			`mux kill-session -t "$name"`,
@@ -142,6 +147,7 @@ kill "$pid"`,
 			`socket=$(socket_of "$n")
 tmux -S "$socket" kill-session -t "job-$n"`,
 			`trap "pkill -f '$worker'" EXIT`,
+			`lsof -tc ledgerd | xargs kill`,
 		},
 		Quiet: []string{
 			`build=$1
@@ -220,6 +226,16 @@ tmux kill-server`,
 			`ln -s /bin/true "$bin/pkill"
 PATH=$bin:$PATH
 pkill node`,
+			`pkill -f -0 claude`,
+			`pkill -f claude --signal HUP`,
+			`pkill --signal=USR1 node`,
+			`killall -q -0 node`,
+			`killall -s0 node`,
+			`pkill -STOP node`,
+			`fuser -k -HUP 3000/tcp`,
+			`kill $(lsof -t -a -c node -p "$child")`,
+			`set -- "$child"
+kill "$@"`,
 		},
 		script: checkUnguardedDelete,
 	}
