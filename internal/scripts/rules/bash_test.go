@@ -66,6 +66,28 @@ func TestSetEEndsWhatBashEnds(t *testing.T) {
 	}
 }
 
+func TestAnOptionLastsAsLongAsInBash(t *testing.T) {
+	box := sandboxWithBash(t)
+	places := []string{"{ %s; }", "( %s )", "if :; then %s; fi", "%s | cat", ": | %s", "v=$( %s )", "v=$( :; %s )", "cat <( %s )", "{ %s & wait; }", ": && %s"}
+	const probe = "shopt -qo nounset && echo on >&3 || echo off >&3"
+	for _, outer := range places {
+		for _, inner := range places {
+			script := "exec 3>&1\n" + fmt.Sprintf(outer, "{ "+fmt.Sprintf(inner, "set -u")+"; "+probe+"; }") + "\n" + probe
+			f, errs := shell.Parse("a.sh", []byte(script))
+			if len(errs) > 0 {
+				t.Fatalf("%v in:\n%s", errs, script)
+			}
+			got := ""
+			for _, st := range f.Scripts[0].Calls("shopt") {
+				got += map[bool]string{true: "on\n", false: "off\n"}[st.Options().Nounset]
+			}
+			if want := box.Run("bash", "-c", script).Stdout; got != want {
+				t.Errorf("bash says %q, the audit says %q, in:\n%s", want, got, script)
+			}
+		}
+	}
+}
+
 func TestAccidentalExitsHappen(t *testing.T) {
 	box, rule := sandboxWithBash(t), accidentalExit()
 	for want, examples := range map[bool][]string{false: rule.Fires, true: rule.Quiet} {

@@ -1,6 +1,10 @@
 package shell
 
-import "strings"
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
 
 // Options are the shell options that decide what a failure does.
 type Options struct {
@@ -52,7 +56,8 @@ type options struct {
 }
 
 // index follows each "set" in source order. A function starts with whatever the top level ever
-// turns on, since it is called after it is declared. Each fence of a skill starts in a new shell.
+// turns on, since it is called after it is declared. Each fence of a skill starts in a new shell,
+// and what a subshell sets ends with it.
 func (o *options) index(s *Script) {
 	inFunctions := map[*piece]Options{}
 	for _, set := range s.calls["set"] {
@@ -65,17 +70,47 @@ func (o *options) index(s *Script) {
 		fn    *Stmt
 	}
 	now := map[scope]Options{}
+	type outer struct {
+		scope
+		Options
+		last int
+	}
+	var saved []outer
 	o.before = make([]Options, len(s.Stmts))
 	for i, st := range s.Stmts {
+		for ; len(saved) > 0 && saved[len(saved)-1].last < i; saved = saved[:len(saved)-1] {
+			now[saved[len(saved)-1].scope] = saved[len(saved)-1].Options
+		}
 		current, ok := now[scope{st.piece, st.Func}]
 		if !ok {
 			if current = o.initial; st.Func != nil {
 				current = current.or(inFunctions[st.piece])
 			}
 		}
+		for last := range st.subshells {
+			if len(Between(s.calls["set"], i, last)) > 0 {
+				saved = append(saved, outer{scope{st.piece, st.Func}, current, last})
+			}
+		}
 		if o.before[i] = current; st.Name == "set" {
 			now[scope{st.piece, st.Func}] = current.After(st)
 		}
+	}
+}
+
+// subshells yields the index of the last statement in each subshell that starts with s, the outer one first.
+func (s *Stmt) subshells(yield func(last int) bool) {
+	if s.Role == Subst && s.Prev == nil {
+		end := s
+		for end.Next != nil {
+			end = end.Next
+		}
+		if !yield(end.Last) {
+			return
+		}
+	}
+	if _, parenthesized := s.Cmd.(*syntax.Subshell); parenthesized || s.Background || s.Parent != nil && s.Parent.IsPipe() {
+		yield(s.Last)
 	}
 }
 
