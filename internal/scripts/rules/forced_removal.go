@@ -20,7 +20,7 @@ func forcedRemoval() *Rule {
 		Lesser: "it removes one thing, and is no sweep over a list; its function is named for removing; a worktree's commits were merged or pushed; " +
 			"the option only ends a dry run; or what it removes is named as temporary, is in a repository made for the run or was found in the temp dir, or git does not know it",
 		Impact: "Uncommitted files, or commits that were never pushed, are lost with it.",
-		Fix:    "Leave out the force, so that git refuses when there is work, and report what it refused.",
+		Fix:    "Let git ignore the files that may go. Then leave out the force, so that git refuses when there is work, and report what it refused.",
 		Fires: []string{
 			`for dir in "$root"/.worktrees/*; do
   git worktree remove --force "$dir"

@@ -9,7 +9,7 @@ import (
 
 // This file judges how a kill picks its processes.
 
-const killByID = "Save the process id at the start and kill that, or narrow the match to your own children with -P."
+const killByID = "Record each process id when it starts, and kill only those that `ps -o args= -p` still shows to be yours."
 
 // kills reports whether the statement ends processes whose ids it is given.
 func kills(s *shell.Stmt) bool {
