@@ -46,6 +46,9 @@ git worktree remove --force "$tree"`,
 git worktree remove --force "$tree"`,
 			`git bundle create "$out" "$branch" || true
 git branch -D "$branch"`,
+			`git clone "$url" work
+git -C work checkout "$task"
+git -C work commit -am done`,
 		},
 		Mild: []string{
 			`git push || true
@@ -125,6 +128,9 @@ git worktree remove --force "$tree"`,
 rm -rf "$tree"`,
 			`git -C "$tree" stash pop || true
 git worktree remove --force "$tree"`,
+			`git clone "$url" work
+git -C work checkout -qb task
+git -C work commit -am done`,
 		},
 		script: checkAssumedSuccess,
 	}
@@ -247,8 +253,9 @@ func removalOfSource(save *shell.Stmt) *shell.Stmt {
 }
 
 func checkSwitched(p *Pass, checkout *shell.Stmt) {
-	// A new repository has no other branch to harm.
-	if !switchesBranch(checkout) || earlier(checkout, nextSteps, func(s *shell.Stmt) bool { return gitRuns(s, "init") }) {
+	// A new repository has no other branch to harm, and a new clone has none to clash with.
+	fresh := func(s *shell.Stmt) bool { return gitRuns(s, "init") || gitRuns(s, "clone") && checkout.Flag("bB") }
+	if !switchesBranch(checkout) || earlier(checkout, nextSteps, fresh) {
 		return
 	}
 	writes := func(s *shell.Stmt) bool {

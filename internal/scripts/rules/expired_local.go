@@ -46,6 +46,13 @@ f`,
 			`set -eu
 f() { local t; t=$(mktemp); trap 'rm -f "$t"' EXIT; use "$t"; rm "$t"; }
 f`,
+			`set -eu
+finish() { if [ -d "${t:-}" ]; then rm -r "$t"; fi; }
+f() { local t; t=$(mktemp -d); trap finish EXIT; }
+f`,
+			`set -eu
+f() { local t; t=$(mktemp -d); trap '[ -z "${t:-}" ] || rm -r "$t"' EXIT; }
+f`,
 		},
 		Quiet: []string{
 			`set -eu
@@ -126,9 +133,10 @@ func checkReturnTrap(p *Pass, trap *shell.Stmt) {
 	}
 }
 
-// needs reports whether a statement uses a variable with no default, and so fails on it under set -u.
+// needs reports whether a statement uses a variable with no default and no test before it, and so fails on it under set -u.
 func needs(use *shell.Stmt, name string) bool {
-	return containsAny(use.Source(use.Stmt), "$"+name, "${"+name+"}")
+	bare := func(s *shell.Stmt) bool { return containsAny(s.Source(s.Stmt), "$"+name, "${"+name+"}") }
+	return bare(use) && !slices.ContainsFunc(conditions(use, nil), func(c *shell.Stmt) bool { return slices.Contains(c.Reads, name) && !bare(c) })
 }
 
 // tidiedIn reports whether the function itself removes what the variable names, so that only a failure needs the trap.

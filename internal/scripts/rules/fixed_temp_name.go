@@ -77,6 +77,8 @@ rm -r /tmp/only-one`,
 wc -l /tmp/starts`,
 			`tar cf a.tar -C /tmp/theirs .
 ls /tmp/theirs`,
+			`echo "$1" >>/tmp/queue
+if idle; then send </tmp/queue; rm /tmp/queue; fi`,
 		},
 		script: checkFixedTempName,
 	}
@@ -143,7 +145,7 @@ func fixedPaths(s *shell.Script) (paths []string, mentions map[string][]mention)
 	}
 	for _, st := range s.Stmts {
 		for _, r := range st.Redirs {
-			if r.Op == syntax.AppOut && removesLater(st, shell.NewWord(r.Word)) || r.Op == syntax.RdrOut || r.Op == syntax.RdrAll || r.Op == syntax.RdrClob || r.Op == syntax.RdrIn {
+			if r.Op == syntax.AppOut && buildsList(st, shell.NewWord(r.Word)) || r.Op == syntax.RdrOut || r.Op == syntax.RdrAll || r.Op == syntax.RdrClob || r.Op == syntax.RdrIn {
 				note(st, shell.NewWord(r.Word), r.Op != syntax.RdrIn)
 			}
 		}
@@ -165,9 +167,9 @@ func fixedPaths(s *shell.Script) (paths []string, mentions map[string][]mention)
 	return paths, mentions
 }
 
-// removesLater tells a list that one run builds up and then drops from a log, which runs share.
-func removesLater(write *shell.Stmt, file shell.Word) bool {
-	return slices.ContainsFunc(shell.Between(write.Script.Calls("rm"), write.Index, write.Index+lookBack), func(rm *shell.Stmt) bool {
+// buildsList knows a file that one run fills in a loop and then drops. Runs share any other that they append to.
+func buildsList(write *shell.Stmt, file shell.Word) bool {
+	return write.Loop() != nil && slices.ContainsFunc(shell.Between(write.Script.Calls("rm"), write.Index, write.Index+lookBack), func(rm *shell.Stmt) bool {
 		return rm.Func == write.Func && rm.Has(file.Text)
 	})
 }

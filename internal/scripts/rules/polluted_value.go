@@ -107,6 +107,9 @@ if ! declare -F log >/dev/null; then log() { echo "$*"; }; fi
 make_tree() { log "adding $1"; echo "$1"; }
 tree=$(make_tree a)`,
 			`name="${NAME:-{{name}}}"`,
+			`set -o pipefail
+busy=$(grep -c running jobs | grep "[1-9]" || echo 0)
+free=$((slots - busy))`,
 		},
 		script: checkPollutedValue,
 	}
@@ -190,7 +193,7 @@ func answersAndFails(pipe *shell.Stmt) *shell.Stmt {
 	for i, s := range stages {
 		tolerant := i < len(stages)-1 && !pipe.Options().Pipefail
 		switch {
-		case s.Is("grep", "egrep", "pgrep") && s.Flag("c") && !tolerant && !slices.ContainsFunc(stages[i+1:], func(s *shell.Stmt) bool { return s.Name == "tr" }):
+		case s.Is("grep", "egrep", "pgrep") && s.Flag("c") && !tolerant && !slices.ContainsFunc(stages[i+1:], func(s *shell.Stmt) bool { return s.Is("tr", "grep") }):
 			return s
 		case s.Name == "wc" && i == len(stages)-1 && pipe.Options().Pipefail && slices.ContainsFunc(stages[:i], failsOnNothing):
 			return s
