@@ -118,6 +118,14 @@ func trapFix(fix string, made *shell.Stmt, removals []*shell.Stmt) string {
 	return "Clean it up in the skill's last step, and wherever the skill stops early. A trap would fire as this fence ends, before the later steps."
 }
 
+// exitFix returns a fix that exits, unless the step is a skill's, and so may be typed into a shell that exit would close.
+func exitFix(fix string, step *shell.Stmt) string {
+	if step.Script.File.Skill && step.Script.Within == nil {
+		return "Join the steps that depend on it with `&&`, so that a failure skips them."
+	}
+	return fix
+}
+
 // whole returns the list of && and || that starts with s, or else s.
 func whole(s *shell.Stmt) *shell.Stmt {
 	for s.Role == shell.Left {

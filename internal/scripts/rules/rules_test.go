@@ -175,6 +175,17 @@ func TestNoTrapIsSuggestedForWhatALaterFenceNeeds(t *testing.T) {
 	}
 }
 
+func TestNoExitIsSuggestedForAStepOfASkill(t *testing.T) {
+	for _, code := range []string{"cd web\nmake\n", "exec 9>a.lock\nflock -n 9\nmake\n"} {
+		for name, text := range map[string]string{"a.sh": code, "SKILL.md": "~~~sh\n" + code + "~~~\n"} {
+			result, _ := apply([]txtar.File{{Name: name, Data: []byte(text)}})
+			if len(result.Faults) != 1 || strings.Contains(result.Faults[0].Fix, "|| exit") != (name == "a.sh") {
+				t.Errorf("got %+v in %s:\n%s", result.Faults, name, text)
+			}
+		}
+	}
+}
+
 func TestAPaddedNumberIsFollowedToAFarSum(t *testing.T) {
 	example := "hour=$(date +%H)\n" + strings.Repeat("work\n", 2*lookBack) + "echo $((hour + 1))"
 	if got := places(t, "misread-value", example); len(got) != 1 {

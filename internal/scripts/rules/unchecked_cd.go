@@ -82,7 +82,8 @@ func checkUncheckedCd(p *Pass, s *shell.Script) {
 		excused := cd.Role == shell.Left && excuses(cd.Parent)
 		returned := cd.Next == nil && cd.Parent != nil && cd.Func != nil && cd.Parent.Parent == cd.Func && cd.Role == shell.Body
 		if excused || !cd.Checked() && !cd.Options().Errexit && !returned && !stopsScript(cd) {
-			p.report(siteOf(cd), "the script goes on if %s %s fails", cd.Name, brief(cd.Args[len(cd.Args)-1].Text)).noiseIf(s.File.Skill || !harmFollows(cd) || knownToExist(cd))
+			p.report(siteOf(cd), "the script goes on if %s %s fails", cd.Name, brief(cd.Args[len(cd.Args)-1].Text)).
+				noiseIf(s.File.Skill || !harmFollows(cd) || knownToExist(cd)).Fix = exitFix(p.rule.Fix, cd)
 		}
 	}
 }

@@ -286,7 +286,7 @@ func checkHeeded(p *Pass, l *lock) {
 			continue
 		}
 		p.report(siteOf(flock), "if flock gives up, the script goes on without the lock %s", brief(l.written)).
-			mildIf(!atOnce || mayInherit(flock)).Fix = "Stop if the lock was not taken: `flock ... || exit`."
+			mildIf(!atOnce || mayInherit(flock)).Fix = exitFix("Stop if the lock was not taken: `flock ... || exit`.", flock)
 	}
 }
 
