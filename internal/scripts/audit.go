@@ -112,7 +112,9 @@ func check(run *rules.Run, number int, c candidate) (file *audited) {
 		file.checked, file.ignores = true, readIgnores(parsed)
 		file.dispatches, file.standsAlone = dispatches(parsed), standsAlone(parsed)
 		if c.judgedByText() {
-			file.aside, file.selfTests = isTest(parsed), selfTests(parsed)
+			if file.aside = isTest(parsed); !file.aside {
+				file.selfTests = selfTests(parsed)
+			}
 		}
 		file.result = run.Check(number, parsed)
 	}

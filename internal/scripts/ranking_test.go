@@ -188,10 +188,9 @@ func TestATestIsKnownByItsText(t *testing.T) {
 		"assert_tool git\nassert_tool jq\nassert_exists a.txt\n": "high",
 		"if [ -n \"$CHECK\" ]; then\n" + asserts + "fi\n":        "high",
 	} {
-		r := audit(t, Options{Dir: tree(t, "-- a.sh --\n"+lead+killsByName)})
-		if got := string(r.Findings[0].Severity); got != want {
-			t.Errorf("%q: got %s, want %s", lead, got, want)
-		}
+		t.Run(lead, func(t *testing.T) {
+			wantRows(t, audit(t, Options{Dir: tree(t, "-- a.sh --\n"+lead+killsByName)}), want+" a.sh 1")
+		})
 	}
 	dir := tree(t, "-- bin/a.sh --\n"+asserts+killsByName+"-- tests/b.sh --\n"+asserts+killsByName)
 	wantRows(t, audit(t, Options{Dir: dir, Paths: []string{"bin"}}), "info bin/a.sh 1")
@@ -211,9 +210,8 @@ func TestASelfTestStandsAsideAndItsScriptDoesNot(t *testing.T) {
 		"case $1 in\n--skip-selftest)\n@;;\nesac\n":                    "high",
 		"selftest() {\ncheck\n}\n@":                                    "high",
 	} {
-		r := audit(t, Options{Dir: tree(t, "-- a.sh --\n"+strings.Replace(around, "@", killsByName, 1))})
-		if got := string(r.Findings[0].Severity); got != want {
-			t.Errorf("%q: got %s, want %s", around, got, want)
-		}
+		t.Run(around, func(t *testing.T) {
+			wantRows(t, audit(t, Options{Dir: tree(t, "-- a.sh --\n"+strings.Replace(around, "@", killsByName, 1))}), want+" a.sh 1")
+		})
 	}
 }

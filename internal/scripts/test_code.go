@@ -105,8 +105,10 @@ var asksForSelfTest = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\[\[? +\S+ +==? +["']?(--)?self[-_]?test["']? +\]\]?;?$`)
 })
 
+var withoutSeparators = strings.NewReplacer("-", "", "_", "")
+
 // namesSelfTest knows --self-test and run_selftest, and not reap_after_selftest or --skip-selftest.
 func namesSelfTest(name string) bool {
-	name = strings.NewReplacer("-", "", "_", "").Replace(name)
+	name = withoutSeparators.Replace(name)
 	return slices.Contains([]string{"selftest", "runselftest", "cmdselftest", "doselftest"}, strings.TrimSuffix(name, "s"))
 }

@@ -141,11 +141,10 @@ func withCallers(list []*shell.Stmt) []*shell.Stmt {
 // subshell returns the nearest statement around s, in its function, that runs in a process of its own, or nil.
 func subshell(s *shell.Stmt) *shell.Stmt {
 	for at := s; at != nil && at != s.Func; at = at.Parent {
-		_, parenthesized := at.Cmd.(*syntax.Subshell)
 		switch {
 		case at.Role == shell.Subst:
 			return at.Parent
-		case parenthesized, at.Background, at.Parent != nil && at.Parent.IsPipe():
+		case at.Forks():
 			return at
 		}
 	}

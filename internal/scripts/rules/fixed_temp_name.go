@@ -160,8 +160,7 @@ func fixedPaths(s *shell.Script) (paths []string, mentions map[string][]mention)
 		writesAll := st.Name == "tee" && !st.Flag("a") || gitRuns(st, "worktree") && st.Has("add")
 		writesLast := st.Is("cp", "mv") || gitRuns(st, "clone")
 		for i, w := range st.Args {
-			note(st, w, writesAll || writesLast && i == len(st.Args)-1 || i > 0 && oneOf(st.Args[i-1].Text, "-o", "-O", "-Lo", "--output") ||
-				i > 0 && unpacksInto(st, st.Args[i-1].Text))
+			note(st, w, writesAll || writesLast && i == len(st.Args)-1 || i > 0 && namesOutput(st, st.Args[i-1].Text))
 		}
 	}
 	return paths, mentions
@@ -174,9 +173,9 @@ func buildsList(write *shell.Stmt, file shell.Word) bool {
 	})
 }
 
-// unpacksInto reports whether an option names the directory that an archive is unpacked into.
-func unpacksInto(st *shell.Stmt, option string) bool {
-	return st.Name == "unzip" && option == "-d" ||
+// namesOutput reports whether an option's value is what a command writes: a file, or the directory that it unpacks into.
+func namesOutput(st *shell.Stmt, option string) bool {
+	return oneOf(option, "-o", "-O", "-Lo", "--output") || st.Name == "unzip" && option == "-d" ||
 		st.Name == "tar" && oneOf(option, "-C", "--directory") && (st.Flag("x") || st.Has("--extract") || strings.HasPrefix(st.Args[0].Text, "x"))
 }
 

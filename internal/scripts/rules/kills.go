@@ -45,29 +45,32 @@ func escalates(st *shell.Stmt) bool {
 
 // ends is false for a signal that only probes, reloads, pauses or resumes.
 func ends(s *shell.Stmt) bool {
-	for i, w := range head(s.Args) {
-		signal, given := strings.CutPrefix(w.Text, "--signal=")
-		switch {
-		case given:
-		case i+1 < len(s.Args) && (w.Text == "--signal" || w.Text == "-s" && s.Name != "pkill" || w.Text == "-n" && s.Name == "kill"):
-			signal = s.Args[i+1].Text
-		case s.Name == "killall" && strings.HasPrefix(w.Text, "-s"):
-			signal = w.Text[2:]
-		default:
-			signal, given = strings.CutPrefix(w.Text, "-")
-			if !given {
-				signal = ""
-			}
-		}
-		if oneOf(strings.TrimPrefix(signal, "SIG"), "0", "l", "1", "HUP", "USR1", "USR2", "STOP", "TSTP", "CONT", "WINCH") {
+	options := head(s.Args)
+	if s.Name == "kill" {
+		// It takes its signal first, and a later -1 means every process. The others take theirs anywhere.
+		options = options[:min(len(options), 1)]
+	}
+	for i := range options {
+		if oneOf(strings.TrimPrefix(signalAt(s, i), "SIG"), "0", "l", "1", "HUP", "USR1", "USR2", "STOP", "TSTP", "CONT", "WINCH") {
 			return false
-		}
-		if s.Name == "kill" {
-			// It takes its signal first, and a later -1 means every process. The others take theirs anywhere.
-			break
 		}
 	}
 	return true
+}
+
+// signalAt reads argument i as an option that gives a signal. It is "" for an operand.
+func signalAt(s *shell.Stmt, i int) string {
+	switch arg := s.Args[i].Text; {
+	case strings.HasPrefix(arg, "--signal="):
+		return arg[len("--signal="):]
+	case i+1 < len(s.Args) && (arg == "--signal" || arg == "-s" && s.Name != "pkill" || arg == "-n" && s.Name == "kill"):
+		return s.Args[i+1].Text
+	case s.Name == "killall" && strings.HasPrefix(arg, "-s"):
+		return arg[len("-s"):]
+	case strings.HasPrefix(arg, "-"):
+		return arg[1:]
+	}
+	return ""
 }
 
 // checkKill reports a kill that picks its processes by name, pattern or port.
@@ -87,20 +90,21 @@ func checkKill(p *Pass, st *shell.Stmt) {
 	case st.Is("awk", "gawk") && awkKills(st):
 		pickers = head(st.Pipeline().Tree())
 	}
+	// One format makes one habit of all kills by name.
+	const byName = "kills whatever matches %s, whoever started it"
 	for _, picker := range pickers {
-		switch {
+		switch program := programSought(picker); {
 		case picker.Is("fuser", "ss", "netstat"), picker.Name == "lsof" && picker.Flag("i"), killsPort(picker):
 			p.report(at, "kills whatever uses the port or file, whoever started it").
 				low(Mostly).mildIf(freesGivenPort(st)).Fix = killByID
 		case picker.Name == "ps" && listsAll(picker):
 			p.report(at, "kills what it picks from the list of all processes, whoever started it").
 				lowIf(!filtersGenerically(picker), Sometimes).mildIf(meantForAll(st)).Fix = killByID
-		case picker.Name == "lsof" && programSought(picker) != "":
-			p.report(at, "kills whatever matches %s, whoever started it", brief(programSought(picker))).
-				lowIf(!generic(programSought(picker)), Sometimes).mildIf(meantForAll(st)).Fix = killByID
+		case program != "":
+			p.report(at, byName, brief(program)).lowIf(!generic(program), Sometimes).mildIf(meantForAll(st)).Fix = killByID
 		case picker.Is("pkill", "pgrep", "killall", "pidof") && !narrowed(picker):
 			broad := picksGenerically(picker)
-			p.report(at, "kills whatever matches %s, whoever started it", brief(patternOf(picker))).
+			p.report(at, byName, brief(patternOf(picker))).
 				lowIf(!broad, Sometimes).mildIf(!broad && specific(picker) || meantForAll(st)).Fix = killByID
 		default:
 			continue
@@ -114,13 +118,16 @@ func onlyIfLookedAt(st *shell.Stmt) bool {
 	return st.Feeder != nil && st.Quoted != nil && earlier(st.Quoted, lookBack, identifies)
 }
 
-// programSought returns the name in `lsof -c NAME`, unless -a narrows the list.
-func programSought(lsof *shell.Stmt) string {
-	at := slices.IndexFunc(lsof.Args, func(w shell.Word) bool { return oneOf(w.Text, "-c", "-tc") })
-	if at < 0 || at+1 == len(lsof.Args) || lsof.Has("-a") {
+// programSought returns the name in `lsof -c NAME`, unless -a narrows the list. It is "" for any other command.
+func programSought(s *shell.Stmt) string {
+	if s.Name != "lsof" || s.Has("-a") {
 		return ""
 	}
-	return spellings(lsof, lsof.Args[at+1], asWritten)[0]
+	at := slices.IndexFunc(s.Args, func(w shell.Word) bool { return oneOf(w.Text, "-c", "-tc") })
+	if at < 0 || at+1 == len(s.Args) {
+		return ""
+	}
+	return spellings(s, s.Args[at+1], asWritten)[0]
 }
 
 func killsPort(s *shell.Stmt) bool {

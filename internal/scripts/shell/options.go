@@ -1,10 +1,6 @@
 package shell
 
-import (
-	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
-)
+import "strings"
 
 // Options are the shell options that decide what a failure does.
 type Options struct {
@@ -109,7 +105,7 @@ func (s *Stmt) subshells(yield func(last int) bool) {
 			return
 		}
 	}
-	if _, parenthesized := s.Cmd.(*syntax.Subshell); parenthesized || s.Background || s.Parent != nil && s.Parent.IsPipe() {
+	if s.Forks() {
 		yield(s.Last)
 	}
 }

@@ -128,6 +128,12 @@ func (s *Stmt) Pipeline() *Stmt {
 	return s
 }
 
+// Forks reports whether the statement runs in a process of its own: in parentheses, in the background or as a stage of a pipe.
+func (s *Stmt) Forks() bool {
+	_, parenthesized := s.Cmd.(*syntax.Subshell)
+	return parenthesized || s.Background || s.Parent != nil && s.Parent.IsPipe()
+}
+
 // IsTest reports whether the statement compares or examines values.
 func (s *Stmt) IsTest() bool {
 	_, isCase := s.Cmd.(*syntax.CaseClause)
