@@ -58,6 +58,29 @@ func TestShapes(t *testing.T) {
 	r.Report(0, "audit", "git", "--all").Judges(report.Live, dead...)
 }
 
+func TestAPackWithAnIndexIsHistory(t *testing.T) {
+	r := newRepo(t)
+	head := r.Commit("work", "the only copy")
+	// What a gc leaves that is killed before it renames its pack, and what the next one does.
+	stem := r.CommonDir + "/objects/pack/.tmp-4242-pack"
+	stem += "-" + strings.TrimSpace(r.Feed("", "git", "pack-objects", "--quiet", "--all", stem).Exits(0).Stdout)
+	r.Git("prune-packed")
+	r.Gone(r.CommonDir + "/objects/" + head[:2] + "/" + head[2:])
+	parts := []string{stem + ".pack", stem + ".idx", r.Write(stem+".promisor", "")}
+	r.Age(2*old, parts...)
+	unread := plant(r, old, "objects/pack/.tmp-12-pack-0a1b.pack", "objects/pack/.tmp-12-pack-0c1d.idx")
+
+	fix := r.Report(0, "clean", "--yes").Did(report.Reaped, unread...).Judges(report.Held, parts...).Of(parts[0]).Fix
+	r.Janitor("reap", "--force", parts[0], parts[1]).Exits(1)
+	r.Stays(parts...)
+	r.Git("fsck", "--strict")
+
+	r.Must(os.Remove(parts[2]))
+	r.Run("bash", "-c", fix).Exits(0)
+	r.Gone(parts...)
+	r.Git("fsck", "--strict")
+}
+
 func TestGracePeriods(t *testing.T) {
 	r := newRepo(t)
 	files := plant(r, 2*time.Hour, "index.lock", "objects/pack/tmp_pack_Ab12Cd")

@@ -7,10 +7,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/sys/dirtree"
 	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/report"
 )
 
@@ -77,6 +79,29 @@ func (f *finder) temps(dir string, names []string) {
 	f.files(dir, names, isTemp, ruleTemp, "a temp file of git's", f.grace.TempGrace.Duration)
 }
 
+// packs is temps for objects/pack. A pack that git reads has no remover, so that not even force takes it.
+func (f *finder) packs(dir string, names []string) {
+	var unread, indexed []string
+	for _, name := range names {
+		switch {
+		case !isTemp(name):
+		case isIndexed(name, names):
+			indexed = append(indexed, name)
+		default:
+			unread = append(unread, name)
+		}
+	}
+	f.temps(dir, unread)
+	held := f.env.AppendFiles(nil, dir, indexed)
+	for i := range held {
+		it := &held[i]
+		it.Rule = rulePack
+		it.Judged(report.Held, "it is part of a pack that has an index, so git reads it, and it may have the only copy of some history")
+		it.Fix = "git -C " + human.Quote(git.MainDir(strings.TrimSuffix(dir, "/objects/pack"))) + " gc"
+	}
+	f.items = append(f.items, held...)
+}
+
 func (f *finder) locks(dir string, names []string, shaped func(string) bool) {
 	f.files(dir, names, shaped, ruleLock, "a lock file of git's", f.grace.LockGrace.Duration)
 }
@@ -95,7 +120,7 @@ func (f *finder) objects(dir string) {
 			f.temps(sub, f.names(sub))
 		case name == "pack":
 			packs := f.names(sub)
-			f.temps(sub, packs)
+			f.packs(sub, packs)
 			f.namedLock(sub, packs, "multi-pack-index.lock")
 		case name == "info" && f.owns(sub):
 			f.namedLock(sub, f.names(sub), "commit-graph.lock")

@@ -1,6 +1,7 @@
 package debris
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -8,6 +9,7 @@ import (
 // The rules.
 const (
 	ruleTemp    = "temp-object"
+	rulePack    = "indexed-temp-pack"
 	ruleLock    = "stranded-lock"
 	ruleRefDir  = "empty-ref-dir"
 	ruleLoose   = "loose-refs"
@@ -37,6 +39,13 @@ func isTemp(name string) bool {
 	hash, part, _ := strings.Cut(rest, ".")
 	return ok && madeOf(pid, digits) && madeOf(hash, hexits) &&
 		slices.Contains([]string{"pack", "idx", "rev", "bitmap", "mtimes", "promisor"}, part)
+}
+
+// isIndexed reports whether a file among the names of objects/pack is part of a pack that has an index.
+// git reads every such pack whatever its name, and drops loose objects that it finds in one.
+func isIndexed(name string, names []string) bool {
+	stem := strings.TrimSuffix(name, filepath.Ext(name))
+	return slices.Contains(names, stem+".pack") && slices.Contains(names, stem+".idx")
 }
 
 // isGitsLock reports whether a file directly in a git dir is a lock of git's.

@@ -77,7 +77,7 @@ func storedBytes(ctx context.Context, repo *git.Repo) (int64, error) {
 	names, err := fsx.Names(dir)
 	for _, name := range names {
 		stem, isPack := strings.CutSuffix(name, ".pack")
-		if !isPack || isTemp(name) || slices.Contains(names, stem+".keep") || slices.Contains(names, stem+".promisor") {
+		if !isPack || !isIndexed(name, names) || slices.Contains(names, stem+".keep") || slices.Contains(names, stem+".promisor") {
 			continue
 		}
 		if info, err := fsx.Lstat(dir + name); err == nil { // A repack may just have replaced it.
