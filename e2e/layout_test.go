@@ -33,6 +33,7 @@ var layers = [][]string{
 	{"internal/run/alive", "internal/kind/remove", "internal/schedule/job"},
 	{"internal/kind/inuse"},
 	{"internal/kind", "cursor"},
+	{"internal/owner"},
 	{"internal/run/lease", "internal/store", "internal/config", "internal/discover", "internal/testenv"},
 	{"internal/agents"},
 	{"report", "internal/wait/cursorfile"},

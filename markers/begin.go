@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/agents/hook"
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/leftovers"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/run/alive"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/run/pull"
@@ -122,7 +122,7 @@ func (r *Repo) identify(pid int) (*proc.Identity, error) {
 
 // callingAgent is the agent that this process works for, or nil.
 func callingAgent() *proc.Identity {
-	if pid, ok := agents.Caller(); ok {
+	if pid, ok := owner.Caller(); ok {
 		if id, err := proc.Identify(pid); err == nil {
 			return &id
 		}

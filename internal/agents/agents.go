@@ -1,9 +1,12 @@
 // Package agents is what janitor knows of each coding agent, and of each tool
 // that runs them: one plain value in one file, and one line in [All]. The kinds
-// ask here, and name no agent themselves. It imports only sys and base.
+// ask here, and name no agent themselves. It is data only: the package owner says
+// who is alive. It imports only sys and base.
 //
 // The values are constant data, which costs nothing at start-up. Do not change them.
 package agents
+
+import "slices"
 
 // Agent is one tool. Every field but Name may be left out.
 type Agent struct {
@@ -75,4 +78,35 @@ func collect[T any](of func(*Agent) []T) (all []T) {
 		all = append(all, of(a)...)
 	}
 	return all
+}
+
+// Life is where an agent records who is running.
+type Life struct {
+	// Records is a directory in its [Dir] with a PID.json for each client.
+	Records string
+	// Locks is one with a SESSION.lock, on which it holds an flock while the session is loaded.
+	Locks string
+	// LockReason is a regular expression for the reason with which it locks a worktree. Its groups are pid and start.
+	LockReason string
+	// WorktreeFile, in a worktree's git dir, names the session that owns it.
+	WorktreeFile string
+}
+
+// Named returns the agent with this name, or nil.
+func Named(name string) *Agent {
+	all := All()
+	if i := slices.IndexFunc(all, func(a *Agent) bool { return a.Name == name }); i >= 0 {
+		return all[i]
+	}
+	return nil
+}
+
+// Roles is what an agent's program can be other than a client, and which servers it starts.
+type Roles struct {
+	// Daemon is the argument with which it runs detached, for its clients to share.
+	Daemon string
+	// Server is the first argument with which it is another agent's MCP server.
+	Server string
+	// ServerList is a TOML file in its [Dir] with a table mcp_servers, for an agent that gives its servers no mark.
+	ServerList string
 }

@@ -5,7 +5,6 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,32 +13,13 @@ import (
 
 	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/config/shape"
-	"github.com/janitor/janitor/internal/sys/proc"
 )
 
 func TestEveryAgentIsWellFormed(t *testing.T) {
-	named := map[string]bool{"": true}
+	if err := agents.Check(agents.All()); err != nil {
+		t.Error(err)
+	}
 	for _, a := range agents.All() {
-		if named[a.Name] {
-			t.Errorf("the name %q is empty or taken", a.Name)
-		}
-		named[a.Name] = true
-		for _, p := range a.Worktrees {
-			if p.Shape == "" || p.Fits("") || p.Fits("a/b/c") {
-				t.Errorf("%s: the shape %q is not exact", a.Name, p.Shape)
-			}
-			if p.In == agents.InOwnDir && a.Dir.Default == "" || p.Dir == "" && p.In != agents.InTemp {
-				t.Errorf("%s: the place %+v has no directory", a.Name, p)
-			}
-		}
-		if slices.Contains(a.BranchPrefixes, "") || slices.Contains(a.Markers, "") {
-			t.Errorf("%s has an empty branch prefix or marker", a.Name)
-		}
-		for _, glob := range a.Tmux.Patterns {
-			if _, err := path.Match(glob, ""); err != nil {
-				t.Errorf("%s: %q: %v", a.Name, glob, err)
-			}
-		}
 		for _, ref := range a.Preset.Refs {
 			if _, err := shape.ParseRef(ref); err != nil {
 				t.Errorf("%s: %q: %v", a.Name, ref, err)
@@ -49,6 +29,23 @@ func TestEveryAgentIsWellFormed(t *testing.T) {
 			if _, err := shape.ParseFile(file); err != nil {
 				t.Errorf("%s: %q: %v", a.Name, file, err)
 			}
+		}
+	}
+}
+
+func TestALooseAgentIsRefused(t *testing.T) {
+	for want, a := range map[string]agents.Agent{
+		"taken":        {Name: "codex"},
+		"not exact":    {Name: "x", Worktrees: []agents.Place{{In: agents.InHome, Dir: "x", Shape: ".+"}}},
+		"no directory": {Name: "x", Worktrees: []agents.Place{{In: agents.InHome, Shape: "[^/]+"}}},
+		"is empty":     {Name: "x", BranchPrefixes: []string{""}},
+		"not a glob":   {Name: "x", Tmux: agents.Tmux{Patterns: []string{"x["}}},
+		"one group":    {Name: "x", Scratch: []agents.Scratch{{Rule: "log", Shape: "logs/.+", Owner: agents.ByPID}}},
+		"its proof":    {Name: "x", Scratch: []agents.Scratch{{Rule: "log", Shape: "logs", Owner: agents.ByLock}}},
+		"lock reason":  {Name: "x", Life: agents.Life{LockReason: `x (\d+)`}},
+	} {
+		if err := agents.Check(append(agents.All(), &a)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%+v gave %v, want %q", a, err, want)
 		}
 	}
 }
@@ -64,20 +61,6 @@ func TestTmuxPatterns(t *testing.T) {
 	}
 	if slices.Contains(agents.TmuxPatterns(), "*-creator-codex") {
 		t.Error("an agent without roles has a role's pattern")
-	}
-}
-
-func TestExitCommands(t *testing.T) {
-	for name, want := range map[string]string{
-		"claude": "/exit", "hermes": "/exit", "cline": "/exit", "agy": "Exit", "codex": "/quit", "gemini": "/quit", "vim": "", "": "",
-	} {
-		got := []string{agents.ExitOfProcess(proc.Process{Name: name}), agents.ExitOfSession("a-creator-" + name), agents.ExitOfSession("a-b-reviewer-" + name)}
-		if !slices.Equal(got, []string{want, want, want}) {
-			t.Errorf("%q: got %q, want %q", name, got, want)
-		}
-		if got := agents.ExitOfSession("notes-on-" + name); got != "" {
-			t.Errorf("a session that only mentions %q gets %q", name, got)
-		}
 	}
 }
 

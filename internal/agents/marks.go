@@ -1,7 +1,7 @@
 package agents
 
 import (
-	"os"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -32,8 +32,8 @@ func Variables() []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
 }
 
-// pids returns the agent's process according to env. There are two if one mark is inherited from an outer client.
-func (m Marks) pids(env map[string]string) (pids []int) {
+// PIDs returns the agent's process according to env. There are two if one mark is inherited from an outer client.
+func (m Marks) PIDs(env map[string]string) (pids []int) {
 	for _, text := range [...]string{env[m.PID], strings.TrimSuffix(filepath.Base(env[m.Socket]), ".sock")} {
 		if pid, err := strconv.ParseUint(text, 10, 30); err == nil && pid > 0 && !slices.Contains(pids, int(pid)) {
 			pids = append(pids, int(pid))
@@ -42,17 +42,55 @@ func (m Marks) pids(env map[string]string) (pids []int) {
 	return pids
 }
 
-// in reports whether env has any of the marks.
-func (m Marks) in(env map[string]string) bool {
+// In reports whether env has any of the marks.
+func (m Marks) In(env map[string]string) bool {
 	return env[m.Session] != "" || env[m.PID] != "" || env[m.Socket] != "" || env[m.Flag] != ""
 }
 
-// PID is the process of the agent that this one works for, if that agent says which it is.
-func PID() (int, bool) {
+// Signature is the same for processes whose marks name the same owners, and empty for one with no marks.
+func Signature(env map[string]string) string {
+	if len(env) == 0 {
+		return ""
+	}
+	var text strings.Builder
 	for _, a := range All() {
-		if pid, err := strconv.Atoi(os.Getenv(a.Marks.PID)); err == nil {
-			return pid, true
+		if pids := a.Marks.PIDs(env); len(pids) > 0 {
+			fmt.Fprintln(&text, a.Name, pids)
+		} else if a.Marks.In(env) {
+			fmt.Fprintln(&text, a.Name, env[a.Marks.Session])
 		}
 	}
-	return 0, false
+	return text.String()
+}
+
+// ServerOf returns the agent whose MCP servers have such marks, or nil.
+func ServerOf(env map[string]string) *Agent {
+	for _, a := range All() {
+		if env[a.Marks.Server] != "" && !slices.ContainsFunc(a.Marks.NoServer, func(name string) bool { return env[name] != "" }) {
+			return a
+		}
+	}
+	return nil
+}
+
+// SessionOf returns the session whose task file lies at path, or "".
+func (m Marks) SessionOf(path string) string {
+	glob, found := strings.CutPrefix(m.TaskFile, "{session}/")
+	names := strings.Split(path, "/")
+	at := len(names) - strings.Count(m.TaskFile, "/") - 1
+	if !found || at < 0 {
+		return ""
+	}
+	if fits, _ := filepath.Match(glob, strings.Join(names[at+1:], "/")); !fits {
+		return ""
+	}
+	return names[at]
+}
+
+// IsTaskFile reports whether path is where the session that env names has a command write.
+func IsTaskFile(env map[string]string, path string) bool {
+	return slices.ContainsFunc(All(), func(a *Agent) bool {
+		session := env[a.Marks.Session]
+		return session != "" && a.Marks.SessionOf(path) == session
+	})
 }

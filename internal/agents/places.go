@@ -3,6 +3,7 @@ package agents
 import (
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
@@ -74,4 +75,40 @@ func (p Place) bases(a *Agent, temps []string) []string {
 		return temps
 	}
 	return nil
+}
+
+// OfDeletedWorktree returns the agent in whose worktree dir lay, if that worktree is gone, or nil.
+func OfDeletedWorktree(dir string, temps []string) *Agent {
+	for _, a := range All() {
+		for _, place := range a.Worktrees {
+			for _, root := range a.rootsOf(place, dir, temps) {
+				for top := dir; !place.Shared && strings.HasPrefix(top, root+"/"); top = filepath.Dir(top) {
+					if _, err := fsx.Lstat(top); fsx.Missing(err) && place.Fits(top[len(root)+1:]) {
+						return a
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// rootsOf returns the directories of a place in which dir could lie.
+func (a *Agent) rootsOf(place Place, dir string, temps []string) (roots []string) {
+	if place.In == InTop || place.In == Anywhere || place.In == BesideTop {
+		name := "/" + place.Dir
+		if place.In == BesideTop {
+			name = place.Dir
+		}
+		if i := strings.LastIndex(dir, name+"/"); i >= 0 {
+			return []string{dir[:i] + name}
+		}
+	}
+	for _, base := range place.bases(a, temps) {
+		if resolved, err := filepath.EvalSymlinks(base); err == nil {
+			base = resolved
+		}
+		roots = append(roots, filepath.Join(base, place.Dir))
+	}
+	return roots
 }

@@ -1,12 +1,7 @@
 package agents
 
 import (
-	"path/filepath"
 	"slices"
-	"strings"
-	"time"
-
-	"github.com/janitor/janitor/internal/sys/proc"
 )
 
 // Scratch is one shape of the files that an agent keeps.
@@ -68,79 +63,4 @@ func (a *Agent) Bases(s Scratch, temps []string) []string {
 		return s.Dir.Paths()
 	}
 	return a.Dir.Paths()
-}
-
-func (o *Owners) allRecords(a *Agent) (all []record, err error) {
-	for _, dir := range a.Dir.Paths() {
-		set := o.recordsIn(a, dir)
-		if all = append(all, set.all...); set.err != nil {
-			err = set.err
-		}
-	}
-	return all, err
-}
-
-// PID is [Owners.Process] with the start that the agent has on record, if any.
-func (o *Owners) PID(a *Agent, pid int) Owner {
-	records, err := o.allRecords(a)
-	if err != nil {
-		return a.unknown(err)
-	}
-	owner := Owner{State: Unnamed}
-	for _, r := range records {
-		if r.PID == pid {
-			owner = liveliest(owner, o.Process(a, pid, r.Start))
-		}
-	}
-	if owner.State == Unnamed {
-		return o.Process(a, pid, "")
-	}
-	return owner
-}
-
-// LeftBy returns the processes that have the marks of the client with this pid.
-func (o *Owners) LeftBy(a *Agent, pid int) (left []proc.Process, _ error) {
-	records, _ := o.allRecords(a) // The verdict on the pid has any error.
-	own, err := o.look.Own(Variables())
-	for _, p := range own {
-		marked := a.Marks.pids(p.Env)
-		if slices.Contains(marked, pid) || len(marked) == 0 && slices.ContainsFunc(records, func(r record) bool {
-			return r.PID == pid && r.Session != "" && strings.EqualFold(r.Session, p.Env[a.Marks.Session])
-		}) {
-			left = append(left, p.Process)
-		}
-	}
-	return left, err
-}
-
-// Since says whether any client that was running at that time still is.
-func (o *Owners) Since(a *Agent, then time.Time) Owner {
-	records, err := o.allRecords(a)
-	if err != nil {
-		return a.unknown(err)
-	}
-	own, err := o.look.Own(Variables())
-	if err != nil {
-		return a.unknown(err)
-	}
-	const slack = 2 * time.Second // The system gives the time of its boot in whole seconds.
-	for _, p := range own {
-		isClient := !p.Homeless && slices.Contains(a.Programs, p.Name) ||
-			slices.ContainsFunc(records, func(r record) bool { return r.PID == p.PID && p.StartedAt(r.Start) })
-		if isClient && p.Began().Before(then.Add(slack)) {
-			return a.running(p.PID)
-		}
-	}
-	return Owner{State: Gone, Agent: a, Reason: "no " + a.Name + " from that time is running"}
-}
-
-// Holder says whether anyone holds an flock on path.
-func (a *Agent) Holder(path string) Owner {
-	switch held, err := flocked(path); {
-	case err != nil:
-		return a.unknown(err)
-	case held:
-		return Owner{State: Alive, Agent: a, Reason: a.Name + " holds its " + filepath.Base(path)}
-	}
-	return Owner{State: Gone, Agent: a, Reason: "nobody holds its " + filepath.Base(path)}
 }

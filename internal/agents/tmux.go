@@ -3,8 +3,6 @@ package agents
 import (
 	"slices"
 	"strings"
-
-	"github.com/janitor/janitor/internal/sys/proc"
 )
 
 // Tmux is how an agent shows in tmux.
@@ -32,14 +30,6 @@ func TmuxPatterns() []string {
 	})
 }
 
-// ExitOfProcess is the exit command of the agent that a process is, or "".
-func ExitOfProcess(p proc.Process) string {
-	if a := Running(p); a != nil {
-		return a.Tmux.Exit
-	}
-	return ""
-}
-
 // ExitOfSession is the exit command of the agent that has a role in the session's name, or "".
 func ExitOfSession(name string) string {
 	for _, a := range All() {
@@ -48,10 +38,4 @@ func ExitOfSession(name string) string {
 		}
 	}
 	return ""
-}
-
-// IsDaemon reports whether a process is an agent's daemon. That is the child of the first client, but serves them all.
-func IsDaemon(p proc.Process) bool {
-	_, daemon := RunningAs(p)
-	return daemon
 }

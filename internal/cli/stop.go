@@ -8,6 +8,7 @@ import (
 
 	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/base/fault"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/sys/tmuxctl"
 	"github.com/janitor/janitor/report"
 )
@@ -30,7 +31,7 @@ name, or SERVER:SESSION. This cannot be undone.`,
 	cmd.Flags().StringVar(&exitCommand, "exit-command", "", "type `TEXT` in place of the agent's exit command; '' types nothing")
 	format := listFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		exits := tmuxctl.Exits{OfProcess: agents.ExitOfProcess, OfSession: agents.ExitOfSession}
+		exits := tmuxctl.Exits{OfProcess: owner.ExitOfProcess, OfSession: agents.ExitOfSession}
 		switch {
 		case cmd.Flags().Changed("server") && server == "":
 			return fault.Usage("--server is empty: give it a name, such as default")
@@ -43,7 +44,7 @@ name, or SERVER:SESSION. This cannot be undone.`,
 		if err != nil {
 			return err
 		}
-		stopped, err := session.Stop(cmd.Context(), exits, agents.IsDaemon)
+		stopped, err := session.Stop(cmd.Context(), exits, owner.IsDaemon)
 		if err != nil {
 			return err
 		}

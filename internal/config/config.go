@@ -9,7 +9,6 @@
 package config
 
 import (
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -18,6 +17,7 @@ import (
 	"sync"
 
 	"github.com/janitor/janitor/internal/agents"
+	"github.com/janitor/janitor/internal/base/glob"
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
@@ -81,10 +81,10 @@ func (c *Config) check() []Problem {
 }
 
 // CheckGlobs is the check of a setting that lists globs.
-func CheckGlobs(key string, globs []string) []Problem {
-	for _, glob := range globs {
-		if _, err := path.Match(glob, ""); err != nil || glob == "" {
-			return []Problem{{key, fmt.Errorf("%q is not a glob: use *, ? and [a-z], and close every [", glob)}}
+func CheckGlobs(key string, patterns []string) []Problem {
+	for _, pattern := range patterns {
+		if err := glob.Check(pattern); err != nil {
+			return []Problem{{key, err}}
 		}
 	}
 	return nil

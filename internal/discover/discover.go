@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
 )
@@ -43,7 +42,7 @@ func Repos(ctx context.Context, known, roots, places []string) Found {
 		leads = append(leads, dirs...)
 		f.note(err)
 	}
-	projects, err := agents.Projects()
+	projects, err := agentsProjects()
 	f.note(err)
 	leads = slices.Concat(leads, projects, inPlaces(places), f.inHome(ctx))
 	for _, lead := range slices.Compact(slices.Sorted(slices.Values(leads))) {

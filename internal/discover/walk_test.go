@@ -6,7 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/testenv"
 )
 
@@ -60,7 +59,7 @@ func FuzzProjects(f *testing.F) {
 		s.Enter()
 		s.Write(s.Home+"/.claude.json", text)
 		s.Write(s.Home+"/.codex/config.toml", text)
-		dirs, _ := agents.Projects()
+		dirs, _ := agentsProjects()
 		if slices.ContainsFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) }) {
 			t.Errorf("got %q", dirs)
 		}

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/config"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
@@ -100,10 +100,10 @@ func Once[K comparable, T any](e *Env, key K, read func() (T, error)) (T, error)
 func (e *Env) Processes() (*proc.Snapshot, error) { return Once(e, "the snapshot", proc.Look) }
 
 // Owners says, by that snapshot, which agents are alive. Their records are read once in a look.
-func (e *Env) Owners() (*agents.Owners, error) {
-	return Once(e, "the owners", func() (*agents.Owners, error) {
+func (e *Env) Owners() (*owner.Look, error) {
+	return Once(e, "the owners", func() (*owner.Look, error) {
 		look, err := e.Processes()
-		return agents.NewOwners(look), err
+		return owner.NewLook(look), err
 	})
 }
 

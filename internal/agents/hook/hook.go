@@ -12,6 +12,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/janitor/janitor/internal/agents"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
@@ -49,7 +50,7 @@ func ReadEvent(r io.Reader) (Event, error) {
 	if err != nil {
 		return Event{}, fmt.Errorf("standard input is not a hook event in JSON: %w", err)
 	}
-	e.Session = cmp.Or(agents.ProcessSession(), clip(e.Session))
+	e.Session = cmp.Or(owner.ProcessSession(), clip(e.Session))
 	return e, nil
 }
 
@@ -62,7 +63,7 @@ func Answer(line string) string {
 }
 
 // sender is the agent that runs the hook. The environment cannot tell, since one agent may have started another.
-func sender() (*agents.Agent, proc.Process) { return agents.Above(tmuxctl.IsShell) }
+func sender() (*agents.Agent, proc.Process) { return owner.Above(tmuxctl.IsShell) }
 
 // Tend does for the session's runs what the event calls for: the session's end
 // releases them, and any other event is a heartbeat. It starts no process.
@@ -96,9 +97,9 @@ func (e Event) Tend() error {
 
 // self is the process that the session lives and dies with, if that can be told.
 func self() *proc.Identity {
-	pid, ok := agents.PID()
+	pid, ok := owner.MarkedPID()
 	if a, p := sender(); a != nil {
-		pid, ok = p.PID, !agents.IsDaemon(p)
+		pid, ok = p.PID, !owner.IsDaemon(p)
 		if named, err := strconv.Atoi(os.Getenv(a.Marks.PID)); err == nil {
 			pid, ok = named, true
 		}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/janitor/janitor/internal/agents"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/store"
 )
@@ -16,7 +16,7 @@ import (
 const maxSession = 256
 
 // Session is the id of the agent session that this process works for, if any.
-func Session() string { return clip(agents.Session()) }
+func Session() string { return clip(owner.CallerSession()) }
 
 func clip(session string) string {
 	return strings.ToValidUTF8(session[:min(len(session), maxSession)], "?")

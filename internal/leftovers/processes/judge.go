@@ -5,12 +5,13 @@ import (
 
 	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/report"
 )
 
 // evidence is all that the verdict on a tree rests on. Each text is a clause, and empty if it does not hold.
 type evidence struct {
-	owner agents.Owner
+	owner owner.Answer
 	// running is the agent that runs above it or in it.
 	running string
 	// shared is what people use that it is, has started or descends from.
@@ -48,13 +49,13 @@ type judgement struct {
 func judge(e evidence, now time.Time) judgement {
 	is := func(v report.Verdict, reason string) judgement { return judgement{verdict: v, reason: reason} }
 	switch {
-	case e.owner.State == agents.Alive:
+	case e.owner.State == owner.Alive:
 		return is(report.Live, e.owner.Reason)
 	case e.running != "":
 		return is(report.Live, e.running)
 	case e.shared != "":
 		return is(report.Foreign, e.shared)
-	case e.owner.State == agents.Unknown:
+	case e.owner.State == owner.Unknown:
 		return is(report.Unknown, e.owner.Reason)
 	case e.unreadable != nil:
 		return is(report.Unknown, e.unreadable.Error())
@@ -64,7 +65,7 @@ func judge(e evidence, now time.Time) judgement {
 		return is(report.Dead, "an MCP server of "+e.server.Name+" whose input and output have lost their other end")
 	case e.forced:
 		return is(report.Dead, "taken by force")
-	case e.owner.State != agents.Gone:
+	case e.owner.State != owner.Gone:
 		return is(report.Held, e.looks+", but no owner can be proved gone")
 	case e.tie == "":
 		return is(report.Held, e.owner.Reason+", but it was detached on purpose")

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/janitor/janitor/internal/agents"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/sys/proc"
 	"github.com/janitor/janitor/internal/sys/tmuxctl"
 )
@@ -20,7 +21,7 @@ func (s *survey) relate(t *tree) {
 	above := s.lineageFrom(t.top().Parent)
 	t.running, t.shared = above.running, above.shared
 	for _, p := range t.members {
-		if t.owner.State == agents.Alive || t.running != "" {
+		if t.owner.State == owner.Alive || t.running != "" {
 			return
 		}
 		switch a, daemon := s.agentOf(p.Process); {
@@ -60,7 +61,7 @@ func (s *survey) lineageFrom(parent int) lineage {
 }
 
 func (s *survey) agentOf(p proc.Process) (_ *agents.Agent, daemon bool) {
-	if a, daemon := agents.RunningAs(p); a != nil {
+	if a, daemon := owner.RunningAs(p); a != nil {
 		return a, daemon
 	}
 	return s.owners.Recorded(p), false

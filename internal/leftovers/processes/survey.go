@@ -9,6 +9,7 @@ import (
 
 	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/sys/proc"
 	"github.com/janitor/janitor/internal/sys/tmuxctl"
 	"github.com/janitor/janitor/report"
@@ -19,9 +20,9 @@ type survey struct {
 	env    *kind.Env
 	all    []proc.Own
 	trees  []*tree
-	owners *agents.Owners
+	owners *owner.Look
 
-	servers    agents.Servers
+	servers    owner.Servers
 	serversErr error
 	// lineages is by the pid of a tree's parent, which most trees share.
 	lineages map[int]lineage
@@ -39,7 +40,7 @@ func newSurvey(ctx context.Context, env *kind.Env) (*survey, error) {
 	if s.all, err = look.Own(agents.Variables()); err != nil {
 		return nil, err
 	}
-	s.servers, s.serversErr = agents.ReadServers()
+	s.servers, s.serversErr = owner.ReadServers()
 	s.trees = slices.DeleteFunc(grow(s.all, s.signs(ctx)), func(t *tree) bool {
 		// A pid in the marks means something else in another namespace.
 		_, nested := t.top().InnerPID()
@@ -52,7 +53,7 @@ func newSurvey(ctx context.Context, env *kind.Env) (*survey, error) {
 	var open []*tree
 	for i, dir := range proc.Dirs(ctx, tops) {
 		t := s.trees[i]
-		if s.place(t, dir); t.owner.State != agents.Alive && t.running == "" && t.shared == "" {
+		if s.place(t, dir); t.owner.State != owner.Alive && t.running == "" && t.shared == "" {
 			open = append(open, t)
 		}
 	}
@@ -68,7 +69,7 @@ func newSurvey(ctx context.Context, env *kind.Env) (*survey, error) {
 // place gathers the evidence that is quick to read.
 func (s *survey) place(t *tree, dir proc.Dir) {
 	env := t.top().Env
-	t.dir, t.owner, t.forced = dir, s.owners.Marked(t.top()), s.env.Forces(t.target())
+	t.dir, t.owner, t.forced = dir, s.owners.Of(owner.Marks(t.top())), s.env.Forces(t.target())
 	t.server = cmp.Or(t.configured, agents.ServerOf(env))
 	switch {
 	case t.owner.Agent != nil:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/sys/proc"
 )
 
@@ -13,7 +14,7 @@ func watch(env *kind.Env) (places []kind.Place) {
 	if !section.In(env.Config).Reap {
 		return nil
 	}
-	for _, path := range agents.ServerLists() {
+	for _, path := range owner.ServerLists() {
 		places = append(places, kind.Place{Dir: filepath.Dir(path), Has: func(name string) bool { return name == filepath.Base(path) }, News: func(kind.Change) bool { return true }})
 	}
 	return places
@@ -22,7 +23,7 @@ func watch(env *kind.Env) (places []kind.Place) {
 // lookout notices an MCP server that loses its parent. Not every agent leaves a
 // file when it starts, so it lists the pids each time, and reads only the new ones.
 type lookout struct {
-	configured agents.Servers
+	configured owner.Servers
 	// servers is as they were first seen.
 	servers map[int]proc.Process
 	// looks counts how often a pid has been listed.
@@ -35,7 +36,7 @@ const readings = 2
 // vigil starts from the sweep's own look, so that no death falls between the two.
 func vigil(env *kind.Env, _ []*kind.Item) func() bool {
 	l := &lookout{servers: map[int]proc.Process{}}
-	l.configured, _ = agents.ReadServers() // The scan has reported any trouble, as it has with the look.
+	l.configured, _ = owner.ReadServers() // The scan has reported any trouble, as it has with the look.
 	if look, err := env.Processes(); err == nil {
 		all, _ := look.Own(agents.Variables())
 		l.note(all)
@@ -60,7 +61,7 @@ func (l *lookout) called() bool {
 	for _, p := range l.note(born) {
 		// Its agent may have come and gone since the last call.
 		if _, below := l.servers[p.Parent]; !below {
-			if parent, err := proc.Find(p.Parent); err != nil || agents.Running(parent) == nil {
+			if parent, err := proc.Find(p.Parent); err != nil || owner.Running(parent) == nil {
 				return true
 			}
 		}

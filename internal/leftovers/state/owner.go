@@ -13,6 +13,7 @@ import (
 	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/inuse"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/sys/dirtree"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/report"
@@ -32,35 +33,35 @@ func (j judge) byOwner(it *kind.Item, changed time.Time) {
 	}
 	switch j.scratch.Owner {
 	case agents.BySession:
-		share(it, owners.Session(j.agent, j.shape.id(it.Target), changed))
+		share(it, owners.Of(owner.Session{Agent: j.agent, ID: j.shape.id(it.Target), Touched: changed}))
 	case agents.ByPID, agents.ByRecord:
 		pid, _ := strconv.Atoi(j.shape.id(it.Target))
-		if share(it, owners.PID(j.agent, pid)); it.Verdict == report.Dead && j.scratch.Owner == agents.ByRecord {
+		if share(it, owners.Of(owner.PID{Agent: j.agent, PID: pid})); it.Verdict == report.Dead && j.scratch.Owner == agents.ByRecord {
 			j.byOrphans(it, owners, pid)
 		}
 	case agents.ByClient:
-		share(it, owners.Since(j.agent, changed))
+		share(it, owners.Of(owner.Client{Agent: j.agent, At: changed}))
 	case agents.ByLock:
-		share(it, j.agent.Holder(proof))
+		share(it, owners.Of(owner.Lock{Agent: j.agent, Path: proof}))
 	case agents.ByDirectory:
 		j.byDirectory(it, proof)
 	}
 }
 
 // share gives an item the fate of its owner.
-func share(it *kind.Item, owner agents.Owner) {
-	switch owner.State {
-	case agents.Gone:
-		it.Reason = owner.Reason + "; " + it.Reason
-	case agents.Alive:
-		it.Judged(report.Live, owner.Reason)
+func share(it *kind.Item, answer owner.Answer) {
+	switch answer.State {
+	case owner.Gone:
+		it.Reason = answer.Reason + "; " + it.Reason
+	case owner.Alive:
+		it.Judged(report.Live, answer.Reason)
 	default:
-		it.Judged(report.Unknown, owner.Reason)
+		it.Judged(report.Unknown, answer.Reason)
 	}
 }
 
 // byOrphans keeps the record of a dead client while it is needed to judge what that left running.
-func (j judge) byOrphans(it *kind.Item, owners *agents.Owners, pid int) {
+func (j judge) byOrphans(it *kind.Item, owners *owner.Look, pid int) {
 	left, err := owners.LeftBy(j.agent, pid)
 	if err != nil {
 		it.Judged(report.Unknown, err.Error())

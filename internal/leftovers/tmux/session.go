@@ -3,11 +3,11 @@ package tmux
 import (
 	"cmp"
 	"os"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/janitor/janitor/internal/base/glob"
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/sys/proc"
@@ -68,17 +68,13 @@ func (v *survey) item(s *tmuxctl.Session) kind.Item {
 	return it
 }
 
-// fits reports whether a pattern fits the session. In a name, "/" is a character like any other.
+// fits reports whether a pattern fits the session.
 func fits(patterns []string, s *tmuxctl.Session) bool {
-	flat := func(text string) string { return strings.ReplaceAll(text, "/", "\x00") }
-	name, target := flat(s.Name), flat(s.Target())
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		text := name
 		if strings.Contains(pattern, ":") {
-			text = target
+			return glob.Match(pattern, s.Target())
 		}
-		ok, _ := path.Match(flat(pattern), text) // The config has checked it.
-		return ok
+		return glob.Match(pattern, s.Name)
 	})
 }
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/report"
@@ -56,11 +56,9 @@ func (s *scanner) readOwner(w *worktree) {
 		w.failed(err)
 		return
 	}
-	var lock agents.Lock
-	if w.owner, lock = owners.Worktree(w.GitDir); lock != agents.PersonLock {
-		return
-	}
-	if why := lockOf(w.GitDir); why != ourLock {
+	clue := owner.Worktree{GitDir: w.GitDir}
+	w.owner = owners.Of(clue)
+	if why := lockOf(w.GitDir); clue.LockedByPerson() && why != ourLock {
 		w.locked = true
 		w.bar(strings.TrimSuffix("it is locked: "+strings.TrimSpace(why), ": "), "git worktree unlock "+human.Quote(w.Path))
 	}

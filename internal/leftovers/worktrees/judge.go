@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/report"
 )
@@ -31,7 +31,7 @@ type evidence struct {
 	// user says who is using it.
 	user string
 	// owner is the agent that its entry names.
-	owner agents.Owner
+	owner owner.Answer
 	// forced says that the user insists on it.
 	forced bool
 	// holds is what would be lost or broken.
@@ -62,7 +62,7 @@ func judge(e evidence, now time.Time) judgement {
 		return is(report.Foreign, "it is in no agent's location, and no run adopted it")
 	case e.user != "":
 		return is(report.Live, e.user)
-	case e.owner.State == agents.Alive:
+	case e.owner.State == owner.Alive:
 		return is(report.Live, e.owner.Reason)
 	case e.run != nil && e.run.Verdict == report.Live:
 		return judgement{report.Live, obstacle{reason: e.run.Reason}, e.run.Due}
@@ -72,7 +72,7 @@ func judge(e evidence, now time.Time) judgement {
 		return is(e.run.Verdict, e.run.Reason)
 	case e.err != nil:
 		return is(report.Unknown, e.err.Error())
-	case e.owner.State == agents.Unknown && e.owner.Reason != "":
+	case e.owner.State == owner.Unknown && e.owner.Reason != "":
 		return is(report.Unknown, e.owner.Reason)
 	case firm >= 0 || len(e.holds) > 0 && !e.forced:
 		held := e.holds[max(firm, 0)]
@@ -80,7 +80,7 @@ func judge(e evidence, now time.Time) judgement {
 		return judgement{verdict: report.Held, obstacle: held}
 	case len(e.holds) > 0:
 		return is(report.Dead, "forced, though "+e.holds[0].reason)
-	case e.owner.State == agents.Gone:
+	case e.owner.State == owner.Gone:
 		return is(report.Dead, idleFor+"; "+e.owner.Reason)
 	case e.run != nil:
 		return is(report.Dead, idleFor+"; "+e.run.Reason)

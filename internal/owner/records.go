@@ -1,4 +1,4 @@
-package agents
+package owner
 
 import (
 	"encoding/json"
@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/proc"
 )
@@ -32,17 +33,17 @@ type recordSet struct {
 	err error
 }
 
-func (o *Owners) recordsIn(a *Agent, dir string) recordSet {
+func (l *Look) recordsIn(a *agents.Agent, dir string) recordSet {
 	if a.Life.Records == "" {
 		return recordSet{}
 	}
 	dir = filepath.Join(dir, a.Life.Records)
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	set, read := o.records[dir]
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	set, read := l.records[dir]
 	if !read {
 		set = readRecords(dir)
-		o.records[dir] = set
+		l.records[dir] = set
 	}
 	return set
 }
@@ -85,44 +86,44 @@ func (r record) elsewhere() bool {
 	return r.Domain != "" && r.Domain != here
 }
 
-func (r record) owner(a *Agent) Owner {
+func (r record) owner(a *agents.Agent) Answer {
 	if r.elsewhere() {
-		return a.unknown(fmt.Errorf("its pid %d is of another machine or container", r.PID))
+		return unknown(a, fmt.Errorf("its pid %d is of another machine or container", r.PID))
 	}
-	owner := a.process(r.PID, func(p proc.Process) bool { return p.StartedAt(r.Start) })
-	if r.err != nil && owner.State == Alive {
-		return a.unknown(r.err)
+	answer := process(a, r.PID, func(p proc.Process) bool { return p.StartedAt(r.Start) })
+	if r.err != nil && answer.State == Alive {
+		return unknown(a, r.err)
 	}
-	return owner
+	return answer
 }
 
 // byRecords goes through all records, since after --resume two have one id.
-func (o *Owners) byRecords(a *Agent, dirs []string, id string, touched time.Time) Owner {
-	answer := Owner{State: Gone, Agent: a, Reason: "no running " + a.Name + " has session " + id}
+func (l *Look) byRecords(a *agents.Agent, dirs []string, id string, touched time.Time) Answer {
+	answer := Answer{State: Gone, Agent: a, Reason: "no running " + a.Name + " has session " + id}
 	var others []int // running clients that have another id by now
 	named := false
 	for _, dir := range dirs {
-		set := o.recordsIn(a, dir)
+		set := l.recordsIn(a, dir)
 		if set.err != nil {
-			answer = a.unknown(set.err)
+			answer = unknown(a, set.err)
 		}
 		for _, r := range set.all {
 			mine := strings.EqualFold(r.Session, id)
 			named = named || mine
-			switch owner := r.owner(a); {
-			case mine && owner.State == Alive:
-				return owner
-			case owner.State == Alive:
+			switch client := r.owner(a); {
+			case mine && client.State == Alive:
+				return client
+			case client.State == Alive:
 				others = append(others, r.PID)
-			case mine && answer.State == Gone, r.err != nil && owner.State == Unknown:
-				answer = owner
+			case mine && answer.State == Gone, r.err != nil && client.State == Unknown:
+				answer = client
 			}
 		}
 	}
 	if named {
 		touched = time.Time{} // The client that had it last still had it when it ended.
 	}
-	if cleared, ok := o.beforeClear(a, id, touched, others); ok {
+	if cleared, ok := l.beforeClear(a, id, touched, others); ok {
 		return cleared
 	}
 	return answer
@@ -130,30 +131,30 @@ func (o *Owners) byRecords(a *Agent, dirs []string, id string, touched time.Time
 
 // beforeClear looks for a running client that had the id once. Its record has
 // only its latest id, but what it started earlier keeps the old one.
-func (o *Owners) beforeClear(a *Agent, id string, touched time.Time, clients []int) (Owner, bool) {
-	own, err := o.look.Own(Variables())
+func (l *Look) beforeClear(a *agents.Agent, id string, touched time.Time, clients []int) (Answer, bool) {
+	own, err := l.processes.Own(agents.Variables())
 	if err != nil {
-		return a.unknown(err), true
+		return unknown(a, err), true
 	}
 	for _, p := range own {
 		if p.Homeless || !strings.EqualFold(p.Env[a.Marks.Session], id) {
 			continue
 		}
-		for _, pid := range a.Marks.pids(p.Env) {
-			if owner := a.parentOf(p.Process, pid); owner.State != Gone {
-				return owner, true
+		for _, pid := range a.Marks.PIDs(p.Env) {
+			if answer := parentOf(a, p.Process, pid); answer.State != Gone {
+				return answer, true
 			}
 		}
 	}
 	for _, p := range own {
 		if p.Began().Before(touched) && (slices.Contains(clients, p.PID) || !p.Homeless && Running(p.Process) == a) {
-			return a.unknown(errors.New(p.String() + " may have had session " + id + " before a /clear")), true
+			return unknown(a, errors.New(p.String()+" may have had session "+id+" before a /clear")), true
 		}
 	}
-	return Owner{}, false
+	return Answer{}, false
 }
 
 // parentOf judges the pid that a process has in its marks. One that started after it is not its owner.
-func (a *Agent) parentOf(child proc.Process, pid int) Owner {
-	return a.process(pid, func(p proc.Process) bool { return p.Start <= child.Start })
+func parentOf(a *agents.Agent, child proc.Process, pid int) Answer {
+	return process(a, pid, func(p proc.Process) bool { return p.Start <= child.Start })
 }

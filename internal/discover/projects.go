@@ -1,4 +1,4 @@
-package agents
+package discover
 
 import (
 	"encoding/json"
@@ -9,15 +9,20 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
-// maxProjects bounds a list of projects. One agent keeps each project's history in it.
-const maxProjects = 64 << 20
+const (
+	// maxProjects bounds a list of projects. One agent keeps each project's history in it.
+	maxProjects = 64 << 20
+	// maxSettings is far above a config with thousands of trusted projects.
+	maxSettings = 1 << 20
+)
 
-// Projects returns the directories that agents say they have worked in. With an error, there may be more.
-func Projects() (dirs []string, failed error) {
-	for _, a := range All() {
+// agentsProjects returns the directories that agents say they have worked in. With an error, there may be more.
+func agentsProjects() (dirs []string, failed error) {
+	for _, a := range agents.All() {
 		for _, name := range a.Projects {
 			for _, dir := range a.Dir.Paths() {
 				found, err := readProjects(filepath.Join(dir, name))
@@ -33,7 +38,7 @@ func Projects() (dirs []string, failed error) {
 func readProjects(path string) (dirs []string, err error) {
 	isTOML, limit := filepath.Ext(path) == ".toml", int64(maxProjects)
 	if isTOML {
-		limit = maxServerList
+		limit = maxSettings
 	}
 	data, err := fsx.ReadFile(path, limit)
 	if err != nil {

@@ -1,4 +1,4 @@
-package agents
+package owner
 
 import (
 	"fmt"
@@ -8,42 +8,21 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/sys/fsx"
-	"github.com/janitor/janitor/internal/sys/proc"
 )
-
-// Roles is what an agent's program can be other than a client, and which servers it starts.
-type Roles struct {
-	// Daemon is the argument with which it runs detached, for its clients to share.
-	Daemon string
-	// Server is the first argument with which it is another agent's MCP server.
-	Server string
-	// ServerList is a TOML file in its [Dir] with a table mcp_servers, for an agent that gives its servers no mark.
-	ServerList string
-}
-
-// RunningAs is [Running], and whether as a daemon. One that is only another's MCP server is no agent here.
-func RunningAs(p proc.Process) (_ *Agent, daemon bool) {
-	a := Running(p)
-	if a == nil {
-		return nil, false
-	}
-	args, _ := p.Args() // Then it counts as a client.
-	// A program that sets its title may put all its words in the first.
-	words := strings.Fields(strings.Join(args, " "))
-	at := slices.IndexFunc(words, func(word string) bool { return ofProgram(filepath.Base(word)) == a })
-	if rest := words[at+1:]; len(rest) > 0 && rest[0] == a.Roles.Server {
-		return nil, false
-	}
-	return a, slices.Contains(words, a.Roles.Daemon)
-}
 
 func isOperand(arg string) bool { return !strings.HasPrefix(arg, "-") }
 
 // ServerLists returns the paths of the files that [ReadServers] reads.
-func ServerLists() []string { return collect((*Agent).serverLists) }
+func ServerLists() (paths []string) {
+	for _, a := range agents.All() {
+		paths = append(paths, serverLists(a)...)
+	}
+	return paths
+}
 
-func (a *Agent) serverLists() (paths []string) {
+func serverLists(a *agents.Agent) (paths []string) {
 	if a.Roles.ServerList == "" {
 		return nil
 	}
@@ -57,7 +36,7 @@ func (a *Agent) serverLists() (paths []string) {
 type Servers []server
 
 type server struct {
-	agent   *Agent
+	agent   *agents.Agent
 	Command string   `toml:"command"`
 	Args    []string `toml:"args"`
 }
@@ -67,8 +46,8 @@ const maxServerList = 1 << 20
 
 // ReadServers reads the agents' configs. With an error, there may be more.
 func ReadServers() (all Servers, failed error) {
-	for _, a := range All() {
-		for _, path := range a.serverLists() {
+	for _, a := range agents.All() {
+		for _, path := range serverLists(a) {
 			var file struct {
 				Servers map[string]server `toml:"mcp_servers"`
 			}
@@ -91,7 +70,7 @@ func ReadServers() (all Servers, failed error) {
 }
 
 // Of returns the agent that has a server with this command line, or nil.
-func (all Servers) Of(args []string) *Agent {
+func (all Servers) Of(args []string) *agents.Agent {
 	if i := slices.IndexFunc(all, func(s server) bool { return s.runsAs(args) }); i >= 0 {
 		return all[i].agent
 	}

@@ -1,20 +1,21 @@
-package agents
+package owner
 
 import (
 	"os"
 	"slices"
 	"strconv"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/sys/proc"
 )
 
-// Session is the id of the agent session that this process works for, if any.
+// CallerSession is the id of the agent session that this process works for, if any.
 // Where one agent has inherited another's marks, the nearer one counts.
-func Session() string {
+func CallerSession() string {
 	if id := ProcessSession(); id != "" {
 		return id
 	}
-	marked := slices.DeleteFunc(All(), func(a *Agent) bool { return os.Getenv(a.Marks.Session) == "" })
+	marked := slices.DeleteFunc(agents.All(), func(a *agents.Agent) bool { return os.Getenv(a.Marks.Session) == "" })
 	if len(marked) == 0 {
 		return ""
 	}
@@ -32,31 +33,41 @@ func Session() string {
 // its sessions, and is no caller.
 func Caller() (pid int, ok bool) {
 	env := map[string]string{}
-	for _, name := range Variables() {
+	for _, name := range agents.Variables() {
 		env[name] = os.Getenv(name)
 	}
-	if Signature(env) == "" {
+	if agents.Signature(env) == "" {
 		return 0, false
 	}
 	a, p := above()
 	if a == nil || a.Marks.PID != "" {
-		return p.PID, a != nil && a.names(p.PID)
+		return p.PID, a != nil && names(a, p.PID)
 	}
 	_, daemon := RunningAs(p)
-	return p.PID, a.Marks.in(env) && !daemon
+	return p.PID, a.Marks.In(env) && !daemon
 }
 
-func (a *Agent) names(pid int) bool { return os.Getenv(a.Marks.PID) == strconv.Itoa(pid) }
+func names(a *agents.Agent, pid int) bool { return os.Getenv(a.Marks.PID) == strconv.Itoa(pid) }
 
 // above is [Above], where a process that the marks name is an agent whatever it is called.
-func above() (*Agent, proc.Process) {
-	all := All()
+func above() (*agents.Agent, proc.Process) {
+	all := agents.All()
 	for p := range proc.Ancestors(os.Getppid()) {
-		if i := slices.IndexFunc(all, func(a *Agent) bool { return a.names(p.PID) }); i >= 0 {
+		if i := slices.IndexFunc(all, func(a *agents.Agent) bool { return names(a, p.PID) }); i >= 0 {
 			return all[i], p
 		} else if a := Running(p); a != nil {
 			return a, p
 		}
 	}
 	return nil, proc.Process{}
+}
+
+// MarkedPID is the process of the agent that this one works for, if that agent says which it is.
+func MarkedPID() (int, bool) {
+	for _, a := range agents.All() {
+		if pid, err := strconv.Atoi(os.Getenv(a.Marks.PID)); err == nil {
+			return pid, true
+		}
+	}
+	return 0, false
 }

@@ -1,0 +1,160 @@
+package owner
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/janitor/janitor/internal/agents"
+	"github.com/janitor/janitor/internal/sys/proc"
+)
+
+func (l *Look) allRecords(a *agents.Agent) (all []record, err error) {
+	for _, dir := range a.Dir.Paths() {
+		set := l.recordsIn(a, dir)
+		if all = append(all, set.all...); set.err != nil {
+			err = set.err
+		}
+	}
+	return all, err
+}
+
+// PID is the process id in a thing's name. It goes by the start that the agent has on record, if any.
+type PID struct {
+	Agent *agents.Agent
+	PID   int
+}
+
+func (c PID) follow(l *Look) Answer {
+	a, pid := c.Agent, c.PID
+	records, err := l.allRecords(a)
+	if err != nil {
+		return unknown(a, err)
+	}
+	answer := Answer{State: Unnamed}
+	for _, r := range records {
+		if r.PID == pid {
+			answer = liveliest(answer, l.started(a, pid, r.Start))
+		}
+	}
+	if answer.State == Unnamed {
+		return l.started(a, pid, "")
+	}
+	return answer
+}
+
+// LeftBy returns the processes that have the marks of the client with this pid.
+func (l *Look) LeftBy(a *agents.Agent, pid int) (left []proc.Process, _ error) {
+	records, _ := l.allRecords(a) // The verdict on the pid has any error.
+	own, err := l.processes.Own(agents.Variables())
+	for _, p := range own {
+		marked := a.Marks.PIDs(p.Env)
+		if slices.Contains(marked, pid) || len(marked) == 0 && slices.ContainsFunc(records, func(r record) bool {
+			return r.PID == pid && r.Session != "" && strings.EqualFold(r.Session, p.Env[a.Marks.Session])
+		}) {
+			left = append(left, p.Process)
+		}
+	}
+	return left, err
+}
+
+// Client stands for any of an agent's clients that was running at some time.
+type Client struct {
+	Agent *agents.Agent
+	At    time.Time
+}
+
+func (c Client) follow(l *Look) Answer {
+	a := c.Agent
+	records, err := l.allRecords(a)
+	if err != nil {
+		return unknown(a, err)
+	}
+	own, err := l.processes.Own(agents.Variables())
+	if err != nil {
+		return unknown(a, err)
+	}
+	const slack = 2 * time.Second // The system gives the time of its boot in whole seconds.
+	for _, p := range own {
+		isClient := !p.Homeless && slices.Contains(a.Programs, p.Name) ||
+			slices.ContainsFunc(records, func(r record) bool { return r.PID == p.PID && p.StartedAt(r.Start) })
+		if isClient && p.Began().Before(c.At.Add(slack)) {
+			return running(a, p.PID)
+		}
+	}
+	return Answer{State: Gone, Agent: a, Reason: "no " + a.Name + " from that time is running"}
+}
+
+// Recorded returns the agent whose record of life names this very process, whatever its program is called, or nil.
+func (l *Look) Recorded(p proc.Process) *agents.Agent {
+	for _, a := range agents.All() {
+		if a.Life.Records == "" {
+			continue
+		}
+		for _, dir := range a.Dir.Paths() {
+			if slices.ContainsFunc(l.recordsIn(a, dir).all, func(r record) bool { return r.PID == p.PID && !r.elsewhere() && p.StartedAt(r.Start) }) {
+				return a
+			}
+		}
+	}
+	return nil
+}
+
+// client returns a process of this HOME that is one of the agent's programs.
+func (l *Look) client(a *agents.Agent) (pid int, _ error) {
+	own, err := l.processes.Own(agents.Variables())
+	for _, p := range own {
+		if !p.Homeless && Running(p.Process) == a {
+			return p.PID, nil
+		}
+	}
+	return 0, err
+}
+
+// started says whether the agent's process is running. start is as the agent
+// wrote it down. If it is empty, any process with that pid counts.
+func (l *Look) started(a *agents.Agent, pid int, start string) Answer {
+	// A pid in another namespace is told from ours only by the agent's record.
+	for _, dir := range a.Dir.Paths() {
+		for _, r := range l.recordsIn(a, dir).all {
+			if r.PID == pid && (start == "" || r.Start == start) && r.elsewhere() {
+				return r.owner(a)
+			}
+		}
+	}
+	answer := process(a, pid, func(p proc.Process) bool { return p.StartedAt(start) })
+	if answer.State == Gone && start != "" {
+		return l.contained(answer, start)
+	}
+	return answer
+}
+
+// contained corrects the verdict on a process that runs in a container, where it has the pid that it wrote down.
+func (l *Look) contained(gone Answer, start string) Answer {
+	own, err := l.processes.Own(agents.Variables())
+	if err != nil {
+		return unknown(gone.Agent, err)
+	}
+	for _, p := range own {
+		if p.StartedAt(start) {
+			if inner, nested := p.InnerPID(); nested && inner == gone.PID {
+				return running(gone.Agent, p.PID)
+			}
+		}
+	}
+	return gone
+}
+
+// process judges a pid. is says whether the process that has it now can be the one that was meant.
+func process(a *agents.Agent, pid int, is func(proc.Process) bool) Answer {
+	switch p, err := proc.Find(pid); {
+	case err == nil && is(p):
+		return running(a, pid)
+	case err == nil || errors.Is(err, proc.ErrGone):
+		return Answer{State: Gone, Agent: a, Reason: fmt.Sprintf("%s (pid %d) is gone", a.Name, pid), PID: pid}
+	default:
+		return unknown(a, err)
+	}
+}
