@@ -4,7 +4,7 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 APIDIFF ?= go run golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
 FREEZE ?= go run github.com/charmbracelet/freeze@v0.2.2
 # The commit whose API, stores and speed later ones are held to.
-RELEASED = 164e9bf
+RELEASED = f217337
 # BENCH picks benchmarks by name.
 BENCH ?= .
 FUZZTIME ?= 10s

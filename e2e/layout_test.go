@@ -26,12 +26,12 @@ var layers = [][]string{
 	{"reaper", "audit", "markers"},
 	{"internal/scripts", "internal/run/pull", "internal/agents/hook", "internal/wait/cursorwait"},
 	{"internal/sweep", "internal/overview", "internal/picker"},
-	{"internal/leftovers"},
+	{"internal/leftovers", "internal/plan"},
 	{"internal/scope"},
 	{"internal/sys/tmuxctl/tmuxtest"},
 	{"internal/run/adopt"},
 	{"internal/run/alive", "internal/kind/remove", "internal/schedule/job"},
-	{"internal/kind/inuse"},
+	{"internal/kind/inuse", "internal/kind/keep"},
 	{"internal/kind", "cursor"},
 	{"internal/owner"},
 	{"internal/run/lease", "internal/store", "internal/config", "internal/discover", "internal/testenv"},
@@ -101,7 +101,7 @@ func TestInternalPackagesHaveDistinctNames(t *testing.T) {
 
 func TestThePipelineNamesNoKind(t *testing.T) {
 	all, names := sources(t), kinds.All().Names()
-	for _, pkg := range []string{"internal/sweep", "internal/kind", "internal/schedule/daemon", "report"} {
+	for _, pkg := range []string{"internal/sweep", "internal/plan", "internal/kind", "internal/schedule/daemon", "report"} {
 		for _, file := range all[pkg] {
 			for node := range ast.Preorder(file) {
 				literal, ok := node.(*ast.BasicLit)
@@ -113,6 +113,43 @@ func TestThePipelineNamesNoKind(t *testing.T) {
 				if slices.Contains(names, text) && text != "schedule" && text != "refs" ||
 					strings.HasPrefix(text, module+"internal/leftovers/") || strings.HasPrefix(text, module+"internal/run/") {
 					t.Errorf("%s has %s", pkg, literal.Value)
+				}
+			}
+		}
+	}
+}
+
+func TestNoKindImportsAnother(t *testing.T) {
+	for pkg, files := range sources(t) {
+		name, ofKind := strings.CutPrefix(pkg, "internal/leftovers/")
+		name, _, _ = strings.Cut(name, "/")
+		for _, file := range files {
+			for _, spec := range file.Imports {
+				other, isKind := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module+"internal/leftovers/")
+				if ofKind && isKind && !strings.HasPrefix(other+"/", name+"/") {
+					t.Errorf("%s imports the kind %s", pkg, other)
+				}
+			}
+		}
+	}
+}
+
+// Only the reports may look a detail up, to print it.
+func TestDetailsAreOnlyWritten(t *testing.T) {
+	for pkg, files := range sources(t) {
+		for _, file := range files {
+			written := map[ast.Expr]bool{}
+			for node := range ast.Preorder(file) {
+				switch n := node.(type) {
+				case *ast.AssignStmt:
+					for _, left := range n.Lhs {
+						written[left] = true
+					}
+				case *ast.IndexExpr:
+					field, _ := n.X.(*ast.SelectorExpr)
+					if key, fixed := n.Index.(*ast.BasicLit); fixed && field != nil && field.Sel.Name == "Details" && !written[n] && pkg != "report" {
+						t.Errorf("%s reads the detail %s", pkg, key.Value)
+					}
 				}
 			}
 		}

@@ -17,7 +17,6 @@ func init() {
 		{"branches: a rebase is a use", "internal/sys/git/checkouts.go", `errors.Join(err, l.noteOperations(all))`, `errors.Join(err)`, kind + " TestBranchesInUseStay"},
 		{"branches: unreadable is not dead", kind + "/gather.go", `b.err = err`, `b.err = nil`, kind + " TestUnreadableWorktreeIsUnknown"},
 		{"branches: no reflog is not old", kind + "/gather.go", `logged && !alone`, `logged || alone || true`, kind + " TestAgeIsTheReflogs"},
-		{"branches: an upstream keeps a person's", kind + "/gather.go", `slices.Contains(lines, b.Name+" ")`, `len(lines) > 0`, kind + " TestWorktreeAndBranchGoTogether"},
 		{"branches: the last look", kind + "/remover.go", `len(uses) > 0`, `len(uses) > 9`, kind + " TestLastLookFindsACheckout"},
 		{"branches: the reflog outlasts gc", kind + "/remover.go", `free, logged)`, `free, logged[:0])`, kind + " TestUndoAfterGC"},
 		{"branches: forced work stays", kind + "/branches.go", `b.proof.How == "", true`, `false, true`, kind + " TestForcedWorkOutlivesTheTrash"},

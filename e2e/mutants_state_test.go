@@ -2,19 +2,18 @@ package e2e
 
 func init() {
 	const (
-		state, inuse, file = "internal/leftovers/state", "internal/kind/inuse", "internal/kind/remove/file.go"
-		late               = "e2e TestFilesThatComeIntoUseAfterTheScanStay"
+		state, inuse = "internal/leftovers/state", "internal/kind/inuse"
+		late         = "e2e TestFilesThatComeIntoUseAfterTheScanStay"
 	)
 	mutants = append(mutants, []mutant{
-		{"a diff in use at the last look stays", "internal/leftovers/runs/diffs.go", `inuse.Spare(ctx, env, items...)`, ``, late},
-		{"a cursor in use at the last look stays", "internal/leftovers/cursors/cursors.go", `inuse.Spare(ctx, env, items...)`, ``, late},
+		{"a diff in use at the last look stays", "internal/leftovers/runs/diffs.go", `inuse.Note(ctx, env, items...)`, ``, late},
+		{"a cursor in use at the last look stays", "internal/leftovers/cursors/cursors.go", `inuse.Note(ctx, env, items...)`, ``, late},
 		{"a shape in use at the last look stays", "internal/leftovers/shapes/files.go", `found.dead()...`, `found.dead()[:0]...`, late},
-		{"debris in use at the last look stays", "internal/leftovers/debris/work.go", `switch w.inUse(it); {`, `switch {`, late},
-		{"a run stays whole with its diff", "internal/leftovers/runs/runs.go", `spareForDiff(ctx, env, it, m, repo)`, ``, late},
-		{"a file stays unless its users were ended", file, `slices.ContainsFunc(it.Needs, stays)`, `slices.ContainsFunc(it.Needs[:0], stays)`, "internal/kind/remove TestFileStays"},
+		{"debris in use at the last look stays", "internal/leftovers/debris/work.go", `w.inUse(it)`, ``, late},
+		{"a run stays whole with its diff", "internal/leftovers/runs/runs.go", `noteDiffsUsers(ctx, env, it, m, repo)`, ``, late},
 		{"use from another mount namespace counts", inuse + "/processes.go", `if u.Elsewhere() {`, `if false {`, inuse + " TestEachWayToUse"},
-		{"a mapped file stays", state + "/judge.go", `inuse.Spare(ctx, j.env, it)`, ``, state + " TestAllLibraries"},
-		{"scratch in use is live", state + "/judge.go", `users.Users().Spare(j.env, it); {`, `{`, state + " TestScratchInUse"},
+		{"a mapped file stays", state + "/judge.go", `inuse.Note(ctx, j.env, it)`, ``, state + " TestAllLibraries"},
+		{"scratch in use is live", state + "/judge.go", `it.UsedBy = users.Users().Uses()`, ``, state + " TestScratchInUse"},
 		{"a resumed session keeps its scratch", state + "/state.go", `ScanMachine: scan,`, `ScanMachine: scan, Recheck: func(context.Context, *kind.Env, []*kind.Item) {},`, state + " TestWhatRevives"},
 		{"a record outlasts its orphans", state + "/owner.go", `j.byOrphans(it, owners, pid)`, ``, state + " TestARecordStays"},
 		{"missing is not deleted", state + "/owner.go", `case doubt != "":`, `case doubt == "-":`, state + " TestShadowRepositories"},

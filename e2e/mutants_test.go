@@ -37,14 +37,14 @@ var mutants = []mutant{
 	{"4 files go by compare-and-swap", "internal/kind/remove/file.go", `case info != it.File:`, `case info.Size < 0:`, "reaper TestApplyCanOnlyShrink"},
 	{
 		"5 the record comes first", "internal/sweep/part.go",
-		"\tfor _, batch := range batches(pt.items) {\n", "\tname := pt.store.Path(\"journal\", filepath.Base(job.TrashDir)+\".jsonl\")\n" +
-			"\t_ = os.Rename(name, name+\".late\")\n\tdefer os.Rename(name+\".late\", name)\n\tfor _, batch := range batches(pt.items) {\n",
+		"\tfor _, batch := range batches(going) {\n", "\tname := pt.store.Path(\"journal\", filepath.Base(job.TrashDir)+\".jsonl\")\n" +
+			"\t_ = os.Rename(name, name+\".late\")\n\tdefer os.Rename(name+\".late\", name)\n\tfor _, batch := range batches(going) {\n",
 		"internal/sweep TestTheRecordComesFirst",
 	},
 	{"6 undo outlasts gc", "internal/kind/remove/ref.go", `Required: keep,`, `Required: keep[:0],`, "e2e TestModel"},
 	{"6 undo never overwrites", "internal/sys/fsx/write.go", `return renameExclusive(from, to)`, `return unix.Rename(from, to)`, "e2e TestUndoNeverOverwrites"},
 	{"6 undo gives a fresh lease", "internal/run/lease/write.go", `r.Owner, r.OwnerIsAgent, r.Released = nil, false, false`, ``, "e2e TestModel"},
-	{"7 looking changes nothing", "internal/sweep/scan.go", `ordered := p.byStage()`, "ordered := p.byStage()\n\tupkeep(p.env, p.env.Repos[0])", "e2e TestLookingChangesNothing"},
+	{"7 looking changes nothing", "internal/sweep/scan.go", `env.Progress("")`, `upkeep(env, env.Repos[0])`, "e2e TestLookingChangesNothing"},
 	{"8 a repository cannot loosen", "internal/config/load.go", `value.Duration < have.Duration`, `have.Duration < 0`, "e2e TestRepositoryConfigCanOnlyKeepMore"},
 	{"11 what was ignored stays out", "internal/scope/sorting.go", ` && was.Cover(c.Path)`, ` && was.Cover("")`, "internal/scope TestWhatWasIgnored"},
 	{"11 a hook stages nothing out of scope", "internal/scope/sorting.go", `			edits[name] = want`, ``, "internal/scope TestHooksRun"},

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -163,7 +164,9 @@ func TestUndoSaysWhatTheTrashOrTheJournalHasLost(t *testing.T) {
 			run := r.ShellRun("7-Ab12Cd", old)
 			r.Janitor("reap").Exits(0)
 			journal := r.CommonDir + "/janitor/journal/1.jsonl"
-			text, file := lose(r.Read(journal), r.CommonDir+"/janitor/trash/1/1-cross-review-pr7.Ab12Cd")
+			diffs, err := filepath.Glob(r.CommonDir + "/janitor/trash/1/*-cross-review-pr7.Ab12Cd")
+			r.Must(err)
+			text, file := lose(r.Read(journal), diffs[0])
 			if r.Write(journal, text); file != "" {
 				r.Must(os.Remove(file))
 			}

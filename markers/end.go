@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/keep"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
-	"github.com/janitor/janitor/report"
 )
 
 // End removes a run for good: its diff, its refs, and last its marker. A run
@@ -41,8 +41,9 @@ type keeper struct {
 }
 
 func (k *keeper) keeps(target string) bool {
-	hold, kept, err := k.env.Kept(&kind.Item{Finding: report.Finding{Target: target, Run: k.run}, Home: k.repo})
-	if kept = kept && !hold.Restored; kept {
+	hold, err := keep.OfTarget(k.env, k.repo, target, k.run)
+	kept := hold != nil && !hold.Restored
+	if kept {
 		k.env.Warn(fmt.Sprintf("%s is kept, and stays. To let it go: %s", hold.Name, hold.Fix))
 	}
 	k.err = cmp.Or(k.err, err)

@@ -50,7 +50,7 @@ func NewPlan(ctx context.Context, opts Options, names ...string) (*Plan, error) 
 	if err != nil {
 		return nil, err
 	}
-	plan, err := sweep.ScanToReap(ctx, env, sweep.Ask{Names: names, Force: opts.Force, Idle: opts.Idle})
+	plan, err := sweep.Prepare(ctx, env, sweep.Ask{Names: names, Force: opts.Force, Idle: opts.Idle})
 	if err != nil {
 		return nil, err
 	}

@@ -71,7 +71,7 @@ func resultOf(sweeps []sweep.Undone, err error) (*Undone, error) {
 	for _, s := range sweeps {
 		result.Sweep = max(result.Sweep, s.Sweep)
 		for _, it := range s.Items {
-			item := UndoneItem{Kind: it.Kind, Target: it.Target, Outcome: outcomes[it.State()], Reason: it.Outcome().Reason}
+			item := UndoneItem{Kind: it.Kind.Name, Target: it.Target, Outcome: outcomes[it.State()], Reason: it.Outcome().Reason}
 			if s.Sweep != result.Sweep {
 				item.Sweep = s.Sweep
 			}

@@ -81,6 +81,8 @@ type Finding struct {
 	Reason   string   `json:"reason"`
 	Fix      string   `json:"fix"`
 	Action   Action   `json:"action,omitempty"`
+	// Final says that the item was, or would be, reaped with no way back.
+	Final bool `json:"final,omitempty"`
 	// Repo is the common git dir of the repository that the item belongs to.
 	Repo string `json:"repo,omitempty"`
 	// Run is the key of the run that the item belongs to.

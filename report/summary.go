@@ -36,9 +36,9 @@ func (r *Report) nothing(live string) string {
 // summary is one line: what there is, and the command to run next.
 func (r *Report) summary() string {
 	var (
-		counts = map[string]int{}
-		sizes  = map[string]int64{}
-		fixes  []string
+		counts       = map[string]int{}
+		disk, memory = map[string]int64{}, map[string]int64{}
+		fixes        []string
 	)
 	for i := range r.Findings {
 		f := &r.Findings[i]
@@ -47,7 +47,11 @@ func (r *Report) summary() string {
 			state = string(f.Action)
 		}
 		counts[state]++
-		sizes[state] += f.Size
+		if r.About[f.Kind].Memory {
+			memory[state] += f.Size
+		} else {
+			disk[state] += f.Size
+		}
 		if (state == string(Dead) || f.Action == WouldReap) && f.Fix != "" && len(fixes) < maxFixes && !slices.Contains(fixes, f.Fix) {
 			fixes = append(fixes, f.Fix)
 		}
@@ -70,8 +74,8 @@ func (r *Report) summary() string {
 			continue
 		}
 		part := fmt.Sprintf("%d %s", counts[s.state], s.label)
-		if sizes[s.state] > 0 {
-			part += " (" + human.Size(sizes[s.state]) + ")"
+		if disk[s.state] > 0 || memory[s.state] > 0 {
+			part += " (" + human.Amount(disk[s.state], memory[s.state]) + ")"
 		}
 		parts = append(parts, part)
 	}

@@ -31,7 +31,9 @@ func (r *Report) rows(all bool) (rows []row, notes []string) {
 	)
 	for f := range r.grouped(all) {
 		s := series{f.Kind, f.Rule, stateOf(&f)}
-		if seen[s]++; seen[s] <= rowsPerSeries || all {
+		seen[s]++
+		// What cannot be undone is named, however much of it there is.
+		if seen[s] <= rowsPerSeries || all || f.Final && f.Action != "" {
 			shown = append(shown, f)
 		} else if seen[s] == rowsPerSeries+1 {
 			long = append(long, s)

@@ -33,7 +33,7 @@ var Claude = &Agent{
 	Scratch: []Scratch{
 		{
 			Rule: "session-scratch", Temp: true, Dir: Dir{Variable: "CLAUDE_CODE_TMPDIR"}, Shape: `claude-{uid}/` + slug + `/` + uuidGroup,
-			Form: Tree, Owner: BySession, InPreset: `tasks/[\w-]+\.output`,
+			Form: Tree, Owner: BySession,
 		},
 		{Rule: "debug-log", Shape: `debug/` + uuidGroup + `\.txt`, Owner: BySession},
 		{Rule: "session-env", Shape: `session-env/` + uuidGroup, Form: Tree, Owner: BySession},

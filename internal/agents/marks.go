@@ -78,7 +78,7 @@ func (m Marks) SessionOf(path string) string {
 	glob, found := strings.CutPrefix(m.TaskFile, "{session}/")
 	names := strings.Split(path, "/")
 	at := len(names) - strings.Count(m.TaskFile, "/") - 1
-	if !found || at < 0 {
+	if !found || at < 0 || strings.HasPrefix(names[at], "-") { // Older versions have a project's slug there.
 		return ""
 	}
 	if fits, _ := filepath.Match(glob, strings.Join(names[at+1:], "/")); !fits {

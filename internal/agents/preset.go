@@ -7,13 +7,3 @@ type Preset struct {
 	// Files are relative to a temp dir.
 	Refs, Files []string
 }
-
-// Presets returns those of all agents that have one.
-func Presets() []Preset {
-	return collect(func(a *Agent) []Preset {
-		if a.Preset.Name == "" {
-			return nil
-		}
-		return []Preset{a.Preset}
-	})
-}

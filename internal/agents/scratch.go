@@ -18,8 +18,6 @@ type Scratch struct {
 	Owner OwnedBy
 	// Proof is the file in a tree that is locked, or that names a directory: under core.worktree if it is git's config.
 	Proof string
-	// InPreset is the shape of the files in a tree that the agent's [Preset] has too.
-	InPreset string
 }
 
 // Form is what sort of file something is.

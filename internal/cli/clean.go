@@ -53,9 +53,11 @@ func (a *app) clean(ctx context.Context, flags cleanFlags) error {
 	if err != nil {
 		return err
 	}
-	plan := sweep.ScanToClean(ctx, env, flags.kill || picking, flags.idle.Duration)
+	plan, err := sweep.Prepare(ctx, env, sweep.Ask{Clean: true, Kill: flags.kill || picking, Idle: flags.idle.Duration})
 	stop()
 	switch {
+	case err != nil:
+		return err
 	case flags.dryRun:
 		return a.emit(plan.DryRun(), flags.reportFlags)
 	case picking:
@@ -69,12 +71,13 @@ func (a *app) clean(ctx context.Context, flags cleanFlags) error {
 }
 
 func (a *app) pickAndClean(ctx context.Context, env *kind.Env, plan *sweep.Plan, flags reportFlags) error {
-	choices := choicesOf(env, plan, a.tableOptions().Home)
+	choices := choicesOf(plan.Plan, a.tableOptions().Home)
 	if len(choices) == 0 {
 		return a.emit(plan.DryRun(), flags)
 	}
 	chosen, err := a.pick(ctx, choices)
-	if a.warnAll(plan.Outline().Errors); err != nil {
+	a.warnAll(plan.Outline().Errors)
+	if err != nil {
 		return err
 	}
 	if len(chosen) == 0 {

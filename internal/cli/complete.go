@@ -61,9 +61,9 @@ func (o offers) add(target, run, about string) {
 
 func offerItems(ctx context.Context, env *kind.Env, all offers) {
 	env.Reaping = true
-	for it := range sweep.Scan(ctx, env, env.Kinds).Items {
+	for it := range sweep.Scan(ctx, env, env.Kinds).Wanted {
 		if it.Verdict != "" {
-			all.add(it.Target, it.Run, it.Kind)
+			all.add(it.Target, it.Owner.Run, it.Kind.Name)
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/base/human"
-	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/plan"
 	"github.com/janitor/janitor/internal/sweep"
 	"github.com/janitor/janitor/report"
 )
@@ -30,18 +30,18 @@ func (a *app) explainCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		plan, err := sweep.Find(cmd.Context(), env, args[0])
+		found, err := sweep.Find(cmd.Context(), env, args[0])
 		if err != nil {
 			return err
 		}
-		r := plan.Audit(true)
+		r := found.Audit(true)
 		if *format == report.JSON {
 			return a.emit(r, reportFlags{format: report.JSON})
 		}
 		gap := ""
-		for it := range plan.Items {
-			fmt.Fprintln(a.stdout, gap+human.Escape(it.Target))
-			if err := printColumns(a.stdout, evidence(it, env.Now)); err != nil {
+		for n := range found.Wanted {
+			fmt.Fprintln(a.stdout, gap+human.Escape(n.Target))
+			if err := printColumns(a.stdout, evidence(n, found.Finding(n), env.Now)); err != nil {
 				return err
 			}
 			gap = "\n"
@@ -54,7 +54,7 @@ func (a *app) explainCommand() *cobra.Command {
 	return cmd
 }
 
-func evidence(it *kind.Item, now time.Time) (rows [][]string) {
+func evidence(n *plan.Node, it report.Finding, now time.Time) (rows [][]string) {
 	add := func(name, value string, known bool) {
 		if known && value != "" {
 			rows = append(rows, []string{"  " + name, value})
@@ -66,9 +66,9 @@ func evidence(it *kind.Item, now time.Time) (rows [][]string) {
 	add("repository", it.Repo, true)
 	add("run", it.Run, true)
 	add("owner", it.Owner, true)
-	add("object", it.OID, true)
+	add("object", n.OID, true)
 	add("last sign of life", human.Duration(time.Duration(it.Age)*time.Second)+" ago", it.Age > 0)
-	add("lease ends", "in "+human.Duration(time.Unix(it.Due, 0).Sub(now)), it.Due > 0)
+	add("lease ends", "in "+human.Duration(time.Unix(n.Due, 0).Sub(now)), n.Due > 0)
 	add("size", human.Size(it.Size), it.Size > 0)
 	for _, name := range slices.Sorted(maps.Keys(it.Details)) {
 		add(name, it.Details[name], true)

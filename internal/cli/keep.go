@@ -40,7 +40,7 @@ func (a *app) keepCommand() *cobra.Command {
 				if length.Duration > 0 {
 					a.say("Keeping %s for %s.", name, &length)
 				} else {
-					a.say("Keeping %s until: %s keep --release %s", name, a.sweepOptions().Command(), human.Quote(name))
+					a.say("Keeping %s until: %s keep --release %s", name, a.sweepOptions().Command(), human.Word(name))
 				}
 			}
 			return err

@@ -33,8 +33,22 @@ func (a *app) logCommand() *cobra.Command {
 		for _, r := range records {
 			rows = append(rows, []string{strconv.Itoa(r.Sweep), r.Time.Local().Format(time.DateTime), countsOf(r), human.Size(r.Size), stateOf(r)})
 		}
-		return a.printTable(rows)
+		return errors.Join(a.printTable(rows), a.printLosses(records))
 	})
+}
+
+// printLosses names all that cannot come back.
+func (a *app) printLosses(records []sweep.Record) error {
+	var rows [][]string
+	for _, r := range records {
+		for _, loss := range r.Final {
+			rows = append(rows, []string{strconv.Itoa(r.Sweep), loss.Kind, loss.Target, loss.Reason})
+		}
+	}
+	if len(rows) > 0 {
+		fmt.Fprintln(a.stdout, "\nCannot be undone:")
+	}
+	return a.printTable(rows)
 }
 
 // listSweeps completes a command that prints past sweeps, as JSON or through show.

@@ -61,7 +61,7 @@ func (a *app) status(ctx context.Context, flags reportFlags, idle time.Duration)
 	}
 	env.Idle = idle
 	plan := sweep.Scan(ctx, env, env.Kinds)
-	sums := overview.Of(env, plan.Items, plan.Reapable)
+	sums := overview.Of(plan.Plan)
 	if flags.format != report.Table || !flags.toStdout() {
 		r := plan.Audit(false)
 		r.ByAgent, r.ByRepo = sums.ByAgent, sums.ByRepo

@@ -10,7 +10,6 @@ package config
 
 import (
 	"os"
-	"path"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -28,7 +27,7 @@ type Config struct {
 	TempDirs []Path `toml:"temp_dirs"`
 	// Roots are searched for repositories by --all-repos.
 	Roots []Path `toml:"roots"`
-	// Keep holds every item whose target, or the last part of it, matches one of these globs.
+	// Keep is globs for what to hold; see [KeepPattern].
 	Keep  []string `toml:"keep" repo:"stricter"`
 	Runs  Runs     `toml:"runs"`
 	Trash Trash    `toml:"trash"`
@@ -73,7 +72,7 @@ func Default(sections ...Part) *Config {
 }
 
 func (c *Config) check() []Problem {
-	problems := slices.Concat(CheckGlobs("keep", c.Keep), c.Watch.check())
+	problems := slices.Concat(checkKeep(c.Keep), c.Watch.check())
 	for _, part := range c.parts {
 		problems = append(problems, part.problems(c)...)
 	}
@@ -88,15 +87,6 @@ func CheckGlobs(key string, patterns []string) []Problem {
 		}
 	}
 	return nil
-}
-
-// Keeps reports whether the keep setting covers target.
-func (c *Config) Keeps(target string) bool {
-	return slices.ContainsFunc(c.Keep, func(glob string) bool {
-		whole, _ := path.Match(glob, target)
-		last, _ := path.Match(glob, path.Base(target))
-		return whole || last
-	})
 }
 
 // Temps returns the temp dirs to scan, each once, whether or not they exist yet.

@@ -26,7 +26,11 @@ func Load(file string, sections ...Part) (*Config, error) {
 	file, named := Locate(file)
 	data, err := fsx.ReadFile(file, maxSize)
 	switch {
-	case file == os.DevNull || !named && fsx.Missing(err):
+	case file == os.DevNull:
+	case fsx.Missing(err) && brokenLink(file) != "":
+		// What the file keeps would be reaped if it passed for no config.
+		return nil, fault.Usage("cannot read the config %s: %s is a symlink to something that is gone. Mend the link, or remove it", file, brokenLink(file))
+	case !named && fsx.Missing(err):
 	case err != nil:
 		return nil, fault.Usage("cannot read the config: %w", err)
 	default:
@@ -42,6 +46,17 @@ func Load(file string, sections ...Part) (*Config, error) {
 		}
 	}
 	return c, c.readEnv()
+}
+
+// brokenLink returns the symlink on the way to a missing file that leads nowhere, or "".
+func brokenLink(file string) string {
+	for !fsx.Exists(file) && filepath.Dir(file) != file {
+		file = filepath.Dir(file)
+	}
+	if _, err := fsx.Stat(file); fsx.Missing(err) {
+		return file
+	}
+	return ""
 }
 
 func (c *Config) readEnv() error {

@@ -59,10 +59,6 @@ type Env struct {
 	Broken []error
 	// User is the user's store.
 	User store.Store
-	// Going returns, by target, the dead items that the same sweep reaps first, of
-	// the kinds of an earlier stage. It waits for their scans, so a kind asks only if
-	// that could change a verdict. A remover's last look must find them really gone.
-	Going func(Stage) map[string]*Item
 	// Now is the time to judge by.
 	Now time.Time
 	// Warn tells the user something on the side.
@@ -83,7 +79,6 @@ func (e *Env) Others() ([]*Repo, error) { return e.others() }
 func (e *Env) Fresh() *Env {
 	fresh := *e
 	fresh.Now, fresh.remembered, fresh.others = time.Now(), new(sync.Map), sync.OnceValues(e.ReadOthers)
-	fresh.Going = func(Stage) map[string]*Item { return nil }
 	return &fresh
 }
 

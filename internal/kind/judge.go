@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/report"
 )
@@ -20,4 +21,12 @@ func JudgeFile(info fsx.Info, ttl time.Duration, now time.Time) (report.Verdict,
 		return report.Live, "changed " + human.Duration(age) + " ago"
 	}
 	return report.Dead, "unchanged for " + human.Duration(age) + " (limit " + human.Duration(ttl) + ")"
+}
+
+// JudgeOwner is the verdict on an item whose owner is not proved gone.
+func JudgeOwner(answer owner.Answer) Judgement {
+	if answer.State == owner.Alive {
+		return Judgement{Verdict: report.Live, Reason: answer.Reason}
+	}
+	return Judgement{Verdict: report.Unknown, Reason: answer.Reason}
 }

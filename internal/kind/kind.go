@@ -1,7 +1,7 @@
 // Package kind is the contract between the sweep and each kind of thing that
-// it looks after. A kind lists items and judges them; the sweep does the rest:
-// holds, the lock, the re-check, the journal, undo and the report.
-// The package imports only report, agents, config, store, sys and helpers.
+// it looks after. A kind lists items, judges each by its own evidence and says how they relate.
+// The plan and the sweep do the rest: users, holds, the lock, the re-check, the journal, undo and the report.
+// The package imports only report, owner, config, store, sys and helpers.
 package kind
 
 import (
@@ -24,8 +24,6 @@ type Kind struct {
 	About report.About
 	// Settings is the kind's own sections of the config.
 	Settings []config.Part
-	// Family is set if the items live and die with those of other kinds.
-	Family *Family
 
 	// ScanRepo lists the items of one repository. It may be nil.
 	ScanRepo func(context.Context, *Env, *Repo) ([]Item, error)
@@ -34,9 +32,13 @@ type Kind struct {
 	ScanMachine func(context.Context, *Env) ([]Item, error)
 
 	// Recheck judges dead items again under the sweep lock, from fresh
-	// evidence, and changes the verdict of those that are no longer dead. If it
-	// is nil, the kind is scanned again, which is always right but may be slow.
+	// evidence: it changes the verdict of those that are no longer dead, and notes their
+	// users anew. If it is nil, the kind is scanned again, which is always right but may be slow.
 	Recheck func(context.Context, *Env, []*Item)
+
+	// MightUse picks the items that stay while a scan of this kind fails, as one
+	// that it missed may need them. It is asked of those of the scan's repository. It may be nil.
+	MightUse func(*Item) bool
 
 	// Removers is those that the kind's items name. A kind with none is only audited.
 	Removers []*Remover
@@ -51,6 +53,12 @@ type Kind struct {
 	// be nil: a restored file has a new mtime, and see [Item.Unleased].
 	Renew func(*Job, *Item) error
 
+	// NoteKept writes the name under which an item is kept where it outlasts a rename, for
+	// [Item.Aliases], or takes that note away. It is nil if the items cannot be renamed.
+	NoteKept func(ctx context.Context, it *Item, kept bool) error
+	// Upkeep follows each sweep of a repository, whatever kinds that took. It may be nil.
+	Upkeep func(*Env, *Repo)
+
 	// Identify resolves a target that `run adopt` was given to the form that
 	// the kind's items have, and to an identity that a later thing of the same
 	// name will not share. It is nil if a run cannot adopt the kind's items.
@@ -63,27 +71,6 @@ type Kind struct {
 	Vigil func(*Env, []*Item) (called func() bool)
 	// OfTheJob says that the items are about the scheduled job, which cannot judge itself.
 	OfTheJob bool
-}
-
-// Family is kinds whose items live and die together, such as a run's marker,
-// refs and diff. Items are of one household if they have the same Run.
-type Family struct {
-	// Anchor names the kind whose item protects the others, and stands for them
-	// all. It goes last, only when they are gone, and it comes back first.
-	Anchor string
-	// Upkeep follows each sweep of a repository, whatever kinds that took.
-	Upkeep func(*Env, *Repo)
-}
-
-// Anchors reports whether the kind's items are the anchors of a family.
-func (k *Kind) Anchors() bool { return k.Family != nil && k.Family.Anchor == k.Name }
-
-// Stage is when the last of the kind's items go. See [Env.Going].
-func (k *Kind) Stage() (last Stage) {
-	for _, r := range k.Removers {
-		last = max(last, r.Stage)
-	}
-	return last
 }
 
 // Reapable reports whether a sweep can remove the kind's items.

@@ -49,6 +49,9 @@ func (it *Item) Pending() bool { return it.Is(Pending) }
 // Is reports whether the item has this outcome.
 func (it *Item) Is(s State) bool { return it.State() == s }
 
+// IsGone reports whether the item is no longer there, whoever removed it.
+func (it *Item) IsGone() bool { return it.Is(Removed) || it.Is(AlreadyGone) }
+
 // Finish gives the item the outcome s if err is nil, and otherwise fails it.
 func (it *Item) Finish(s State, err error) {
 	if err != nil {

@@ -29,10 +29,12 @@ type Remover struct {
 	// Remove deletes each item only if it is still what was judged.
 	Remove func(context.Context, *Job, []*Item)
 	// Restore never overwrites. Its items have only what the journal keeps:
-	// Kind, Target, Run, Size, OID, Data, Slot and Certain.
+	// Kind, Target, Owner.Run, Cost.Disk, OID, Data, Slot and Certain.
 	Restore func(context.Context, *Job, []*Item)
 	// Final, in place of Restore, says why the items cannot come back. The journal is then only a record.
 	Final string
+	// Kills says that it ends something that runs. That cannot be undone, so clean needs to be told to.
+	Kills bool
 	// Elsewhere returns the paths outside the store that are part of an item's
 	// trash. They are deleted with it. It gets items as Restore does, and may be nil.
 	Elsewhere func(*Job, *Item) []string
@@ -50,25 +52,23 @@ func (r *Remover) ReadData(stored json.RawMessage) (Payload, error) {
 	return data, nil
 }
 
-// Stage orders removers. Undo runs them the other way round.
+// Stage orders removers. Undo runs them the other way round. An item can wait only for users of its own stage or an earlier one.
 type Stage int
 
 // The stages.
 const (
-	// Processes go first: they keep everything else in use.
+	// What runs goes first: it keeps everything else in use.
 	StageProcesses Stage = iota
+	StageSessions
 	// Files make room on a full disk for all that follows, and a stranded lock
 	// file may be in the way of a ref.
 	StageFiles
-	StageSessions
 	StageWorktrees
 	// Trees are the directories that are not worktrees, and may lie in one.
 	StageTrees
 	StageRefs
 	// Anchors go last, so that nothing that they protect is ever ownerless.
 	StageAnchors
-	// Stages is how many there are.
-	Stages
 )
 
 // Job is one store's part of a sweep or an undo.

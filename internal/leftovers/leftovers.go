@@ -5,7 +5,6 @@ package leftovers
 import (
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/leftovers/branches"
-	"github.com/janitor/janitor/internal/leftovers/builds"
 	"github.com/janitor/janitor/internal/leftovers/cursors"
 	"github.com/janitor/janitor/internal/leftovers/debris"
 	"github.com/janitor/janitor/internal/leftovers/processes"
@@ -32,7 +31,7 @@ func All() kind.List {
 		processes.Kind,
 		tmux.Kind,
 		worktrees.Kind,
-		builds.Kind,
+		worktrees.Builds,
 		state.Kind,
 		branches.Kind,
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/plan"
 	"github.com/janitor/janitor/report"
 )
 
@@ -63,7 +64,7 @@ func (o *Overview) Draw(w io.Writer, s Screen) error {
 	p.line("")
 	p.notes()
 	if ready := o.byStanding[canGo]; ready.Items > 0 {
-		p.next(s.Clean, " frees "+amount(ready))
+		p.next(s.Clean, " frees "+human.Amount(ready.DeadDisk, ready.DeadMemory))
 	} else if s.Otherwise != "" {
 		p.next(s.Otherwise, "")
 	} else if s.Coverage.Whole() && o.byStanding[unknown].Items == 0 {
@@ -78,13 +79,6 @@ func join(a, b report.Sum) report.Sum {
 		Name: a.Name, Items: a.Items + b.Items, Disk: a.Disk + b.Disk, Memory: a.Memory + b.Memory,
 		DeadDisk: a.DeadDisk + b.DeadDisk, DeadMemory: a.DeadMemory + b.DeadMemory,
 	}
-}
-
-func amount(sum report.Sum) string {
-	if sum.Memory == 0 {
-		return human.Size(sum.Disk)
-	}
-	return human.Size(sum.Disk) + " of disk and " + human.Size(sum.Memory) + " of memory"
 }
 
 // clean makes text from outside fit to show.
@@ -151,7 +145,7 @@ func (p *painter) standings(o *Overview) {
 }
 
 func (p *painter) list(title string, sums []report.Sum, none string) {
-	if sums = slices.DeleteFunc(slices.Clone(sums), func(s report.Sum) bool { return s.Disk+s.Memory == 0 }); len(sums) == 0 {
+	if sums = slices.DeleteFunc(slices.Clone(sums), func(s report.Sum) bool { return s.Disk == 0 && s.Memory == 0 }); len(sums) == 0 {
 		return
 	}
 	p.heading(title, true)
@@ -167,7 +161,7 @@ func (p *painter) list(title string, sums []report.Sum, none string) {
 	}
 }
 
-func (p *painter) held(all []share) {
+func (p *painter) held(all []*plan.Node) {
 	if len(all) == 0 {
 		return
 	}
@@ -177,7 +171,7 @@ func (p *painter) held(all []share) {
 	}
 	p.heading(title, false)
 	for _, s := range all[:min(len(all), heldRows)] {
-		p.line(fmt.Sprintf("%10s  %s", human.Size(s.disk+s.memory), human.CutLeft(p.clean(s.Target), p.Width-len("1023.9 MiB  "))))
+		p.line(fmt.Sprintf("%10s  %s", human.Size(s.Size()), human.CutLeft(p.clean(s.Target), p.Width-len("1023.9 MiB  "))))
 		p.line(fmt.Sprintf("%10s  %s", "", s.Reason))
 	}
 }

@@ -157,7 +157,7 @@ func (s *Scope) requestArgs(path string) string {
 // word quotes for a shell so that the result survives being printed.
 func word(text string) string {
 	if human.Escape(text) == text {
-		return human.Quote(text)
+		return human.Word(text)
 	}
 	var b strings.Builder
 	for _, c := range []byte(text) {

@@ -35,6 +35,14 @@ type Summary struct {
 	// Counts is the number of items of each kind.
 	Counts map[string]int `json:"counts"`
 	Bytes  int64          `json:"bytes"`
+	Losses []Loss         `json:"losses,omitempty"`
+}
+
+// Loss is an item that cannot come back.
+type Loss struct {
+	Kind   string `json:"kind"`
+	Target string `json:"target"`
+	Reason string `json:"reason"`
 }
 
 // Summarize counts a journal's entries.
@@ -51,6 +59,9 @@ func (j Journal) Summarize(fate Fate) Summary {
 func (s *Summary) Add(e Entry) {
 	s.Counts[e.Kind]++
 	s.Bytes += e.Size
+	if e.Final {
+		s.Losses = append(s.Losses, Loss{e.Kind, string(e.Target), e.Reason})
+	}
 }
 
 // historyLength bounds the summaries that outlive their journals.

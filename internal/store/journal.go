@@ -54,6 +54,8 @@ type Entry struct {
 	Reason string `json:"reason,omitempty"`
 	// Unleased asks undo for a hold, as the item has no lease of its own to renew.
 	Unleased bool `json:"unleased,omitempty"`
+	// Final says that it cannot come back.
+	Final bool `json:"final,omitempty"`
 	// Data is the remover's own.
 	Data json.RawMessage `json:"data,omitempty"`
 }

@@ -37,7 +37,7 @@ var ErrForceNeedsTrash = errors.New("--force cannot go with --no-trash: what it 
 // Apply reaps the plan's dead items and reports what became of each. It judges
 // again under the lock, so it can only do less than the plan. A plan is applied once.
 func (p *Plan) Apply(ctx context.Context, opts ApplyOptions) (*report.Report, error) {
-	if opts.NoTrash && slices.ContainsFunc(p.scans, func(s *scan) bool { return len(s.forced) > 0 }) {
+	if opts.NoTrash && len(p.policy.Forced) > 0 {
 		return nil, fault.Usage("%w", ErrForceNeedsTrash)
 	}
 	if p.used.Swap(true) {
@@ -55,7 +55,7 @@ func (p *Plan) Apply(ctx context.Context, opts ApplyOptions) (*report.Report, er
 		}
 	}
 
-	r := p.report(false, (*scan).done)
+	r := p.report(false, reporter.done)
 	r.Effect = effectOf(p.env, parts)
 	for _, err := range troubles {
 		r.Errors = append(r.Errors, report.Error{Kind: "trash", Message: err.Error()})
@@ -81,34 +81,19 @@ func (p *Plan) expire(ctx context.Context, opts ApplyOptions) []error {
 	return expire(ctx, p.env, opts.Patience)
 }
 
-// split sorts the dead items by the store that journals them. The user's comes
+// split sorts what goes by the store that journals it. The user's comes
 // first: it has the processes and sessions that keep other things in use.
 func (p *Plan) split() (parts []*part) {
 	byRepo := map[*kind.Repo]*part{}
-	for _, s := range p.byStage() {
-		for i := range s.items {
-			it := &s.items[i]
-			if !s.reapable(it) {
-				continue
-			}
-			st, repo := p.env.StoreOf(it)
-			if byRepo[repo] == nil {
-				byRepo[repo] = &part{store: st, repo: repo, byScan: map[*scan][]*kind.Item{}, blocked: map[string]bool{}}
-			}
-			pt := byRepo[repo]
-			if pt.byScan[s] == nil {
-				pt.scans = append(pt.scans, s)
-			}
-			pt.items, pt.byScan[s] = append(pt.items, it), append(pt.byScan[s], it)
-			if p.incomplete[householdOf(it)] {
-				pt.blocked[it.Run] = true
-			}
+	for n := range p.Wanted {
+		if !n.Taken() {
+			continue
 		}
-	}
-	for it := range p.Items {
-		if pt := byRepo[it.Home]; pt != nil && it.Verdict == report.Unknown && it.Run != "" {
-			pt.blocked[it.Run] = true
+		_, repo := p.env.StoreOf(cmp.Or(n.With, n).Item)
+		if byRepo[repo] == nil {
+			byRepo[repo] = partOf(p.env, repo)
 		}
+		byRepo[repo].nodes = append(byRepo[repo].nodes, n)
 	}
 	for _, repo := range slices.Concat([]*kind.Repo{nil}, p.env.Repos) {
 		if pt := byRepo[repo]; pt != nil {
@@ -116,6 +101,15 @@ func (p *Plan) split() (parts []*part) {
 		}
 	}
 	return parts
+}
+
+// upkeep gives each kind its turn in a repository.
+func upkeep(env *kind.Env, repo *kind.Repo) {
+	for _, k := range env.Kinds {
+		if k.Upkeep != nil {
+			k.Upkeep(env, repo)
+		}
+	}
 }
 
 // reapAll takes one store's lock at a time, so that a busy store keeps no one
@@ -182,7 +176,8 @@ func (p *Plan) stamp(r *report.Report) {
 		r.LastGoodSweep = time.Now()
 	}
 	for _, pt := range nearStores(p.env) {
-		if _ = pt.store.Stamp(store.LastSweep); good {
+		_ = pt.store.Stamp(store.LastSweep)
+		if good {
 			_ = pt.store.Stamp(store.LastGoodSweep)
 		}
 	}

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -11,13 +12,10 @@ import (
 )
 
 // entryOf is what the journal keeps of an item.
-func entryOf(env *kind.Env, it *kind.Item) (e store.Entry, err error) {
+func entryOf(it *kind.Item) (e store.Entry, err error) {
 	e = store.Entry{
-		Slot: it.Slot, Kind: it.Kind, Rule: it.Rule, Via: it.Remover.Name, Target: store.Text(it.Target), Run: it.Run,
-		OID: it.OID, Size: it.Size, Reason: it.Reason, Unleased: it.Unleased,
-	}
-	if env.Kinds.Named(it.Kind).About.Memory {
-		e.Size = 0 // It says nothing of the trash.
+		Slot: it.Slot, Kind: it.Kind.Name, Rule: it.Rule, Via: it.Remover.Name, Target: store.Text(it.Target), Run: it.Owner.Run,
+		OID: it.OID, Size: it.Cost.Disk, Reason: it.Reason, Unleased: it.Unleased, Final: it.Final(),
 	}
 	if it.Data != nil {
 		e.Data, err = json.Marshal(it.Data)
@@ -32,12 +30,12 @@ func (pt *part) itemsOf(env *kind.Env, j store.Journal) (items []*kind.Item) {
 		if j.Restored[e.Slot] {
 			continue
 		}
-		it := &kind.Item{OID: e.OID, Slot: e.Slot, Unleased: e.Unleased, Certain: j.Removed(e.Slot)}
-		it.Kind, it.Rule, it.Target, it.Run, it.Size, it.Reason = e.Kind, e.Rule, string(e.Target), e.Run, e.Size, e.Reason
-		if pt.repo != nil {
-			it.Repo = pt.repo.Git.CommonDir
+		it := &kind.Item{
+			Kind: cmp.Or(env.Kinds.Named(e.Kind), &kind.Kind{Name: e.Kind}), Rule: e.Rule, Target: string(e.Target), Home: pt.repo,
+			OID: e.OID, Slot: e.Slot, Unleased: e.Unleased, Certain: j.Removed(e.Slot),
 		}
-		if err := readRemover(env, it, e); err != nil {
+		it.Owner.Run, it.Cost.Disk, it.Reason = e.Run, e.Size, e.Reason
+		if err := readRemover(it, e); err != nil {
 			it.Fail(err)
 		}
 		items = append(items, it)
@@ -45,13 +43,12 @@ func (pt *part) itemsOf(env *kind.Env, j store.Journal) (items []*kind.Item) {
 	return items
 }
 
-func readRemover(env *kind.Env, it *kind.Item, e store.Entry) (err error) {
-	if k := env.Kinds.Named(e.Kind); k != nil {
-		if i := slices.IndexFunc(k.Removers, func(r *kind.Remover) bool { return r.Name == e.Via }); i >= 0 {
-			it.Remover = k.Removers[i]
-			it.Data, err = it.Remover.ReadData(e.Data)
-			return err
-		}
+func readRemover(it *kind.Item, e store.Entry) (err error) {
+	i := slices.IndexFunc(it.Kind.Removers, func(r *kind.Remover) bool { return r.Name == e.Via })
+	if i < 0 {
+		return fmt.Errorf("the entry was %w", fsx.ErrNewer)
 	}
-	return fmt.Errorf("the entry was %w", fsx.ErrNewer)
+	it.Remover = it.Kind.Removers[i]
+	it.Data, err = it.Remover.ReadData(e.Data)
+	return err
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/plan"
+	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/report"
 )
 
@@ -29,23 +31,13 @@ func parseTarget(typed string) (target, error) {
 	}
 	t := target{typed: typed, forms: []string{typed}}
 	if abs, err := filepath.Abs(typed); err == nil {
-		t.forms = append(t.forms, abs, resolveParents(abs))
+		t.forms = append(t.forms, abs, fsx.ResolveParents(abs))
 	}
 	t.file, _ = os.Lstat(typed)
 	if dir, err := filepath.EvalSymlinks(t.forms[len(t.forms)-1]); err == nil && strings.HasSuffix(typed, "/") {
 		t.forms = append(t.forms, dir)
 	}
 	return t, nil
-}
-
-// resolveParents follows the symlinks on the way to a path, as far as that exists.
-func resolveParents(path string) string {
-	dir := filepath.Dir(path)
-	resolved, err := filepath.EvalSymlinks(dir)
-	if err != nil && dir != path {
-		resolved = resolveParents(dir)
-	}
-	return filepath.Join(resolved, filepath.Base(path))
 }
 
 // spells reports whether the text, or the file that it leads to, is an item's target.
@@ -61,8 +53,8 @@ func (t target) spells(itemTarget string) bool {
 	return err == nil && os.SameFile(t.file, listed)
 }
 
-func (t target) names(f *report.Finding) bool {
-	return t.spells(f.Target) || f.Run == t.typed || len(t.typed) == idLength && identified(*f).ID == t.typed
+func (t target) names(it *kind.Item) bool {
+	return t.spells(it.Target) || it.Owner.Run == t.typed || len(t.typed) == idLength && identified(keyOf(it)).ID == t.typed
 }
 
 const idLength = 16
@@ -90,41 +82,27 @@ func Find(ctx context.Context, env *kind.Env, typed string) (*Plan, error) {
 }
 
 func nothingNamed(t target) error {
-	return fault.Negative("janitor knows nothing named %s, and so will not reap it. See what it knows: janitor audit --all", human.Quote(t.typed))
+	return fault.Negative("janitor knows nothing named %s, and so will not reap it. See what it knows: janitor audit --all", human.Word(t.typed))
 }
 
 // find scans the quick kinds first, and no more than it must.
 func find(ctx context.Context, env *kind.Env, targets []target, unknown func(target) error) (*Plan, error) {
-	found, errs := &Plan{env: env, partial: true}, slices.Clone(env.Broken)
-	for _, group := range families(env.Kinds) {
+	found := &Plan{env: env, partial: true, policy: plan.Policy{Named: map[kind.Key]bool{}}}
+	errs := slices.Clone(env.Broken)
+	for _, group := range together(env.Kinds) {
 		view := *env
 		view.Only = onlyOf(targets)
-		p := Scan(ctx, &view, group)
-		matched := make([]bool, len(targets))
-		for _, s := range p.scans {
-			s.items = slices.DeleteFunc(s.items, func(it kind.Item) bool {
-				named := false
-				for i, t := range targets {
-					if t.names(&it.Finding) {
-						matched[i], named = true, true
-					}
-				}
-				return !named
-			})
-			if errs, s.err = append(errs, s.err), nil; len(s.items) > 0 {
-				found.scans = append(found.scans, s)
-			}
+		matched := map[string]bool{}
+		for _, s := range scanFor(ctx, &view, plan.Policy{Kinds: group, Idle: env.Idle}).scans {
+			errs = append(errs, s.err)
+			found.addNamed(s, targets, matched)
 		}
-		var left []target
-		for i, t := range targets {
-			if !matched[i] {
-				left = append(left, t)
-			}
-		}
-		if len(left) < len(targets) {
+		if len(matched) > 0 {
 			found.kinds = append(found.kinds, group...)
 		}
-		if targets = left; len(targets) == 0 {
+		targets = slices.DeleteFunc(slices.Clone(targets), func(t target) bool { return matched[t.typed] })
+		if len(targets) == 0 {
+			found.resolve()
 			return found, nil
 		}
 	}
@@ -132,6 +110,21 @@ func find(ctx context.Context, env *kind.Env, targets []target, unknown func(tar
 		return nil, errors.Join(errors.New("could not find "+targets[0].typed+", but could not look everywhere:"), err)
 	}
 	return nil, unknown(targets[0])
+}
+
+// addNamed adds a scan if targets name any of its items, and notes which do.
+func (p *Plan) addNamed(s *scan, targets []target, matched map[string]bool) {
+	s.only = map[string]bool{}
+	for i := range s.items {
+		for _, t := range targets {
+			if it := &s.items[i]; t.names(it) {
+				matched[t.typed], s.only[it.Target], p.policy.Named[it.Key()] = true, true, true
+			}
+		}
+	}
+	if len(s.only) > 0 {
+		p.scans = append(p.scans, s)
+	}
 }
 
 // onlyOf lets a kind skip the other items, where the text alone says which are meant.
@@ -146,10 +139,10 @@ func onlyOf(targets []target) func(string) bool {
 	}
 }
 
-// families groups the kinds that must be looked at together.
-func families(all kind.List) (groups []kind.List) {
+// together groups the kinds that must be looked at together, as one name may stand for items of each.
+func together(all kind.List) (groups []kind.List) {
 	for _, k := range all {
-		i := slices.IndexFunc(groups, func(g kind.List) bool { return k.Family != nil && g[0].Family == k.Family })
+		i := slices.IndexFunc(groups, func(g kind.List) bool { return k.About.Group != "" && g[0].About.Group == k.About.Group })
 		if i < 0 {
 			i, groups = len(groups), append(groups, nil)
 		}

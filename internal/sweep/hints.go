@@ -1,10 +1,12 @@
 package sweep
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/plan"
 	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/report"
 )
@@ -16,7 +18,7 @@ func (o Options) Command() string {
 		return command
 	}
 	for _, dir := range o.Dirs {
-		command += " -C " + human.Quote(dir)
+		command += " -C " + human.Word(dir)
 	}
 	if o.AllRepos {
 		command += " --all-repos"
@@ -26,7 +28,7 @@ func (o Options) Command() string {
 
 func (o Options) program() string {
 	if o.ConfigFile != "" {
-		return "janitor --config " + human.Quote(o.ConfigFile)
+		return "janitor --config " + human.Word(o.ConfigFile)
 	}
 	return "janitor"
 }
@@ -46,36 +48,49 @@ func ReapCommand(env *kind.Env, kinds ...string) string {
 	return command
 }
 
-// fixOf is the command that reaps a dead item of this scan, and no more than the user asked about.
-func (s *scan) fixOf(env *kind.Env, it *kind.Item, ofKind string) string {
+// fixOf is the advice on an item. For a dead one it is the command that reaps it, and no more than the user asked about.
+func (r reporter) fixOf(n *plan.Node, usual string) string {
+	line := func(command []string) string { return r.aimed(n.Item, command) }
 	switch {
-	case s.forced[it.Target]:
-		return aimed(env, it, "janitor reap --force "+human.Quote(it.Target))
-	case len(it.Needs) > 0:
-		return ReapCommand(env, kindsFor(it)...)
-	case s.onlyNamed && env.Idle == 0:
-		return aimed(env, it, "janitor reap "+human.Quote(it.Target))
+	case n.With != nil:
+		return r.fixOf(n.With, usual)
+	case n.Fix != nil:
+		return n.Fix.Format(line)
+	case n.Verdict != report.Dead:
+		return usual
+	case r.policy.Forced[n.Key()]:
+		return kind.ByForce("", n.Target).Format(line)
+	case len(n.Needs) > 0:
+		return ReapCommand(r.env, kindsFor(n)...)
+	case !r.policy.WantsAll(n.Kind, n.In) && r.policy.Purpose != plan.Look && r.env.Idle == 0:
+		return line([]string{"janitor", "reap", n.Target})
 	}
-	return ofKind
+	return r.reapKind[n.Kind]
 }
 
-// aimed makes the commands in a kind's hint work from where the user stands.
-func aimed(env *kind.Env, it *kind.Item, hint string) string {
-	if !strings.Contains(hint, "janitor ") {
-		return hint
+// aimed makes a command of ours work from where the user stands.
+func (r reporter) aimed(it *kind.Item, command []string) string {
+	if command[0] != "janitor" {
+		return human.CommandLine(command)
 	}
-	program := env.Reach.Program
-	findsItself := strings.HasPrefix(it.Target, "/") && strings.Contains(hint, human.Quote(it.Target))
-	if it.Home != nil && it.Home != env.Reach.AtHand && !findsItself {
-		program += " -C " + human.Quote(git.MainDir(it.Home.Git.CommonDir))
+	args := command[1:]
+	findsItself := strings.HasPrefix(it.Target, "/") && slices.Contains(args, it.Target)
+	if it.Home != nil && it.Home != r.env.Reach.AtHand && !findsItself && args[0] != "clean" {
+		args = append([]string{"-C", git.MainDir(it.Repo())}, args...)
 	}
-	// From the first quote on, the text may be a name from outside.
-	ours, _, _ := strings.Cut(hint, "'")
-	rest := hint[len(ours):]
-	for _, command := range strings.Fields("reap audit keep undo trash scope run") {
-		ours = strings.ReplaceAll(" "+ours, " janitor "+command, " "+program+" "+command)[1:]
+	return r.env.Reach.Program + " " + human.CommandLine(args)
+}
+
+// kindsFor names the kinds that a sweep must take for the item to go.
+func kindsFor(n *plan.Node) (names []string) {
+	seen := map[*plan.Node]bool{}
+	for todo := []*plan.Node{n}; len(todo) > 0; todo = todo[1:] {
+		if next := todo[0]; !seen[next] {
+			seen[next] = true
+			names, todo = append(names, next.Kind.Name), append(todo, next.Needs...)
+		}
 	}
-	return ours + rest
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // coverage says what the plan has looked at.
@@ -86,7 +101,7 @@ func (p *Plan) coverage() *report.Coverage {
 	}
 	c.OtherKinds = p.env.Kinds.Where(func(k *kind.Kind) bool { return k.Reapable() && p.kinds.Named(k.Name) == nil }).Names()
 	for _, s := range p.scans {
-		c.Some = c.Some || s.onlyNamed
+		c.Some = c.Some || s.only != nil
 	}
 	return c
 }

@@ -21,6 +21,8 @@ type Record struct {
 	Expires time.Time      `json:"expires,omitzero"`
 	Counts  map[string]int `json:"counts"`
 	Size    int64          `json:"size"`
+	// Final is what the sweep removed that cannot come back.
+	Final []store.Loss `json:"final,omitempty"`
 	// Items is set by [Trash].
 	Items []Trashed `json:"items,omitempty"`
 }
@@ -101,7 +103,7 @@ func Trash(ctx context.Context, env *kind.Env) ([]Record, error) {
 		all = append(all, located{summary, pt})
 		job := pt.job(env, j.Sweep)
 		for _, it := range pt.itemsOf(env, j) {
-			t := Trashed{it.Kind, it.Target, it.Reason, bySlot[it.Slot], it.OID, job.TrashPath(it)}
+			t := Trashed{it.Kind.Name, it.Target, it.Reason, bySlot[it.Slot], it.OID, job.TrashPath(it)}
 			if _, err := fsx.Lstat(t.Path); err != nil {
 				t.Path = ""
 			}
@@ -124,12 +126,13 @@ func merge(env *kind.Env, parts []located) []Record {
 			records = append(records, Record{Sweep: l.Sweep, Time: l.Time, State: l.Fate, Counts: map[string]int{}})
 		}
 		r := &records[len(records)-1]
-		r.Size += l.Bytes
+		r.Size, r.Final = r.Size+l.Bytes, append(r.Final, l.Losses...)
 		for name, n := range l.Counts {
 			r.Counts[name] += n
 		}
 		if l.Fate == store.Restorable {
-			if r.State = l.Fate; !l.Forever {
+			r.State = l.Fate
+			if !l.Forever {
 				r.Expires = l.Time.Add(l.part.settings(env).TTL.Duration)
 			}
 		}

@@ -3,18 +3,24 @@ package sweep
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
-// Keep puts a hold on what target names, for good if length is 0, and returns
-// the names that are now held. A run's key or anchor stands for the whole run.
-func Keep(ctx context.Context, env *kind.Env, target string, length time.Duration) ([]string, error) {
-	p, err := Find(ctx, env, target)
+// Keep puts a hold on what typed names, for good if length is 0, and returns the names that
+// are now held. A run's key or anchor stands for the whole run. A path need not be an item's.
+func Keep(ctx context.Context, env *kind.Env, typed string, length time.Duration) ([]string, error) {
+	t, err := parseTarget(typed)
+	if err != nil {
+		return nil, err
+	}
+	byRepo, err := namesToKeep(ctx, env, t)
 	if err != nil {
 		return nil, err
 	}
@@ -22,20 +28,9 @@ func Keep(ctx context.Context, env *kind.Env, target string, length time.Duratio
 	if length > 0 {
 		hold.Until = env.Now.Add(length)
 	}
-	byRepo := map[*kind.Repo][]string{}
 	var all []string
-	for _, s := range p.scans {
-		for i := range s.items {
-			it := &s.items[i]
-			name := holdName(s.kind, it, target)
-			_, repo := env.StoreOf(it)
-			if name == it.Target && s.repo == nil {
-				repo = nil // What lies outside a repository can outlive its tie to one.
-			}
-			byRepo[repo], all = append(byRepo[repo], name), append(all, name)
-		}
-	}
 	for repo, names := range byRepo {
+		all = append(all, names...)
 		err = errors.Join(err, changeHolds(ctx, partOf(env, repo).store, func(holds store.Holds) {
 			for _, name := range names {
 				holds[name] = hold
@@ -45,18 +40,61 @@ func Keep(ctx context.Context, env *kind.Env, target string, length time.Duratio
 	if err != nil {
 		return nil, err
 	}
-	// A sweep that had the lock before us did not know of the hold.
-	if _, err := Find(ctx, env.Fresh(), target); fault.Status(err) == fault.StatusNegative {
-		return nil, fault.Negative("%s was reaped a moment ago. Restore it: janitor undo", target)
+	if reapedMeanwhile(ctx, env, t) {
+		return nil, fault.Negative("%s was reaped a moment ago. Restore it: janitor undo", typed)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(all))), nil
 }
 
-func holdName(k *kind.Kind, it *kind.Item, target string) string {
-	if it.Run != "" && (it.Run == target || k.Anchors()) {
-		return it.Run
+// namesToKeep sorts the names by the repository whose store is to hold them.
+func namesToKeep(ctx context.Context, env *kind.Env, t target) (map[*kind.Repo][]string, error) {
+	p, err := find(ctx, env, []target{t}, nothingNamed)
+	if err != nil && t.file != nil {
+		return map[*kind.Repo][]string{nil: {t.forms[len(t.forms)-1]}}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	byRepo := map[*kind.Repo][]string{}
+	for n := range p.Wanted {
+		name := holdName(n.Item, t.typed)
+		_, repo := env.StoreOf(n.Item)
+		if name == n.Target && n.In == nil {
+			repo = nil // What lies outside a repository can outlive its tie to one.
+		}
+		byRepo[repo] = append(byRepo[repo], name)
+		noteKept(ctx, env, n.Item, true)
+	}
+	return byRepo, nil
+}
+
+func holdName(it *kind.Item, typed string) string {
+	if run := it.Owner.Run; run != "" && (run == typed || it.Anchor()) {
+		return run
 	}
 	return it.Target
+}
+
+func noteKept(ctx context.Context, env *kind.Env, it *kind.Item, kept bool) {
+	if it.Kind.NoteKept == nil {
+		return
+	}
+	if err := it.Kind.NoteKept(ctx, it, kept); err != nil {
+		env.Warn(fmt.Sprintf("cannot note with %s itself whether it is kept, which matters if it is renamed: %v", it.Target, err))
+	}
+}
+
+// reapedMeanwhile waits for the sweeps that began before the hold was placed, and so did not know of it.
+func reapedMeanwhile(ctx context.Context, env *kind.Env, t target) bool {
+	if t.file == nil {
+		_, err := Find(ctx, env.Fresh(), t.typed)
+		return fault.Status(err) == fault.StatusNegative
+	}
+	for _, pt := range nearStores(env) {
+		if lock, err := pt.store.Lock(ctx, Patience); err == nil {
+			lock.Release()
+		}
+	}
+	return !fsx.Exists(t.typed)
 }
 
 // Release ends the holds on target, which need not exist any more, and returns their names.
@@ -67,8 +105,13 @@ func Release(ctx context.Context, env *kind.Env, target string) (released []stri
 	}
 	names := t.forms
 	if p, findErr := Find(ctx, env, target); findErr == nil {
-		for it := range p.Items {
-			names = append(names, holdName(env.Kinds.Named(it.Kind), it, target))
+		for n := range p.Wanted {
+			names = append(names, holdName(n.Item, target))
+			if n.Kind.NoteKept != nil && n.Aliases != nil {
+				known, guessed := n.Aliases()
+				names = append(slices.Concat(names, guessed), slices.DeleteFunc(known, fsx.Exists)...)
+			}
+			noteKept(ctx, env, n.Item, false)
 		}
 	}
 	for _, pt := range nearStores(env) {
@@ -78,7 +121,8 @@ func Release(ctx context.Context, env *kind.Env, target string) (released []stri
 			_, ok := holds[name]
 			return !ok
 		})
-		if err = errors.Join(err, readErr); len(held) > 0 {
+		err = errors.Join(err, readErr)
+		if len(held) > 0 {
 			released = append(released, held...)
 			err = errors.Join(err, changeHolds(ctx, st, func(holds store.Holds) {
 				for _, name := range held {

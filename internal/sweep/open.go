@@ -1,7 +1,7 @@
 // Package sweep is the pipeline that every kind runs through:
 //
-//	scan, judge ─► plan ─┬─► report
-//	                     └─► lock ─► re-check ─► record ─► apply ─► report    ◄─ undo
+//	scan, judge ─► resolve ─┬─► report
+//	                        └─► lock ─► re-check ─► record ─► apply ─► report    ◄─ undo
 //
 // It names no kind. It imports their list and what lies below the contract, and no public package but report.
 package sweep

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/plan"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
@@ -18,22 +19,21 @@ type part struct {
 	store store.Store
 	repo  *kind.Repo // nil for the user's store
 	held  *fsx.Lock
+	// nodes is what a sweep takes, and items what it records, or an undo restores.
+	nodes []*plan.Node
 	items []*kind.Item
-	// scans is in the order of their stages.
-	scans  []*scan
-	byScan map[*scan][]*kind.Item
-	// blocked is the runs whose anchor must stay, as something of theirs does.
-	blocked map[string]bool
 	// restorable says that something went to the trash.
 	restorable bool
 	// forever says that it stays there until it is named.
 	forever bool
 }
 
-// fail fails every item, unless err is nil.
+// fail fails every item of a sweep that has no outcome yet, unless err is nil.
 func (pt *part) fail(err error) {
-	if err != nil {
-		kind.FailAll(pt.items, err)
+	for _, n := range pt.nodes {
+		if err != nil && n.Goes && n.Pending() {
+			n.Fail(err)
+		}
 	}
 }
 
@@ -60,7 +60,18 @@ func (pt *part) job(env *kind.Env, sweep int) *kind.Job {
 // record comes first, a kill at any point leaves each item either in place, for
 // the next sweep, or in the trash under an entry that undo can read.
 func (pt *part) reap(ctx context.Context, env *kind.Env, header store.Header, noTrash bool) {
-	if len(pt.items) == 0 {
+	var going []*kind.Item
+	for _, n := range pt.nodes {
+		// Of what goes with another item, the journal names only what will not come back with that.
+		switch {
+		case n.Goes && n.Pending():
+			going, pt.items = append(going, n.Item), append(pt.items, n.Item)
+		case n.With != nil && n.With.Pending() && n.Final():
+			n.Item.Cost, n.Item.Reason = kind.Cost{}, n.Reason // Its bytes are on record with the other's.
+			pt.items = append(pt.items, n.Item)
+		}
+	}
+	if len(going) == 0 {
 		return
 	}
 	if ctx.Err() != nil {
@@ -77,18 +88,48 @@ func (pt *part) reap(ctx context.Context, env *kind.Env, header store.Header, no
 	job := pt.job(env, header.Sweep)
 	if noTrash {
 		job.TrashDir = ""
-	} else if err := pt.store.Record(header, len(pt.items), func(i int) (store.Entry, error) { return entryOf(env, pt.items[i]) }); err != nil {
+	} else if err := pt.store.Record(header, len(pt.items), func(i int) (store.Entry, error) { return entryOf(pt.items[i]) }); err != nil {
 		pt.fail(kind.TrashError(err))
 		return
 	}
-	for _, batch := range batches(pt.items) {
-		if batch[0].Remover.Stage == kind.StageAnchors {
-			pt.removeAnchors(ctx, job, batch)
-		} else {
-			batch[0].Remover.Remove(ctx, job, batch)
+	for _, batch := range batches(going) {
+		pt.remove(ctx, job, batch)
+	}
+	for _, n := range pt.nodes {
+		if n.With != nil && n.With.IsGone() {
+			n.Finish(n.With.State(), nil)
+		} else if n.With != nil {
+			n.Spare("")
 		}
 	}
 	pt.settle(ctx, job, header)
+}
+
+// remove hands a batch to its remover, but for the items that wait for one which has stayed.
+func (pt *part) remove(ctx context.Context, job *kind.Job, batch []*kind.Item) {
+	remover := batch[0].Remover
+	for _, n := range pt.nodes {
+		if !n.Goes || !n.Pending() || n.Remover != remover {
+			continue
+		}
+		stayed := func(needed *plan.Node) bool {
+			return !needed.IsGone() && (!needed.Pending() || needed.Remover != remover)
+		}
+		if i := slices.IndexFunc(n.Needs, stayed); i >= 0 {
+			n.Spare(n.Needs[i].Target + ", which uses it, has stayed")
+		}
+	}
+	anchors := batch[0].Anchor()
+	if anchors {
+		pt.spareAnchors()
+	}
+	batch = slices.DeleteFunc(batch, func(it *kind.Item) bool { return !it.Pending() })
+	if len(batch) > 0 {
+		remover.Remove(ctx, job, batch)
+	}
+	if anchors {
+		pt.revive(ctx, job, batch)
+	}
 }
 
 // batches groups items by remover, in the order of their stages.
@@ -118,7 +159,7 @@ func (pt *part) settle(ctx context.Context, job *kind.Job, header store.Header) 
 		case !it.Is(kind.Removed):
 			note.Spared = append(note.Spared, it.Slot)
 		case job.TrashDir == "":
-			e, _ := entryOf(job.Env, it)
+			e, _ := entryOf(it)
 			done.Add(e)
 		case it.Remover.Final != "":
 			recorded = true
@@ -158,13 +199,17 @@ func (pt *part) leftNothing(ctx context.Context, job *kind.Job) bool {
 // expires, and returns the sweep that undoes it, or 0 if nothing moved. Each
 // item needs its Kind and Remover, and has its outcome afterwards.
 func SetAside(ctx context.Context, env *kind.Env, repo *kind.Repo, items []*kind.Item) (int, error) {
-	pt := &part{store: repo.Store(), repo: repo, items: items, blocked: map[string]bool{}}
+	pt := partOf(env, repo)
+	for _, it := range items {
+		pt.nodes = append(pt.nodes, &plan.Node{Item: it, Judgement: &it.Judgement, Goes: true})
+	}
 	if err := pt.lock(ctx, Patience, false); err != nil {
 		return 0, err
 	}
 	defer pt.held.Release()
 	header := store.Header{Sweep: env.User.NextSweep(ctx, pt.store.Highest()), Time: time.Now(), Forever: true}
-	if pt.reap(ctx, env, header, false); !pt.restorable {
+	pt.reap(ctx, env, header, false)
+	if !pt.restorable {
 		return 0, nil
 	}
 	return header.Sweep, nil

@@ -2,35 +2,49 @@ package sweep
 
 import (
 	"context"
-	"slices"
 
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/plan"
 	"github.com/janitor/janitor/report"
 )
 
-// recheck drops from the part what is no longer dead, stage by stage.
+// recheck has the kinds judge the part's items again, and resolves those anew. What no longer goes is spared.
 func (p *Plan) recheck(ctx context.Context, env *kind.Env, pt *part) {
-	going := p.going(func(kind.Stage) {}, func(s *scan, it *kind.Item) bool {
-		_, repo := env.StoreOf(it)
-		return it.Is(kind.Removed) || it.Is(kind.AlreadyGone) || it.Pending() && repo == pt.repo && s.reapable(it)
-	})
-	for _, s := range pt.scans {
-		items := pt.byScan[s]
-		if view := s.view(env, going); s.kind.Recheck != nil {
-			s.kind.Recheck(ctx, view, items)
-		} else {
-			s.rescan(ctx, view, items)
-		}
-		for _, it := range items {
-			if it.Verdict != report.Dead {
-				it.Severity, it.Effort, it.Fix = "", "", ""
-			}
-			if s.conclude(env, it, ""); it.Verdict != report.Dead && it.Pending() {
-				it.Spare("")
-			}
+	byScan := map[kind.Key][]*kind.Item{}
+	for _, n := range pt.nodes {
+		if n.Goes {
+			at := kind.Key{Kind: n.Kind, In: n.In}
+			byScan[at], n.UsedBy = append(byScan[at], n.Item), nil
 		}
 	}
-	pt.items = slices.DeleteFunc(pt.items, func(it *kind.Item) bool { return !it.Pending() })
+	for _, s := range p.scans {
+		switch items := byScan[kind.Key{Kind: s.kind, In: s.repo}]; {
+		case len(items) == 0:
+		case s.kind.Recheck != nil:
+			s.kind.Recheck(ctx, s.view(env), items)
+		default:
+			s.rescan(ctx, s.view(env), items)
+		}
+	}
+	var (
+		g     plan.Graph
+		nodes []*plan.Node
+	)
+	for _, n := range pt.nodes {
+		if !n.Goes || !n.Pending() {
+			continue
+		}
+		if own := &n.Item.Judgement; own.Verdict != report.Dead {
+			*own = kind.Judgement{Verdict: own.Verdict, Reason: own.Reason}
+		}
+		g.Items, nodes = append(g.Items, n.Item), append(nodes, n)
+	}
+	for i, now := range plan.Resolve(g, holdsIn(env), p.policy).Nodes {
+		nodes[i].Judgement = now.Judgement
+		if !now.Goes {
+			nodes[i].Spare("")
+		}
+	}
 }
 
 // rescan is the re-check of a kind that has no quicker one.
@@ -58,6 +72,7 @@ func (s *scan) rescan(ctx context.Context, env *kind.Env, items []*kind.Item) {
 			it.Spare("it has changed since the scan")
 		default:
 			it.Data, it.Work, it.Config = seen.Data, seen.Work, seen.Config
+			it.UsedBy, it.Provides = seen.UsedBy, seen.Provides
 		}
 	}
 }

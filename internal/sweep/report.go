@@ -9,55 +9,16 @@ import (
 
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/plan"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/report"
 )
 
 // Audit reports the plan's items; with all, the live and foreign ones too.
-func (p *Plan) Audit(all bool) *report.Report {
-	return p.report(all, func(_ *scan, it *kind.Item) report.Finding { return it.Finding })
-}
+func (p *Plan) Audit(all bool) *report.Report { return p.report(all, reporter.found) }
 
 // DryRun reports what applying the plan would do.
-func (p *Plan) DryRun() *report.Report { return p.report(false, (*scan).foreseen) }
-
-// foreseen is an item's finding in a dry run.
-func (s *scan) foreseen(it *kind.Item) report.Finding {
-	f := it.Finding
-	if f.Action = report.Kept; s.reapable(it) {
-		f.Action = report.WouldReap
-	}
-	return f
-}
-
-// done is an item's finding after a sweep.
-func (*scan) done(it *kind.Item) report.Finding {
-	f := it.Finding
-	f.Action, f.Verdict = actionOf(it), verdictOf(it)
-	f.Reason = cmp.Or(it.Outcome().Reason, f.Reason)
-	if f.Verdict != it.Verdict {
-		f.Severity, f.Effort, f.Fix = report.Info, report.Trivial, "nothing to do"
-	}
-	return f
-}
-
-func actionOf(it *kind.Item) report.Action {
-	switch it.State() {
-	case kind.Removed, kind.AlreadyGone:
-		return report.Reaped
-	case kind.Failed:
-		return report.Failed
-	}
-	return report.Kept
-}
-
-// verdictOf calls an item live that was found changed at the last moment.
-func verdictOf(it *kind.Item) report.Verdict {
-	if it.Is(kind.Spared) && it.Outcome().Reason != "" {
-		return report.Live
-	}
-	return it.Verdict
-}
+func (p *Plan) DryRun() *report.Report { return p.report(false, reporter.foreseen) }
 
 const method = "An item is dead only if it has an exact known shape, and its owner is gone or its lease has run out. " +
 	"A held item has unsaved work, a lock or a hold. An unknown one could not be judged. Only dead items are reaped."
@@ -81,26 +42,23 @@ func makeRoom(findings int) {
 	}
 }
 
-func (p *Plan) report(all bool, finding func(*scan, *kind.Item) report.Finding) *report.Report {
-	shown := func(s *scan, it *kind.Item) bool {
-		return all || !it.Pending() || s.named[it.Target] || it.Severity != report.Info || it.Verdict != report.Live && it.Verdict != report.Foreign
+func (p *Plan) report(all bool, finding func(reporter, *plan.Node) report.Finding) *report.Report {
+	shown := func(n *plan.Node) bool {
+		quiet := (n.Verdict == report.Live || n.Verdict == report.Foreign) && cmp.Or(n.Severity, report.Info) == report.Info
+		return all || !quiet || !n.Pending() || p.policy.Named[n.Key()]
 	}
 	count := 0
-	for _, s := range p.scans {
-		for i := range s.items {
-			if shown(s, &s.items[i]) {
-				count++
-			}
+	for n := range p.Wanted {
+		if shown(n) {
+			count++
 		}
 	}
 	makeRoom(count)
-	r := p.Outline()
+	r, by := p.Outline(), p.reporter()
 	r.Findings = make([]report.Finding, 0, count)
-	for _, s := range p.scans {
-		for i := range s.items {
-			if it := &s.items[i]; shown(s, it) {
-				r.Findings = append(r.Findings, finding(s, it))
-			}
+	for n := range p.Wanted {
+		if shown(n) {
+			r.Findings = append(r.Findings, finding(by, n))
 		}
 	}
 	makeRoom(count) // An audit is done with the items.
@@ -111,78 +69,59 @@ func (p *Plan) report(all bool, finding func(*scan, *kind.Item) report.Finding) 
 // Outline is the plan's report without its findings.
 func (p *Plan) Outline() *report.Report {
 	r := &report.Report{
-		Errors: []report.Error{}, Totals: []report.Total{},
+		Errors: []report.Error{}, Totals: p.Totals(),
 		Kinds: p.kinds.Names(), About: p.about(), Coverage: p.coverage(), LastGoodSweep: p.lastGoodSweep(),
 	}
 	for _, err := range p.env.Broken {
 		r.Errors = append(r.Errors, report.Error{Kind: "repository", Message: err.Error()})
 	}
-	for _, s := range p.scans {
-		for i := range s.items {
-			tally(r, &s.items[i])
-		}
-		r.Errors = append(r.Errors, s.errors()...)
+	for s, nodes := range p.scanned {
+		r.Errors = append(r.Errors, s.errors(nodes)...)
 	}
 	r.Errors = distinct(r.Errors)
-	slices.SortFunc(r.Totals, func(a, b report.Total) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Verdict, b.Verdict))
-	})
 	return r
-}
-
-func tally(r *report.Report, it *kind.Item) {
-	verdict := verdictOf(it)
-	if verdict == "" {
-		return
-	}
-	i := slices.IndexFunc(r.Totals, func(t report.Total) bool { return t.Kind == it.Kind && t.Verdict == verdict })
-	if i < 0 {
-		i, r.Totals = len(r.Totals), append(r.Totals, report.Total{Kind: it.Kind, Verdict: verdict})
-	}
-	t := &r.Totals[i]
-	t.Count++
-	t.Bytes += it.Size
-	if actionOf(it) == report.Reaped {
-		t.Reaped++
-		t.ReapedBytes += it.Size
-	}
 }
 
 // maxErrors bounds the errors that one scan's items add; the findings have every one.
 const maxErrors = 5
 
 // errors says what the scan could not read or do, with like troubles said once.
-func (s *scan) errors() []report.Error {
+func (s *scan) errors(nodes []plan.Node) []report.Error {
 	var errs []report.Error
 	add := func(message string) { errs = append(errs, report.Error{Kind: s.kind.Name, Message: message}) }
-	if joined, ok := s.err.(interface{ Unwrap() []error }); ok {
+	failure := s.err
+	if s.only != nil {
+		failure = nil // The named items have what bears on them.
+	}
+	if joined, ok := failure.(interface{ Unwrap() []error }); ok {
 		for _, err := range joined.Unwrap() {
 			add(err.Error())
 		}
-	} else if s.err != nil {
-		add(s.err.Error())
+	} else if failure != nil {
+		add(failure.Error())
 	}
-	var first []report.Finding
+	var first []*plan.Node
 	counts := map[string]int{}
-	for i := range s.items {
-		if it := &s.items[i]; it.Is(kind.Failed) || verdictOf(it) == report.Unknown && s.err == nil {
-			f := s.done(it)
-			if counts[f.Reason]++; counts[f.Reason] == 1 {
-				first = append(first, f)
+	reasonOf := func(n *plan.Node) string { return cmp.Or(n.Outcome().Reason, n.Reason) }
+	for i := range nodes {
+		if n := &nodes[i]; n.Wanted && (n.Is(kind.Failed) || n.Settled() == report.Unknown && failure == nil) {
+			counts[reasonOf(n)]++
+			if counts[reasonOf(n)] == 1 {
+				first = append(first, n)
 			}
 		}
 	}
-	for i, f := range first {
-		switch n := counts[f.Reason]; {
+	for i, n := range first {
+		switch reason := reasonOf(n); {
 		case i == maxErrors:
 			add(fmt.Sprintf("and %d more; the findings name each", len(first)-i))
 			return errs
-		case f.Action != report.Failed:
-			add(f.Reason)
-		case n == 1:
-			add("cannot reap " + f.Target + ": " + f.Reason)
+		case !n.Is(kind.Failed):
+			add(reason)
+		case counts[reason] == 1:
+			add("cannot reap " + n.Target + ": " + reason)
 		default:
-			add("cannot reap " + human.Count(n, "item") + ": " + f.Reason)
+			add("cannot reap " + human.Count(counts[reason], "item") + ": " + reason)
 		}
 	}
 	return errs
@@ -216,22 +155,21 @@ func effectOf(env *kind.Env, parts []*part) *report.Effect {
 		removed, forever bool
 	)
 	for _, pt := range parts {
-		for _, it := range pt.items {
-			if !it.Is(kind.Removed) {
+		for _, n := range pt.nodes {
+			if !n.Is(kind.Removed) {
 				continue
 			}
-			memory := env.Kinds.Named(it.Kind).About.Memory
-			if removed, e.Trash = true, e.Trash+it.Outcome().Trashed; memory {
-				e.Memory += it.Size
-			} else {
-				e.Disk += it.Outcome().Freed
-			}
-			if (memory || it.Remover.Final != "") && !slices.Contains(e.Final, it.Kind) {
-				e.Final = append(e.Final, it.Kind)
+			removed = true
+			e.Disk += n.Outcome().Freed
+			e.Trash += n.Outcome().Trashed
+			e.Memory += n.Share.Memory
+			if n.Final() && !slices.Contains(e.Final, n.Kind.Name) {
+				e.Final = append(e.Final, n.Kind.Name)
 			}
 		}
 		expires := time.Now().Add(pt.settings(env).TTL.Duration).Truncate(time.Second)
-		if forever = forever || pt.forever; pt.restorable && (e.Expires.IsZero() || expires.Before(e.Expires)) {
+		forever = forever || pt.forever
+		if pt.restorable && (e.Expires.IsZero() || expires.Before(e.Expires)) {
 			e.Expires = expires
 		}
 	}

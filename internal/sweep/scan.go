@@ -5,37 +5,34 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/kind"
-	"github.com/janitor/janitor/report"
+	"github.com/janitor/janitor/internal/kind/keep"
+	"github.com/janitor/janitor/internal/plan"
 )
 
-// Plan is every item of some kinds, judged. An audit and a dry run are a plan
+// Plan is every item of some kinds, judged and resolved. An audit and a dry run are a plan
 // that is not applied, so neither can disagree with a sweep.
 type Plan struct {
-	env   *kind.Env
+	*plan.Plan
+	env    *kind.Env
+	policy plan.Policy
+	// kinds is those that were looked at.
 	kinds kind.List
 	scans []*scan
 	// partial says that dead items of the kinds may have been left out.
 	partial bool
-	// incomplete is the households of which one was.
-	incomplete map[household]bool
-	used       atomic.Bool
+	used    atomic.Bool
 }
 
 // scan is one kind in one repository, or with no repo on the machine.
 type scan struct {
 	kind *kind.Kind
 	repo *kind.Repo
-	// named is the targets that the user asked for, and forced those that they insist on.
-	named, forced map[string]bool
-	// onlyNamed leaves out the other items.
-	onlyNamed bool
-	// off, if set, holds the dead items that this sweep is not to take.
-	off func(*kind.Item) (kind.Hold, bool)
+	// only, unless it is nil, is the targets that matter. forced is those that the user insists on.
+	only, forced map[string]bool
 
 	items []kind.Item
 	err   error
@@ -43,86 +40,69 @@ type scan struct {
 
 // Scan lists and judges the items of the given kinds, and changes none.
 func Scan(ctx context.Context, env *kind.Env, of kind.List) *Plan {
-	p := newPlan(env, of)
-	p.scan(ctx)
+	p := scanFor(ctx, env, plan.Policy{Kinds: of, Idle: env.Idle})
+	p.resolve()
 	return p
 }
 
-func newPlan(env *kind.Env, of kind.List) *Plan {
-	p := &Plan{env: env, kinds: of}
-	for _, k := range of {
-		if k.ScanMachine != nil {
-			p.scans = append(p.scans, &scan{kind: k})
-		}
-		for _, repo := range env.Repos {
-			if k.ScanRepo != nil {
-				p.scans = append(p.scans, &scan{kind: k, repo: repo})
+// scanFor runs the scans that a policy calls for.
+func scanFor(ctx context.Context, env *kind.Env, policy plan.Policy) *Plan {
+	view := *env
+	view.Reaping, view.Idle = env.Reaping || policy.Purpose != plan.Look, policy.Idle
+	p := &Plan{env: &view, policy: policy, partial: len(policy.Named) > 0}
+	named, forced := targetsOf(policy.Named), targetsOf(policy.Forced)
+	for _, k := range env.Kinds {
+		before := len(p.scans)
+		for _, repo := range placesOf(k, env.Repos) {
+			at := kind.Key{Kind: k, In: repo}
+			if policy.WantsAll(k, repo) {
+				p.scans = append(p.scans, &scan{kind: k, repo: repo, forced: forced[at]})
+			} else if named[at] != nil {
+				p.scans = append(p.scans, &scan{kind: k, repo: repo, only: named[at], forced: forced[at]})
 			}
 		}
-	}
-	return p
-}
-
-// byStage returns the scans in the order of their kinds' stages.
-func (p *Plan) byStage() []*scan {
-	return slices.SortedStableFunc(slices.Values(p.scans), func(a, b *scan) int { return cmp.Compare(a.kind.Stage(), b.kind.Stage()) })
-}
-
-// scan runs the scans. They start in the order of their stages, so one that
-// waits for an earlier stage never waits for a scan that has no worker.
-func (p *Plan) scan(ctx context.Context) {
-	var scanning [kind.Stages]sync.WaitGroup
-	ordered := p.byStage()
-	for _, s := range ordered {
-		scanning[s.kind.Stage()].Add(1)
-	}
-	going := p.going(func(stage kind.Stage) { scanning[stage].Wait() }, (*scan).reapable)
-	parallel.Each(len(ordered), func(i int) {
-		s := ordered[i]
-		defer scanning[s.kind.Stage()].Done()
-		s.items, s.err = s.run(ctx, s.view(p.env, going))
-		if s.onlyNamed {
-			s.items, s.err = slices.DeleteFunc(s.items, func(it kind.Item) bool { return !s.named[it.Target] }), nil
+		if len(p.scans) > before || slices.Contains(policy.Kinds, k) {
+			p.kinds = append(p.kinds, k)
 		}
-		fix := ReapCommand(p.env, s.kind.Name)
-		for i := range s.items {
-			s.conclude(p.env, &s.items[i], fix)
-		}
+	}
+	parallel.Each(len(p.scans), func(i int) {
+		s := p.scans[i]
+		s.items, s.err = s.run(ctx, s.view(p.env))
 	})
-	p.env.Progress("")
+	env.Progress("")
+	return p
 }
 
-// going lists, for each stage, the items of its kinds that fit. Each is read once, after wait.
-func (p *Plan) going(wait func(kind.Stage), fits func(*scan, *kind.Item) bool) (all [kind.Stages]func() map[string]*kind.Item) {
-	for stage := range kind.Stages {
-		all[stage] = sync.OnceValue(func() map[string]*kind.Item {
-			wait(stage)
-			items := map[string]*kind.Item{}
-			for _, s := range p.scans {
-				for i := 0; s.kind.Stage() == stage && i < len(s.items); i++ {
-					if it := &s.items[i]; fits(s, it) {
-						items[it.Target] = it
-					}
-				}
-			}
-			return items
-		})
+// placesOf is the repositories in which a kind is scanned, after nil for the machine.
+func placesOf(k *kind.Kind, repos []*kind.Repo) (places []*kind.Repo) {
+	if k.ScanMachine != nil {
+		places = append(places, nil)
 	}
-	return all
+	if k.ScanRepo != nil {
+		places = append(places, repos...)
+	}
+	return places
+}
+
+// targetsOf sorts keys by their scan, which is a key with no target.
+func targetsOf(keys map[kind.Key]bool) map[kind.Key]map[string]bool {
+	byScan := map[kind.Key]map[string]bool{}
+	for key := range keys {
+		at := kind.Key{Kind: key.Kind, In: key.In}
+		if byScan[at] == nil {
+			byScan[at] = map[string]bool{}
+		}
+		byScan[at][key.Target] = true
+	}
+	return byScan
 }
 
 // view is the environment as this scan's kind sees it.
-func (s *scan) view(env *kind.Env, going [kind.Stages]func() map[string]*kind.Item) *kind.Env {
+func (s *scan) view(env *kind.Env) *kind.Env {
 	view := *env
 	view.Forced = s.forced
-	if s.onlyNamed {
-		view.Only = func(target string) bool { return s.named[target] }
-	}
-	view.Going = func(stage kind.Stage) map[string]*kind.Item {
-		if stage >= s.kind.Stage() {
-			return nil
-		}
-		return going[stage]()
+	if s.only != nil {
+		view.Only = func(target string) bool { return s.only[target] }
 	}
 	return &view
 }
@@ -130,95 +110,51 @@ func (s *scan) view(env *kind.Env, going [kind.Stages]func() map[string]*kind.It
 func (s *scan) run(ctx context.Context, env *kind.Env) (items []kind.Item, err error) {
 	if s.repo == nil {
 		items, err = s.kind.ScanMachine(ctx, env)
-	} else if items, err = s.kind.ScanRepo(ctx, env, s.repo); err != nil && len(env.Repos) > 1 {
+	} else {
+		items, err = s.kind.ScanRepo(ctx, env, s.repo)
+	}
+	if err != nil && s.repo != nil && len(env.Repos) > 1 {
 		err = fmt.Errorf("in %s: %w", s.repo.Git.Dir(), err)
 	}
 	for i := range items {
 		it := &items[i]
-		if it.Kind = s.kind.Name; it.Home == nil {
-			it.Home = s.repo
-		}
-		if it.Home != nil {
-			it.Repo = it.Home.Git.CommonDir
-		}
+		it.Kind, it.In, it.Home = s.kind, s.repo, cmp.Or(it.Home, s.repo)
+		it.Config = env.ConfigOf(it)
 	}
 	return items, err
 }
 
-// conclude adds to a kind's verdict what holds for every kind.
-func (s *scan) conclude(env *kind.Env, it *kind.Item, ofKind string) {
-	if it.Verdict == report.Dead {
-		hold, kept, err := env.Kept(it)
-		if !kept && s.off != nil {
-			hold, kept = s.off(it)
-		}
-		if err != nil {
-			it.Judged(report.Unknown, err.Error())
-			it.Severity, it.Effort, it.Fix = report.High, report.Small, "mend that file, or remove it to release every hold"
-		} else if kept {
-			keep(it, hold)
-		}
-	}
-	if it.Fix = aimed(env, it, it.Fix); it.Verdict == report.Dead {
-		it.Fix = cmp.Or(it.Fix, s.fixOf(env, it, ofKind))
-	}
-	fillIn(it)
-}
-
-// keep is only information: the user asked for it.
-func keep(it *kind.Item, hold kind.Hold) {
-	it.Judged(report.Held, hold.Why+"; "+it.Reason)
-	it.Severity, it.Effort, it.Fix = report.Info, report.Trivial, hold.Fix
-	it.SetDue(hold.Until)
-}
-
-// kindsFor names the kinds that a sweep must take for the item to go.
-func kindsFor(it *kind.Item) (names []string) {
-	for _, needed := range it.Needs {
-		names = append(names, kindsFor(needed)...)
-	}
-	return slices.Compact(slices.Sorted(slices.Values(append(names, it.Kind))))
-}
-
-// large is the size from which a dead item is a matter of disk or memory, and not of tidiness.
-const large = 1 << 30
-
-// fillIn gives an item the usual severity, effort and fix for its verdict, where its kind gave none.
-func fillIn(it *kind.Item) {
-	severity, effort, fix := report.Info, report.Trivial, "nothing to do"
-	switch it.Verdict {
-	case report.Dead:
-		if severity = report.Medium; it.Size >= large {
-			severity = report.High
-		}
-	case report.Unknown:
-		severity, effort, fix = report.High, report.Small, "mend that, and run janitor again"
-	case report.Held, "":
-		severity, effort, fix = report.Low, report.Small, "look at it, and remove it by hand if it is not needed"
-	}
-	if it.Severity == "" {
-		it.Severity = severity
-	}
-	if it.Effort == "" {
-		it.Effort = effort
-	}
-	if it.Fix == "" {
-		it.Fix = fix
-	}
-}
-
-// Items yields every item of the plan.
-func (p *Plan) Items(yield func(*kind.Item) bool) {
+func (p *Plan) resolve() {
+	var g plan.Graph
 	for _, s := range p.scans {
+		g.Items = slices.Grow(g.Items, len(s.items))
 		for i := range s.items {
-			if !yield(&s.items[i]) {
-				return
-			}
+			g.Items = append(g.Items, &s.items[i])
 		}
+		if s.err != nil {
+			g.Failures = append(g.Failures, plan.Failure{Kind: s.kind, In: s.repo, Err: s.err})
+		}
+	}
+	p.Plan = plan.Resolve(g, holdsIn(p.env), p.policy)
+}
+
+// holdsIn asks only once about a tree, which may take a walk.
+func holdsIn(env *kind.Env) plan.Holds {
+	return func(it *kind.Item) (*kind.Hold, error) {
+		if it.Path == "" || it.File.IsRegular() {
+			return keep.Of(env, it)
+		}
+		return kind.Once(env, it.Key(), func() (*kind.Hold, error) { return keep.Of(env, it) })
 	}
 }
 
-// reapable reports whether applying the plan would try to remove the item.
-func (s *scan) reapable(it *kind.Item) bool {
-	return it.Verdict == report.Dead && !s.kind.NeverSwept && slices.Contains(s.kind.Removers, it.Remover)
+// scanned yields each scan with its nodes.
+func (p *Plan) scanned(yield func(*scan, []plan.Node) bool) {
+	rest := p.Nodes
+	for _, s := range p.scans {
+		if !yield(s, rest[:len(s.items)]) {
+			return
+		}
+		rest = rest[len(s.items):]
+	}
 }

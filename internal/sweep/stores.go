@@ -36,16 +36,16 @@ func knownStores(env *kind.Env) (parts []*part) {
 // far reports whether the part is of a repository that the command was not asked to work on.
 func (pt *part) far() bool { return pt.repo != nil && !pt.repo.Selected }
 
-// sees reports whether a sweep is one that this command means: from within a repository,
+// sees reports whether a sweep is one that this command means. Outside any repository all are. From within one,
 // those that were made in other ones are not. Its own are, even after it has moved.
 func (pt *part) sees(env *kind.Env, h store.Header) bool {
 	switch {
-	case h.Anywhere:
+	case h.Anywhere || len(env.Repos) == 0:
 		return true
 	case pt.repo != nil:
 		return !pt.far()
 	}
-	return len(env.Repos) == 0 || len(h.Repos) == 0 || slices.ContainsFunc(env.Repos, func(r *kind.Repo) bool {
+	return len(h.Repos) == 0 || slices.ContainsFunc(env.Repos, func(r *kind.Repo) bool {
 		return slices.Contains(h.Repos, store.Text(r.Git.CommonDir))
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/janitor/janitor/internal/leftovers"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sweep"
+	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/testenv"
 	"github.com/janitor/janitor/report"
 )
@@ -66,8 +67,9 @@ var toys = &kind.Kind{
 		for i := range items {
 			it := &items[i]
 			to, _ := os.Readlink(it.Target)
-			it.Remover, it.Data = unlink, &toyData{store.Text(to)}
-			if it.Judged(report.Dead, "it is old"); env.Now.Sub(it.File.ModTime()) < env.IdleLimit(it.Target, toySection.In(env.Config).TTL.Duration) {
+			it.Remover, it.Data, it.Provides = unlink, &toyData{store.Text(to)}, []kind.Resource{kind.Resource(it.Target)}
+			it.Judged(report.Dead, "it is old")
+			if env.Now.Sub(it.File.ModTime()) < env.IdleLimit(it.Target, toySection.In(env.Config).TTL.Duration) {
 				it.Judged(report.Live, "it is new")
 			}
 		}
@@ -83,11 +85,9 @@ var boxes = &kind.Kind{
 		for i := range items {
 			it := &items[i]
 			it.Remover = unbox
-			if toy := env.Going(kind.StageFiles)[strings.Replace(it.Target, "box-", "toy-", 1)]; toy != nil {
-				it.Judged(report.Dead, "its toy goes")
-				it.Needs = []*kind.Item{toy}
-			} else {
-				it.Judged(report.Live, "its toy stays")
+			it.Judged(report.Dead, "nobody wants it")
+			if toy := strings.Replace(it.Target, "box-", "toy-", 1); fsx.Exists(toy) {
+				it.UsedBy = []kind.Use{{By: kind.Resource(toy), Reason: "its toy stays"}}
 			}
 		}
 		return items, err
@@ -124,7 +124,7 @@ func (n nursery) open() *kind.Env {
 }
 
 func (n nursery) plan(ask sweep.Ask) *sweep.Plan {
-	plan, err := sweep.ScanToReap(n.T.Context(), n.open(), ask)
+	plan, err := sweep.Prepare(n.T.Context(), n.open(), ask)
 	n.Must(err)
 	return plan
 }
@@ -188,6 +188,21 @@ func TestWhatNeedsAnotherItemGoesOnlyWithIt(t *testing.T) {
 	n.apply(plan)
 	n.Stays(toy["left"], box["left"], toy["kept"], box["kept"])
 	n.Gone(toy["taken"], box["taken"])
+}
+
+func TestAnItemStaysIfItsUserCouldNotBeRemoved(t *testing.T) {
+	n := newNursery(t)
+	n.toy("stuck", 48*time.Hour)
+	box, free := n.Write(n.Tmp+"/box-stuck", ""), n.Write(n.Tmp+"/box-free", "")
+	plain := unlink.Remove
+	t.Cleanup(func() { unlink.Remove = plain })
+	unlink.Remove = func(_ context.Context, _ *kind.Job, items []*kind.Item) {
+		kind.FailAll(items, errors.New("it will not go"))
+	}
+	_, err := n.plan(sweep.Ask{Names: []string{"boxes", "toys"}}).Apply(t.Context(), sweep.ApplyOptions{})
+	n.Must(err)
+	n.Stays(box)
+	n.Gone(free)
 }
 
 func TestSelectKeepsAMarkerUntilItsRunIsGone(t *testing.T) {

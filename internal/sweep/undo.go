@@ -85,7 +85,7 @@ func (pt *part) latest(env *kind.Env, sweep int) (_ store.Header, found bool, _ 
 			return h, false, fmt.Errorf("cannot read sweep %d: %w. Its files are in %s; name another sweep, or drop it: janitor trash empty %[1]d",
 				n, err, pt.store.TrashDir(n))
 		case sweep == 0 && h.Final:
-		case pt.sees(env, h) || sweep != 0 && (!pt.far() || len(env.Repos) == 0):
+		case pt.sees(env, h) || sweep != 0 && !pt.far():
 			return h, true, nil
 		}
 	}
@@ -130,7 +130,7 @@ func (pt *part) undo(ctx context.Context, env *kind.Env, sweep int, picked func(
 		return nil, fmt.Errorf("the trash of sweep %d was being deleted, and is no longer whole. To finish that: janitor trash empty %[1]d", sweep)
 	}
 	all := pt.itemsOf(env, journal)
-	pt.items = withHouseholds(env.Kinds, all, picked)
+	pt.items = withRuns(all, picked)
 	job := pt.job(env, sweep)
 	pt.restore(ctx, job)
 
@@ -156,7 +156,7 @@ func (pt *part) undo(ctx context.Context, env *kind.Env, sweep int, picked func(
 func (pt *part) restore(ctx context.Context, job *kind.Job) {
 	// Leases come before the things that they protect.
 	if err := pt.holdUnleased(job.Env); err != nil {
-		pt.fail(err)
+		kind.FailAll(pt.items, err)
 		return
 	}
 	for _, it := range pt.items {
@@ -179,7 +179,7 @@ func (pt *part) restore(ctx context.Context, job *kind.Job) {
 }
 
 func renewed(job *kind.Job, it *kind.Item) bool {
-	if renew := job.Env.Kinds.Named(it.Kind).Renew; renew != nil {
+	if renew := it.Kind.Renew; renew != nil {
 		if err := renew(job, it); err != nil {
 			it.Fail(fmt.Errorf("cannot renew its lease: %w", err))
 		}

@@ -88,14 +88,15 @@ func (c choice) match(env *kind.Env, targets []target, foundIn []int) error {
 		// Passing over it could restore an older thing than the user means.
 		return fmt.Errorf("cannot read sweep %d: %w. Name the sweep to restore from, or drop that one: janitor trash empty %[1]d", c.sweep, err)
 	}
+	inView := !c.part.far() || c.part.sees(env, j.Header)
 	for _, it := range c.part.itemsOf(env, j) {
 		// A path means the same in every repository; a ref's name does not.
-		if c.part.far() && !j.Anywhere && !filepath.IsAbs(it.Target) {
+		if !inView && !filepath.IsAbs(it.Target) {
 			continue
 		}
 		for i, t := range targets {
-			byPath := !c.part.far() || j.Anywhere || t.spells(it.Target)
-			if (foundIn[i] == 0 || foundIn[i] == c.sweep) && byPath && t.names(&it.Finding) {
+			byPath := inView || t.spells(it.Target)
+			if (foundIn[i] == 0 || foundIn[i] == c.sweep) && byPath && t.names(it) {
 				foundIn[i], c.slots[it.Slot] = c.sweep, true
 			}
 		}
@@ -108,9 +109,9 @@ func notInTrash(env *kind.Env, sweep int, t target, anySweep bool) error {
 	case t.isWord():
 		return fault.Usage("%q is not the number of a sweep, nor anything in the trash: see janitor trash list", t.typed)
 	case sweep == 0:
-		return fault.Negative("%s is not in the trash: see janitor trash list", human.Quote(t.typed))
+		return fault.Negative("%s is not in the trash: see janitor trash list", human.Word(t.typed))
 	case !anySweep:
 		return notRestorable(env, sweep)
 	}
-	return fault.Negative("%s is not in the trash of sweep %d: see janitor trash list", human.Quote(t.typed), sweep)
+	return fault.Negative("%s is not in the trash of sweep %d: see janitor trash list", human.Word(t.typed), sweep)
 }

@@ -103,3 +103,14 @@ func ParseSize(s string) (int64, error) {
 	}
 	return int64(n), nil
 }
+
+// Amount is bytes of disk and of memory, which are never added. A bare size is of disk.
+func Amount(disk, memory int64) string {
+	switch {
+	case memory == 0:
+		return Size(disk)
+	case disk == 0:
+		return Size(memory) + " of memory"
+	}
+	return Size(disk) + " of disk and " + Size(memory) + " of memory"
+}

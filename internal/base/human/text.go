@@ -56,6 +56,32 @@ func Quote(s string) string {
 	return AlwaysQuote(s)
 }
 
+// Word is [Quote] for a command that a person pastes. What [Escape] would spell out
+// is written as $'...', which bash and zsh read back as the same bytes.
+func Word(s string) string {
+	if Escape(s) == s {
+		return Quote(s)
+	}
+	var b strings.Builder
+	for _, c := range []byte(s) {
+		if c < ' ' || c > '~' || c == '\'' || c == '\\' {
+			fmt.Fprintf(&b, `\x%02x`, c)
+		} else {
+			b.WriteByte(c)
+		}
+	}
+	return "$'" + b.String() + "'"
+}
+
+// CommandLine joins the words of a command that a person pastes.
+func CommandLine(command []string) string {
+	words := make([]string, len(command))
+	for i, word := range command {
+		words[i] = Word(word)
+	}
+	return strings.Join(words, " ")
+}
+
 // AlwaysQuote wraps s in single quotes for a POSIX shell.
 func AlwaysQuote(s string) string {
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
@@ -102,7 +128,7 @@ func Tilde(text, home string) string {
 		if rest, ok := strings.CutPrefix(word, home); ok && (rest == "" || rest[0] == '/') && !quoted {
 			words[i] = "~" + rest
 		}
-		quoted = quoted || strings.HasPrefix(word, "'")
+		quoted = quoted || strings.HasPrefix(strings.TrimPrefix(word, "$"), "'")
 	}
 	return strings.Join(words, " ")
 }

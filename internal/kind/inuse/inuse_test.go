@@ -123,7 +123,7 @@ func TestServices(t *testing.T) {
 		tree := filepath.Dir(s.Write(s.Home+"/tree/run", ""))
 		path := s.Write(s.Home+"/"+c.file, strings.ReplaceAll(c.content, "HOME", s.Home))
 		s.Must(os.Symlink(os.DevNull, filepath.Dir(path)+"/masked.service"))
-		if got := users(s, tree); (got.Reason() == "the service "+path+" names it") != c.used {
+		if got := users(s, tree); slices.Equal(got.Uses(), []kind.Use{{Reason: "the service " + path + " names it"}}) != c.used {
 			t.Errorf("with %q it has the users %v", c.content, got)
 		}
 	}
@@ -155,20 +155,14 @@ func TestBinaryPlist(t *testing.T) {
 	}
 }
 
-func TestSpareDiscountsProcessesThatGo(t *testing.T) {
+func TestOnlyTheDeadAreGivenTheirUsers(t *testing.T) {
 	s := testenv.New(t)
-	shared, own := &kind.Item{}, &kind.Item{}
-	shared.Target, own.Target = s.Write("shared", ""), s.Write("own", "")
-	goes, stays := ready(s, "sh", "-c", waits, "shared", "own"), ready(s, "sh", "-c", waits, "shared")
-	orphan := &kind.Item{Finding: report.Finding{Details: map[string]string{"pids": "1," + goes.PID()}}}
-	env := new(kind.Env).Fresh()
-	env.Going = func(kind.Stage) map[string]*kind.Item { return map[string]*kind.Item{"pid:1": orphan} }
-	shared.Verdict, own.Verdict = report.Dead, report.Dead
-	Spare(t.Context(), env, shared, own)
-	if shared.Verdict != report.Live || shared.Reason != "process "+stays.PID()+" (sh) names it" {
-		t.Errorf("the shared file is %s: %s", shared.Verdict, shared.Reason)
-	}
-	if own.Verdict != report.Dead || !slices.Equal(own.Needs, []*kind.Item{orphan}) {
-		t.Errorf("the orphan's file is %s, and needs %v", own.Verdict, own.Needs)
+	dead, live := &kind.Item{Target: s.Write("dead", "")}, &kind.Item{Target: s.Write("live", "")}
+	user := ready(s, "sh", "-c", waits, "dead", "live")
+	dead.Verdict, live.Verdict = report.Dead, report.Live
+	Note(t.Context(), new(kind.Env).Fresh(), dead, live)
+	want := []kind.Use{{By: kind.Process(user.Cmd.Process.Pid), Reason: "process " + user.PID() + " (sh) names it"}}
+	if !slices.Equal(dead.UsedBy, want) || dead.Verdict != report.Dead || live.UsedBy != nil {
+		t.Errorf("the users are %+v and %+v", dead.UsedBy, live.UsedBy)
 	}
 }

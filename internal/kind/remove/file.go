@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/kind"
@@ -29,7 +28,7 @@ const largeFile = 1 << 20
 
 // besideFile is where a large file lies if the trash is on another disk.
 func besideFile(job *kind.Job, it *kind.Item) []string {
-	if it.Size < largeFile {
+	if it.Cost.Disk < largeFile {
 		return nil
 	}
 	return []string{fmt.Sprintf("%s/.janitor-%d-%s", filepath.Dir(it.Target), job.Sweep, filepath.Base(job.TrashPath(it)))}
@@ -53,8 +52,8 @@ func ForceFile(ctx context.Context, env *kind.Env, it *kind.Item) {
 	}
 	if info, err := fsx.Lstat(it.Target); err == nil && info.Oddity() == "" {
 		it.SetFile(info, env.Now)
-		it.Verdict, it.Remover = report.Dead, File
-		inuse.Spare(ctx, env, it)
+		it.Verdict, it.Remover, it.Path = report.Dead, File, fsx.ResolveParents(it.Target)
+		inuse.Note(ctx, env, it)
 	}
 }
 
@@ -68,8 +67,6 @@ func Files(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		switch {
 		case ctx.Err() != nil:
 			it.Fail(context.Cause(ctx))
-		case slices.ContainsFunc(it.Needs, stays):
-			it.Spare("a process that needs it was not ended")
 		case !unchanged(it):
 		case job.TrashDir == "":
 			it.Finish(kind.Removed, fsx.Unlink(it.Target))
@@ -77,14 +74,12 @@ func Files(ctx context.Context, job *kind.Job, items []*kind.Item) {
 			toTrash(it, job.TrashPath(it), far(job, it))
 		}
 		if it.Is(kind.Removed) && job.TrashDir == "" {
-			it.Outcome().Freed = it.Size
+			it.Outcome().Freed = it.Cost.Disk
 		} else if it.Is(kind.Removed) {
-			it.Outcome().Trashed = it.Size
+			it.Outcome().Trashed = it.Cost.Disk
 		}
 	})
 }
-
-func stays(it *kind.Item) bool { return !it.Is(kind.Removed) && !it.Is(kind.AlreadyGone) }
 
 // unchanged reports whether the file is still what was judged. If not, the item has its outcome.
 func unchanged(it *kind.Item) bool {

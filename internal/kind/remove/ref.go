@@ -75,7 +75,7 @@ func PlainRef(it *kind.Item, ref git.Ref) bool {
 		it.Judged(report.Foreign, "it is a symbolic ref to "+ref.Symbolic)
 	case ref.OID == "":
 		it.Judged(report.Unknown, "git cannot read the ref "+ref.Name)
-		it.Fix = "run git fsck, and mend or delete the ref's file"
+		it.Fix = kind.Advice("mend or delete the ref's file, which this names", "git", "fsck")
 	default:
 		it.Remover, it.OID = Ref, ref.OID
 	}
@@ -93,7 +93,7 @@ func HoldCheckedOut(ctx context.Context, repo *kind.Repo, items []*kind.Item) {
 			it.Judged(report.Unknown, "cannot tell what the worktrees have checked out: "+err.Error())
 		} else if inUse[it.Target] {
 			it.Judged(report.Held, "a worktree's HEAD points to it")
-			it.Fix = "check out something else there"
+			it.Fix = kind.Advice("check out something else there")
 		}
 	}
 }

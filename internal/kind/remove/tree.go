@@ -38,12 +38,12 @@ func berthOf(job *kind.Job, it *kind.Item) Berth {
 }
 
 // TreeItem measures the directory at path, and makes an item of it for [Tree]
-// with its Target, Size and Age. It has a verdict only if the tree cannot go,
+// with its Target, Path, Cost and Age. It has a verdict only if the tree cannot go,
 // whatever its age. visit, which may be nil, is told of each directory; see [inuse.Tally].
 func TreeItem(ctx context.Context, env *kind.Env, path string, visit func(dirtree.Inode)) (kind.Item, dirtree.Survey) {
 	survey, err := dirtree.Measure(ctx, path, dirtree.Options{Dir: visit, Progress: Sizing(env, path)})
 	it := kind.Item{Remover: Tree, Data: &treeData{rand.Text()}, Stamp: PrintOf(survey), Unleased: true}
-	it.Target, it.Size = path, survey.Size
+	it.Target, it.Path, it.Cost.Disk = path, fsx.ResolveParents(path), survey.Size
 	mounted, mountErr := dirtree.IsMountPoint(path)
 	if mounted {
 		survey.Mount = path
@@ -56,7 +56,7 @@ func TreeItem(ctx context.Context, env *kind.Env, path string, visit func(dirtre
 		return it, survey
 	case survey.Mount != "":
 		it.Judged(report.Held, "something is mounted at "+survey.Mount)
-		it.Fix = "umount " + human.Quote(survey.Mount)
+		it.Fix = kind.Advice("", "umount", survey.Mount)
 	}
 	it.SetAge(survey.Newest, env.Now)
 	return it, survey
@@ -151,7 +151,7 @@ func keepTree(ctx context.Context, job *kind.Job, it *kind.Item, look *inuse.Loo
 		_ = os.Remove(b.Near) // Only if it is empty.
 		return err
 	}
-	it.Outcome().Trashed = it.Size
+	it.Outcome().Trashed = it.Cost.Disk
 	return nil
 }
 

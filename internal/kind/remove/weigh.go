@@ -11,7 +11,7 @@ import (
 	"github.com/janitor/janitor/report"
 )
 
-// WeighRefs gives one kind's judged refs, as their Size, the bytes that only they keep. A sweep does not pay for that.
+// WeighRefs gives one kind's judged refs, as their cost, the bytes that only they keep. A sweep does not pay for that.
 //
 // No byte counts twice. What the ref of another kind keeps too counts for
 // neither, and what one that stays keeps too counts for that one, so the dead add up to what their removal lets go.
@@ -23,7 +23,7 @@ func WeighRefs(ctx context.Context, env *kind.Env, repo *kind.Repo, items []kind
 	for i := range items {
 		switch it := &items[i]; {
 		case it.OID == "" || it.Verdict == report.Foreign || it.Verdict == report.Unknown || !env.Wants(it.Target):
-		case it.Verdict == report.Dead:
+		case it.Verdict == report.Dead && len(it.UsedBy) == 0:
 			dead = append(dead, it)
 		default:
 			staying = append(staying, it)
@@ -58,7 +58,7 @@ func weigh(ctx context.Context, repo *git.Repo, group []*kind.Item, refs []git.R
 	}
 	weights, err := repo.Weigh(ctx, own, others)
 	for i, weight := range weights {
-		group[i].Size = weight
+		group[i].Cost.Objects = weight
 	}
 	return refs, err
 }

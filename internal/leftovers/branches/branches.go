@@ -8,17 +8,17 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/remove"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/report"
 )
 
 // Kind is agents' finished branches.
 var Kind = &kind.Kind{
-	Name: "branches", Doc: "agents' finished branches", ScanRepo: scan,
+	Name: "branches", Doc: "agents' finished branches", ScanRepo: scan, NoteKept: noteKept,
 	About: report.About{
 		Impact: "Each branch clutters every listing, and keeps its commits from being collected.",
 		Method: "A branch is dead only if it is an agent's, idle, checked out nowhere, and all that it changed is in a trunk. Only dead ones are reaped.",
@@ -42,10 +42,11 @@ func scan(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, err
 	s := &scanner{env: env, repo: repo, aliases: map[string]string{}}
 	var items []kind.Item
 	for _, ref := range refs {
-		if s.aliases[ref.Symbolic] = ref.Name; !env.Wants(ref.Name) {
+		s.aliases[ref.Symbolic] = ref.Name
+		if !env.Wants(ref.Name) {
 			continue
 		}
-		if it := (kind.Item{Finding: report.Finding{Rule: ruleBranch, Target: ref.Name}}); remove.PlainRef(&it, ref) {
+		if it := (kind.Item{Rule: ruleBranch, Target: ref.Name}); remove.PlainRef(&it, ref) {
 			s.branches = append(s.branches, &branch{Ref: ref})
 		} else {
 			items = append(items, it)
@@ -55,7 +56,8 @@ func scan(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, err
 	finished := 0
 	for _, b := range s.branches {
 		it := s.item(b)
-		if items = append(items, it); it.Verdict == report.Foreign && b.proof.How != "" {
+		items = append(items, it)
+		if it.Verdict == report.Foreign && b.proof.How != "" {
 			finished++
 		}
 	}
@@ -68,9 +70,10 @@ func scan(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, err
 
 func (s *scanner) item(b *branch) kind.Item {
 	j := judge(b.evidence, s.env.Now)
-	it := kind.Item{Finding: report.Finding{Rule: ruleBranch, Target: b.Name, Owner: b.agent}, OID: b.OID, Remover: remover}
+	it := kind.Item{Rule: ruleBranch, Target: b.Name, Owner: owner.Ref{Agent: b.agent}, OID: b.OID, Remover: remover, UsedBy: b.checkouts, Aliases: b.formerNames}
 	it.Judged(j.verdict, j.reason)
-	if it.SetDue(j.due); !b.last.IsZero() {
+	it.SetDue(j.due)
+	if !b.last.IsZero() {
 		it.SetAge(b.last, s.env.Now)
 	}
 	if b.proof.How != "" {
@@ -80,10 +83,10 @@ func (s *scanner) item(b *branch) kind.Item {
 	}
 	switch j.verdict {
 	case report.Held:
-		it.Fix = "merge it, or if it is not needed: janitor reap --force " + human.Quote(b.Name)
+		it.Fix = kind.ByForce("merge it, or if it is not needed", b.Name)
 	case report.Dead:
 		// Its reflog comes back as old as it was, so an undo must hold it.
-		it.Data, it.Needs, it.Work, it.Unleased = newData(b.log, b.settings), b.goesWith, b.proof.How == "", true
+		it.Data, it.Work, it.Unleased = newData(b.log, b.settings), b.proof.How == "", true
 	}
 	return it
 }
@@ -93,9 +96,11 @@ func peoplesMerged(count int) kind.Item {
 	if count == 1 {
 		what = "1 branch is merged and idle, but no agent's"
 	}
-	return kind.Item{Finding: report.Finding{
-		Rule: ruleCount, Target: strings.TrimSuffix(git.Heads, "/"), Severity: report.Info, Effort: report.Trivial, Reason: what,
-		Fix:     `to take such branches too, set branches.patterns = ["*"] in your config`,
-		Details: map[string]string{"count": strconv.Itoa(count)},
-	}}
+	return kind.Item{
+		Rule: ruleCount, Target: strings.TrimSuffix(git.Heads, "/"), Details: map[string]string{"count": strconv.Itoa(count)},
+		Judgement: kind.Judgement{
+			Reason: what, Severity: report.Info, Effort: report.Trivial,
+			Fix: kind.Advice(`to take such branches too, set branches.patterns = ["*"] in your config`),
+		},
+	}
 }

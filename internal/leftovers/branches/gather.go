@@ -1,7 +1,6 @@
 package branches
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -21,10 +20,10 @@ type branch struct {
 	evidence
 	// agent is whose it is, if that is known.
 	agent string
-	// goesWith is the worktrees that have it checked out, and that the same sweep reaps.
-	goesWith []*kind.Item
-	log      git.Reflog
-	settings []git.Setting
+	// checkouts is the linked worktrees that have it checked out.
+	checkouts []kind.Use
+	log       git.Reflog
+	settings  []git.Setting
 }
 
 // scanner gathers the evidence on one repository's branches, each sort for all of them at once.
@@ -40,7 +39,7 @@ type scanner struct {
 // gather stops at the first thing that it cannot read, and then no branch is dead.
 func (s *scanner) gather(ctx context.Context) error {
 	s.readNames()
-	for _, step := range []func(context.Context) error{s.readTrunks, s.readUses, s.readUpstreams, s.readAges, s.readProofs, s.readSettings} {
+	for _, step := range []func(context.Context) error{s.readTrunks, s.readUses, s.readAges, s.readProofs, s.readSettings} {
 		if err := step(ctx); err != nil {
 			for _, b := range s.branches {
 				b.err = err
@@ -73,18 +72,20 @@ func (s *scanner) matters(b *branch) bool { return !b.trunk && (b.ours || !s.env
 func (s *scanner) readNames() {
 	settings := section.In(s.repo.Config)
 	for _, b := range s.branches {
-		b.agent, b.forced, b.limit = agentOf(b.Name), s.env.Forces(b.Name), s.env.IdleLimit(b.Name, settings.Idle.Duration)
+		b.agent, b.forced, b.limit = agentOf(b.Name, ""), s.env.Forces(b.Name), s.env.IdleLimit(b.Name, settings.Idle.Duration)
 		b.ours = b.agent != "" || b.forced || settings.takes(b.Name)
 	}
 }
 
-func agentOf(ref string) string {
+// agentOf goes by the prefix. Of agents that share one, the branch is that one's in whose directory it is checked out.
+func agentOf(ref, checkout string) (name string) {
 	for _, a := range agents.All() {
-		if slices.ContainsFunc(a.BranchPrefixes, func(prefix string) bool { return strings.HasPrefix(ref, git.Heads+prefix) }) {
-			return a.Name
+		fits := slices.ContainsFunc(a.BranchPrefixes, func(prefix string) bool { return strings.HasPrefix(ref, git.Heads+prefix) })
+		if fits && (name == "" || a.ProjectDir != "" && strings.Contains(checkout, "/"+a.ProjectDir+"/")) {
+			name = a.Name
 		}
 	}
-	return ""
+	return name
 }
 
 func (s *scanner) readTrunks(ctx context.Context) (err error) {
@@ -108,22 +109,15 @@ func (s *scanner) readUses(ctx context.Context) error {
 			b.use = "the symbolic ref " + alias + " points to it"
 		}
 		for _, c := range checkouts[b.Name] {
-			if worktree := s.going(c); worktree != nil {
-				b.goesWith = append(b.goesWith, worktree)
-			} else {
+			if c.During != "" || c.Path == git.MainDir(s.repo.Git.CommonDir) || !b.ours {
 				b.use = useOf(c)
+				continue
 			}
+			b.checkouts = append(b.checkouts, kind.Use{By: kind.Checkout(c.Path), Reason: useOf(c)})
+			b.agent = agentOf(b.Name, c.Path)
 		}
 	}
 	return err
-}
-
-// going returns the worktree of a checkout, if the same sweep reaps that and no operation there needs the branch.
-func (s *scanner) going(c git.Checkout) *kind.Item {
-	if c.During != "" || c.Path == git.MainDir(s.repo.Git.CommonDir) {
-		return nil
-	}
-	return s.env.Going(kind.StageWorktrees)[c.Path]
 }
 
 func useOf(c git.Checkout) string {
@@ -131,36 +125,6 @@ func useOf(c git.Checkout) string {
 		return c.During + " of it is in progress in " + c.Path
 	}
 	return "it is checked out in " + c.Path
-}
-
-// readUpstreams takes a branch for the agent whose worktree goes, unless it still has an upstream.
-func (s *scanner) readUpstreams(ctx context.Context) error {
-	var unsure []*branch
-	for _, b := range s.branches {
-		i := slices.IndexFunc(b.goesWith, isAgents)
-		if i >= 0 && !b.ours {
-			unsure = append(unsure, b)
-		} else if i >= 0 {
-			b.agent = cmp.Or(b.goesWith[i].Owner, b.agent) // Some agents share a prefix.
-		}
-	}
-	if len(unsure) == 0 {
-		return nil
-	}
-	out, err := s.repo.Git.Ask(ctx, nil, append([]string{"for-each-ref", "--format=%(refname) %(upstream:trackshort)", "--"}, each(unsure, nameOf)...)...)
-	lines := strings.Split(out, "\n")
-	for _, b := range unsure {
-		// Git tells how a branch stands to its upstream only if it has one, and that exists.
-		if b.ours = slices.Contains(lines, b.Name+" "); b.ours {
-			b.agent = b.goesWith[slices.IndexFunc(b.goesWith, isAgents)].Owner
-		}
-	}
-	return err
-}
-
-// isAgents reports whether a worktree goes for being an agent's or a run's, and not by force alone.
-func isAgents(worktree *kind.Item) bool {
-	return worktree.Details["adopted_by"] != "" || worktree.Owner != ""
 }
 
 // readAges goes by the reflog, since a new branch may be at an old commit.
@@ -216,7 +180,7 @@ func (s *scanner) readProofs(ctx context.Context) error {
 }
 
 func (s *scanner) readSettings(ctx context.Context) error {
-	branches := s.where(func(b *branch) bool { return b.ours && (b.forced || b.proof.How != "") })
+	branches := s.where(func(b *branch) bool { return b.ours && (b.forced || b.proof.How != "" || !s.env.Reaping) })
 	if len(branches) == 0 {
 		return nil
 	}

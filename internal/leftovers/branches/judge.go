@@ -11,7 +11,7 @@ import (
 // evidence is what is known of one branch.
 type evidence struct {
 	trunk, ours, forced bool
-	// use says what needs the branch, and will still after this sweep.
+	// use says what needs the branch, and cannot go with it.
 	use string
 	// last is when it last moved, and limit how long it lives after that.
 	last  time.Time

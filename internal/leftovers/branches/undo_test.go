@@ -109,15 +109,15 @@ func TestWorktreeAndBranchGoTogether(t *testing.T) {
 		for _, ref := range []string{prefixed, plain, tracked, orphaned, open} {
 			dirs[ref] = p.worktree(ref)
 		}
-		r := p.Report(0, "audit").Judges(report.Dead, prefixed, plain, orphaned).Judges(report.Held, open)
+		r := p.Report(0, "audit").Judges(report.Dead, prefixed)
 		says(t, r.Of(dirs[plain]).Reason, "squash-merged")
-		says(t, r.Of(plain).Fix+" by "+r.Of(plain).Owner, "janitor reap branches worktrees by claude")
+		says(t, r.Of(prefixed).Fix+" by "+r.Of(prefixed).Owner, "janitor reap branches worktrees by claude")
 		p.Janitor("reap", "branches").Exits(0)
 		p.has(true, prefixed, plain, orphaned)
 
-		p.Report(0, "reap", "worktrees", "branches").Did(report.Reaped, prefixed, plain, orphaned, dirs[prefixed], dirs[tracked])
-		p.has(false, prefixed, plain, orphaned)
-		p.has(true, tracked, open)
+		p.Report(0, "reap", "worktrees", "branches").Did(report.Reaped, prefixed, dirs[prefixed], dirs[plain], dirs[tracked])
+		p.has(false, prefixed)
+		p.has(true, plain, orphaned, tracked, open) // That an agent had them checked out does not make them its own.
 		p.collect()
 		p.Janitor("undo").Exits(0)
 		for ref, dir := range dirs {

@@ -57,7 +57,7 @@ func scan(ctx context.Context, env *kind.Env) ([]kind.Item, error) {
 		}
 	}
 	s.examine(inUse)
-	inuse.SpareAll(ctx, env, items)
+	inuse.NoteAll(ctx, env, items)
 	return items, s.err
 }
 
@@ -87,7 +87,7 @@ func recheck(ctx context.Context, env *kind.Env, items []*kind.Item) {
 			s.judge(it)
 		}
 	}
-	inuse.Spare(ctx, env, items...)
+	inuse.Note(ctx, env, items...)
 }
 
 func nameOf(it *kind.Item) (cursorfile.Name, bool) {

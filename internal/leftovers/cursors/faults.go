@@ -100,11 +100,11 @@ func (s *survey) add(it *kind.Item, f fault) {
 	switch {
 	case f.rule == "":
 	case it.Rule == ruleCursor:
-		it.Rule, it.Severity, it.Reason, it.Fix = f.rule, f.severity, s.shared(f.reason+"; "+it.Reason), f.fix
+		it.Rule, it.Severity, it.Reason, it.Fix = f.rule, f.severity, s.shared(f.reason+"; "+it.Reason), kind.Advice(f.fix)
 	default:
 		if !it.Severity.AtLeast(f.severity) {
 			it.Rule, it.Severity = f.rule, f.severity
 		}
-		it.Reason, it.Fix = s.shared(it.Reason+"; "+f.reason), s.shared(it.Fix+"; "+f.fix)
+		it.Reason, it.Fix = s.shared(it.Reason+"; "+f.reason), kind.Advice(s.shared(it.Fix.Text+"; "+f.fix))
 	}
 }

@@ -25,11 +25,12 @@ const leftoverGrace = time.Hour
 
 // judgement is a verdict. What it leaves empty takes the usual value.
 type judgement struct {
-	verdict     report.Verdict
-	reason, fix string
-	rule        string
-	severity    report.Severity
-	due         time.Time
+	verdict  report.Verdict
+	reason   string
+	fix      *kind.Fix
+	rule     string
+	severity report.Severity
+	due      time.Time
 }
 
 func (j judgement) apply(it *kind.Item) {
@@ -84,7 +85,7 @@ func judgeLeftover(written time.Time, writerErr error, grace time.Duration, now 
 	case gone:
 		return judgement{
 			verdict: report.Live, severity: report.Low, due: written.Add(grace),
-			reason: lost + "; it is too new to reap", fix: "janitor reap, once it is an hour old",
+			reason: lost + "; it is too new to reap", fix: kind.Advice("once it is an hour old", "janitor", "reap"),
 		}
 	case !old:
 		return judgement{verdict: report.Live, reason: "a write may be in progress", due: written.Add(grace)}
@@ -93,7 +94,7 @@ func judgeLeftover(written time.Time, writerErr error, grace time.Duration, now 
 	}
 	return judgement{
 		verdict: report.Live, severity: report.Low,
-		reason: lost + "; a running process has its writer's pid", fix: "remove it by hand if that process is not the writer",
+		reason: lost + "; a running process has its writer's pid", fix: kind.Advice("remove it by hand if that process is not the writer"),
 	}
 }
 
@@ -102,7 +103,7 @@ func judgeOddity(odd string, temp bool) judgement {
 	j := judgement{
 		verdict: report.Foreign, rule: ruleForeign, severity: report.High,
 		reason: "it is " + odd + ": an agent of this user cannot trust it, so it starts from the tip and misses messages",
-		fix:    "find out who made it and remove it, or give each user a directory with EGG_WAIT_CURSOR_DIR",
+		fix:    kind.Advice("find out who made it and remove it, or give each user a directory with EGG_WAIT_CURSOR_DIR"),
 	}
 	if temp {
 		j.severity = report.Medium

@@ -106,7 +106,7 @@ func (s *survey) judge(it *kind.Item) (stays bool) {
 	if it.Rule = ruleCursor; name.Writer != 0 {
 		it.Rule = ruleLeftover
 	}
-	it.Owner = name.Pipeline + "/" + name.Role
+	it.Owner.Other = name.Pipeline + "/" + name.Role
 	var j judgement
 	switch odd := it.File.Oddity(); {
 	case it.Verdict == report.Unknown:

@@ -33,7 +33,8 @@ type hollow struct {
 // stay while some of them can go: another user's, or part of a younger tree.
 func (f *finder) hollow(path string, children []*hollow) *hollow {
 	info, err := fsx.Lstat(path)
-	if f.note(err); err != nil || !info.Mine() {
+	f.note(err)
+	if err != nil || !info.Mine() {
 		return nil
 	}
 	h := &hollow{path: path, info: info, newest: info.ModTime()}
@@ -60,7 +61,7 @@ type dirsData struct {
 func (*dirsData) Check() error { return nil }
 
 func (h *hollow) item(grace time.Duration, now time.Time) kind.Item {
-	it := kind.Item{Finding: report.Finding{Rule: ruleRefDir, Target: h.path}, Remover: emptyDirs, File: h.info}
+	it := kind.Item{Rule: ruleRefDir, Target: h.path, Path: h.path, Remover: emptyDirs, File: h.info}
 	it.SetAge(h.newest, now)
 	if age := now.Sub(h.newest); age < grace {
 		it.Judged(report.Live, "an empty ref directory: changed "+human.Duration(age)+" ago")

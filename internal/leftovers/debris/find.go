@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/sys/dirtree"
@@ -97,7 +96,7 @@ func (f *finder) packs(dir string, names []string) {
 		it := &held[i]
 		it.Rule = rulePack
 		it.Judged(report.Held, "it is part of a pack that has an index, so git reads it, and it may have the only copy of some history")
-		it.Fix = "git -C " + human.Quote(git.MainDir(strings.TrimSuffix(dir, "/objects/pack"))) + " gc"
+		it.Fix = kind.Advice("", "git", "-C", git.MainDir(strings.TrimSuffix(dir, "/objects/pack")), "gc")
 	}
 	f.items = append(f.items, held...)
 }

@@ -26,14 +26,14 @@ func (f *finder) looseRefs(commonDir string) {
 	if f.loose < pile {
 		return
 	}
-	it := kind.Item{Finding: report.Finding{Rule: ruleLoose, Target: commonDir + "/refs"}, Remover: packer}
+	it := kind.Item{Rule: ruleLoose, Target: commonDir + "/refs", Remover: packer}
 	it.Details = map[string]string{"count": strconv.Itoa(f.loose)}
 	it.Judged(report.Dead, fmt.Sprintf("%d loose refs, a file each; git can pack them, which deletes no ref", f.loose))
 	if slices.ContainsFunc(f.items, func(lock kind.Item) bool {
 		return lock.Target == commonDir+"/packed-refs.lock" && lock.Verdict != report.Dead
 	}) {
 		it.Judged(report.Held, it.Reason+", but not while packed-refs.lock is there")
-		it.Fix = "see why that stays: janitor audit git --all"
+		it.Fix = kind.Advice("see why that stays", "janitor", "audit", "git", "--all")
 	}
 	f.items = append(f.items, it)
 }

@@ -3,7 +3,6 @@ package debris
 import (
 	"time"
 
-	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/report"
 )
@@ -20,8 +19,9 @@ func mayBeStranded(it *kind.Item) bool {
 func flagStranded(it *kind.Item, w work) {
 	unowned := *it
 	unowned.Verdict = report.Dead
-	if w.spare(&unowned); unowned.Verdict == report.Dead {
+	w.spare(&unowned)
+	if unowned.Verdict == report.Dead && len(unowned.UsedBy) == 0 {
 		it.Reason += ", and no git is at work here, so it is stranded; it is reaped after git.lock_grace"
-		it.Severity, it.Fix = report.Medium, "unless a git on another host has it: janitor reap --force "+human.Quote(it.Target)
+		it.Severity, it.Fix = report.Medium, kind.ByForce("unless a git on another host has it", it.Target)
 	}
 }

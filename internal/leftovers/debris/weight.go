@@ -28,22 +28,23 @@ func garbage(ctx context.Context, env *kind.Env, repo *git.Repo) []kind.Item {
 	if errors.Is(err, git.ErrDeadline) {
 		err = fmt.Errorf("walking its objects takes more than %v. A bitmap makes that quick: git repack -adb", git.Survey)
 	}
-	gc := "git -C " + human.Quote(git.MainDir(repo.CommonDir)) + " gc --prune=now"
-	f := report.Finding{Rule: ruleGarbage, Target: target, Effort: report.Trivial}
+	gc := kind.Advice("while no other git is at work there", "git", "-C", git.MainDir(repo.CommonDir), "gc", "--prune=now")
+	it := kind.Item{Rule: ruleGarbage, Target: target}
+	it.Effort = report.Trivial
 	switch {
 	case err != nil:
 		env.Warn(fmt.Sprintf("cannot tell what git gc would free in %s: %v", repo.Dir(), err))
 		return nil
 	case now >= worthGC:
-		f.Severity, f.Size, f.Fix = report.Medium, now, "while no other git is at work there: "+gc
-		f.Reason = "git gc would free about " + human.Size(now) + " that no ref, reflog or index needs"
+		it.Severity, it.Cost.Objects, it.Fix = report.Medium, now, gc
+		it.Reason = "git gc would free about " + human.Size(now) + " that no ref, reflog or index needs"
 	case later >= worthGC:
-		f.Rule, f.Severity, f.Fix = ruleForUndo, report.Info, "wait for the trash to expire, or give up undo: janitor trash empty; then "+gc
-		f.Reason = "about " + human.Size(later) + " of objects can be freed once reaped refs have left the trash"
+		it.Rule, it.Severity, it.Fix = ruleForUndo, report.Info, kind.Advice("wait for the trash to expire, or give up undo", "janitor", "trash", "empty")
+		it.Reason = "about " + human.Size(later) + " of objects can be freed once reaped refs have left the trash"
 	default:
 		return nil
 	}
-	return []kind.Item{{Finding: f}}
+	return []kind.Item{it}
 }
 
 // freeable is what git gc would free now, and once the trash is empty. Below [worthGC] the figures are only bounds.

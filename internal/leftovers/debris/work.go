@@ -19,14 +19,15 @@ import (
 type work struct {
 	// git names a git process that is working there.
 	git string
-	// inUse spares a file that anyone uses: editors have gits of their own built in.
+	// inUse notes all the users of a file: editors have gits of their own built in.
 	inUse func(*kind.Item)
 	err   error
 }
 
 // spare changes the verdict of a dead item that a process may still own.
 func (w work) spare(it *kind.Item) {
-	switch w.inUse(it); {
+	w.inUse(it)
+	switch {
 	case it.Verdict != report.Dead:
 	case w.git != "":
 		it.Judged(report.Live, w.git+" is working in the repository")
@@ -37,7 +38,7 @@ func (w work) spare(it *kind.Item) {
 
 func findWork(ctx context.Context, env *kind.Env, repo *git.Repo, linked []git.Linked) work {
 	uses, err := env.Uses(ctx)
-	w := work{inUse: func(it *kind.Item) { inuse.Spare(ctx, env, it) }, err: err}
+	w := work{inUse: func(it *kind.Item) { inuse.Note(ctx, env, it) }, err: err}
 	for _, u := range uses {
 		if u.Name != "git" && !strings.HasPrefix(u.Name, "git-") {
 			continue

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/report"
 )
@@ -64,9 +64,13 @@ func (t *tree) item(env *kind.Env) kind.Item {
 		pids[i] = p.PID
 	}
 	it := kind.Item{
-		Finding: report.Finding{Rule: "tree", Target: t.target(), Owner: t.agentName(), Size: t.usage.Memory},
-		Config:  t.config, Remover: remover, Stamp: t.stamp(),
+		Rule: "tree", Target: t.target(), Owner: owner.Ref{Agent: t.agentName(), Session: t.owner.Session}, Cost: kind.Cost{Memory: t.usage.Memory},
+		Command: command, Dir: t.dir.Path, Part: true,
+		Config: t.config, Remover: remover, Stamp: t.stamp(),
 		Data: &record{store.Text(command), store.Text(t.dir.Path), t.agentName(), pids, t.top().Began().Round(time.Second), t.members, t.forced},
+	}
+	for _, pid := range pids {
+		it.Provides = append(it.Provides, kind.Process(pid))
 	}
 	it.Details = map[string]string{"command": command, "pids": join(pids, " "), "cpu": t.usage.CPU.String()}
 	what := command
@@ -83,7 +87,7 @@ func (t *tree) item(env *kind.Env) kind.Item {
 	it.SetAge(t.top().Began(), env.Now)
 	it.SetDue(j.due)
 	if j.verdict == report.Held {
-		it.Effort, it.Fix = report.Trivial, "if it is not needed: janitor reap --force "+human.Quote(it.Target)
+		it.Effort, it.Fix = report.Trivial, kind.ByForce("if it is not needed", it.Target)
 	}
 	return it
 }

@@ -37,8 +37,8 @@ func (r *record) Check() error {
 
 var remover = &kind.Remover{
 	Name: "process", Stage: kind.StageProcesses, NewData: func() kind.Payload { return new(record) },
-	Remove: end,
-	Final:  "a process that was ended cannot be brought back; start it again",
+	Remove: end, Kills: true,
+	Final: "a process that was ended cannot be brought back; start it again",
 }
 
 // end takes a last look, since the sample and the journal have taken time. It needs no second sample.

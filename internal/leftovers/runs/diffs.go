@@ -22,7 +22,7 @@ var Diffs = &kind.Kind{
 	Name:        "diffs",
 	Doc:         "diffs that review runs wrote to temp dirs",
 	About:       report.About{Group: "run", Impact: "Each diff takes room, and leaves source code in a temporary directory."},
-	Family:      family,
+	MightUse:    (*kind.Item).Anchor,
 	Watch:       watchDiffs,
 	ScanMachine: scanDiffs,
 	Recheck:     recheckDiffs,
@@ -53,17 +53,17 @@ func scanDiffs(ctx context.Context, env *kind.Env) (items []kind.Item, err error
 			it.Judged(report.Foreign, "its name is not "+lease.DiffPrefix+"<n>.<SID>")
 			remove.ForceFile(ctx, env, it)
 		case it.Verdict == report.Unknown:
-			it.Run = key.String()
+			it.Owner.Run = key.String()
 		case it.File.Oddity() != "":
 			it.Judged(report.Foreign, "it is "+it.File.Oddity())
 		default:
-			it.Run, it.Remover = key.String(), remove.File
+			it.Owner.Run, it.Remover = key.String(), remove.File
 			it.Home = owners.judge(ctx, it, key)
 			// Undo cannot renew the run in a repository that it was not asked to touch.
 			it.Unleased = it.Home != nil && !it.Home.Selected
 		}
 	})
-	inuse.SpareAll(ctx, env, items)
+	inuse.NoteAll(ctx, env, items)
 	return items, err
 }
 
@@ -72,7 +72,7 @@ func recheckDiffs(ctx context.Context, env *kind.Env, items []*kind.Item) {
 	everywhere := sync.OnceValue(func() owners { return readOwners(env) })
 	parallel.Batches(len(items), func(i int) {
 		it := items[i]
-		if it.Run == "" || it.Home == nil && everywhere().none() {
+		if it.Owner.Run == "" || it.Home == nil && everywhere().none() {
 			return // Its own mtime still decides, and the remover looks at that.
 		}
 		// A diff with a run shares its verdict, whatever its own mtime has become.
@@ -89,12 +89,12 @@ func recheckDiffs(ctx context.Context, env *kind.Env, items []*kind.Item) {
 		}
 		everywhere().judge(ctx, it, keyOf(it))
 	})
-	inuse.Spare(ctx, env, items...)
+	inuse.Note(ctx, env, items...)
 }
 
 // renewDiff renews the run if it has a marker; an orphan lives by its own new mtime.
 func renewDiff(job *kind.Job, it *kind.Item) error {
-	if job.Repo == nil || it.Run == "" || lease.Peek(job.Repo.Git.CommonDir, keyOf(it)) == nil {
+	if job.Repo == nil || it.Owner.Run == "" || lease.Peek(job.Repo.Git.CommonDir, keyOf(it)) == nil {
 		return nil
 	}
 	return renew(job, it)
@@ -171,7 +171,8 @@ func (o owners) judge(ctx context.Context, it *kind.Item, key lease.Key) (home *
 	for _, read := range [...]func() claims{func() claims { return o.selected }, o.others} {
 		from := read()
 		for _, c := range from.byKey[key] {
-			if share(ctx, o.env, it, c.marker, c.repo); it.Verdict == report.Dead && c.repo.Err != nil {
+			share(ctx, o.env, it, c.marker, c.repo)
+			if it.Verdict == report.Dead && c.repo.Err != nil {
 				unreadable(it, c.repo.Err)
 			}
 			if it.Verdict != report.Dead {

@@ -8,6 +8,7 @@ import (
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/inuse"
 	"github.com/janitor/janitor/internal/kind/remove"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/report"
@@ -18,7 +19,7 @@ var Markers = &kind.Kind{
 	Name:     "markers",
 	Doc:      "markers of review runs",
 	About:    report.About{Group: "run", Impact: "A run's refs and diff stay for as long as its marker is taken for live."},
-	Family:   family,
+	Upkeep:   refresh,
 	Watch:    watchMarkers,
 	Vigil:    vigil,
 	ScanRepo: scanMarkers,
@@ -35,12 +36,12 @@ func scanMarkers(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.It
 	}
 	items := make([]kind.Item, 0, len(listing.Keys)+len(listing.Strangers))
 	for key, m := range listing.Read(repo.Git.CommonDir) {
-		it := kind.Item{Finding: report.Finding{Rule: "run-marker", Target: m.Path, Run: key.String()}, Remover: markerRemover, File: m.Info}
+		it := kind.Item{Rule: "run-marker", Target: m.Path, Path: m.Path, Owner: owner.Ref{Run: key.String()}, Remover: markerRemover, File: m.Info}
 		share(ctx, env, &it, m, repo)
 		items = append(items, it)
 	}
 	for _, name := range listing.Strangers {
-		it := kind.Item{Finding: report.Finding{Rule: "near-miss", Target: lease.Dir(repo.Git.CommonDir) + "/" + name}}
+		it := kind.Item{Rule: "near-miss", Target: lease.Dir(repo.Git.CommonDir) + "/" + name}
 		it.Judged(report.Foreign, "its name is not <n>-<SID>")
 		remove.ForceFile(ctx, env, &it)
 		items = append(items, it)
@@ -51,8 +52,8 @@ func scanMarkers(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.It
 func recheckMarkers(ctx context.Context, env *kind.Env, items []*kind.Item) {
 	parallel.Batches(len(items), func(i int) {
 		it := items[i]
-		if it.Run == "" {
-			inuse.Spare(ctx, env, it) // Force took it, and the remover looks at the file.
+		if it.Owner.Run == "" {
+			inuse.Note(ctx, env, it) // Force took it, and the remover looks at the file.
 			return
 		}
 		if m := lease.Read(it.Home.Git.CommonDir, keyOf(it)); m != nil {

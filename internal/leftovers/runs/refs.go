@@ -14,7 +14,7 @@ var Refs = &kind.Kind{
 	Name:     "refs",
 	Doc:      "refs that review runs pinned under refs/cr",
 	About:    report.About{Group: "run", Impact: "Each ref keeps its objects from being collected, and slows every fetch and listing."},
-	Family:   family,
+	MightUse: (*kind.Item).Anchor,
 	Watch:    watchRefs,
 	ScanRepo: scanRefs,
 	Recheck:  judgeRefs,
@@ -34,7 +34,7 @@ func scanRefs(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item,
 		it.Rule, it.Target, it.OID, it.Home = "run-ref", ref.Name, ref.OID, repo
 		key, ok := lease.KeyOfRef(ref.Name)
 		if ok {
-			it.Run = key.String()
+			it.Owner.Run = key.String()
 		} else {
 			it.Rule = "near-miss"
 			it.Judged(report.Foreign, "its name is not pr<n>-<SID> or base<n>-<SID>")
@@ -42,7 +42,7 @@ func scanRefs(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item,
 		if (ok || env.Forces(it.Target)) && remove.PlainRef(it, ref) {
 			shaped = append(shaped, it)
 		} else {
-			it.Run = ""
+			it.Owner.Run = ""
 		}
 	}
 	judgeRefs(ctx, env, shaped)
@@ -59,7 +59,7 @@ func judgeRefs(ctx context.Context, env *kind.Env, items []*kind.Item) {
 	repo := items[0].Home
 	markers, err := lease.Snapshot(repo.Git.CommonDir)
 	for _, it := range items {
-		if it.Run == "" {
+		if it.Owner.Run == "" {
 			it.Verdict = report.Dead // Only force brings it here.
 		} else if err != nil {
 			unreadable(it, err)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/inuse"
@@ -15,8 +16,6 @@ import (
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/report"
 )
-
-var family = &kind.Family{Anchor: "markers", Upkeep: refresh}
 
 // refresh touches the markers and diffs of runs that are provably alive, so
 // that shell reapers, which go by mtime, spare them too.
@@ -44,21 +43,21 @@ func share(ctx context.Context, env *kind.Env, it *kind.Item, m *lease.Marker, r
 		return
 	}
 	if j.Verdict == report.Unknown {
-		it.Fix = "if the run is over: janitor run end " + it.Run
+		it.Fix = kind.Advice("if the run is over", "janitor", "run", "end", it.Owner.Run)
 	}
 	if m.Owner != nil {
-		it.Owner = fmt.Sprintf("pid %d on %s", m.Owner.PID, m.Owner.Host)
+		it.Owner.Other = fmt.Sprintf("pid %d on %s", m.Owner.PID, m.Owner.Host)
 	}
 	if m.Err == nil {
 		it.SetAge(m.Info.ModTime(), env.Now)
 	}
 	if it.Verdict == report.Dead {
-		spareForDiff(ctx, env, it, m, repo)
+		noteDiffsUsers(ctx, env, it, m, repo)
 	}
 }
 
-// spareForDiff keeps all of a run while its diff is in use.
-func spareForDiff(ctx context.Context, env *kind.Env, it *kind.Item, m *lease.Marker, repo *kind.Repo) {
+// noteDiffsUsers makes whoever uses a diff a user of all its run.
+func noteDiffsUsers(ctx context.Context, env *kind.Env, it *kind.Item, m *lease.Marker, repo *kind.Repo) {
 	type key struct{ repo *kind.Repo }
 	temps, _ := kind.Once(env, key{repo}, func() ([]string, error) { return repo.Config.Temps(), nil })
 	paths := []string{m.Diff}
@@ -70,35 +69,42 @@ func spareForDiff(ctx context.Context, env *kind.Env, it *kind.Item, m *lease.Ma
 		if err != nil || info.Oddity() != "" {
 			continue // It is not a diff that would go.
 		}
-		diff := kind.Item{Finding: report.Finding{Target: path, Verdict: report.Dead}, File: info}
-		if inuse.Spare(ctx, env, &diff); diff.Verdict != report.Dead {
-			it.Judged(diff.Verdict, "the run's diff stays: "+diff.Reason)
-			return
+		diff := kind.Item{Target: path, Judgement: kind.Judgement{Verdict: report.Dead}, File: info}
+		inuse.Note(ctx, env, &diff)
+		if diff.Verdict != report.Dead {
+			it.Judged(diff.Verdict, diffStays+diff.Reason)
 		}
-		it.Needs = append(it.Needs, diff.Needs...)
+		for _, use := range diff.UsedBy {
+			use.Reason = diffStays + use.Reason
+			if !slices.Contains(it.UsedBy, use) {
+				it.UsedBy = append(it.UsedBy, use)
+			}
+		}
 	}
 }
+
+const diffStays = "the run's diff stays: "
 
 // unreadable is the verdict on an item whose markers cannot be listed.
 func unreadable(it *kind.Item, err error) {
 	it.Judged(report.Unknown, err.Error())
-	it.Fix = "make that readable; until then nothing that it may protect is reaped"
+	it.Fix = kind.Advice("make that readable; until then nothing that it may protect is reaped")
 }
 
 // keyOf is the run of an item that a scan or the journal has named one for.
 func keyOf(it *kind.Item) lease.Key {
-	key, _ := lease.ParseKey(it.Run)
+	key, _ := lease.ParseKey(it.Owner.Run)
 	return key
 }
 
 // renew gives an item's run a fresh lease.
 func renew(job *kind.Job, it *kind.Item) error {
-	if it.Run == "" {
+	if it.Owner.Run == "" {
 		return nil // Force took it, though its name is no run's.
 	}
-	key, ok := lease.ParseKey(it.Run)
+	key, ok := lease.ParseKey(it.Owner.Run)
 	if !ok || job.Repo == nil {
-		return fmt.Errorf("the journal is damaged: %q is not a run of a repository", it.Run)
+		return fmt.Errorf("the journal is damaged: %q is not a run of a repository", it.Owner.Run)
 	}
 	return lease.Renew(job.Repo.Git.CommonDir, key)
 }

@@ -23,8 +23,8 @@ func scan(_ context.Context, env *kind.Env) ([]kind.Item, error) {
 	if reason == "" {
 		return nil, err
 	}
-	return []kind.Item{{Finding: report.Finding{
-		Rule: "overdue-job", Target: job.Path(env.User), Severity: report.High, Effort: report.Small,
-		Reason: reason, Fix: "janitor schedule status", Details: map[string]string{"with": state.Job.With},
-	}}}, nil
+	return []kind.Item{{
+		Rule: "overdue-job", Target: job.Path(env.User), Details: map[string]string{"with": state.Job.With},
+		Judgement: kind.Judgement{Reason: reason, Severity: report.High, Effort: report.Small, Fix: kind.Advice("", "janitor", "schedule", "status")},
+	}}, nil
 }

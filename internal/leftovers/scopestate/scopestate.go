@@ -32,10 +32,10 @@ func scan(_ context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, error
 // waiting starts an item. One path may be in several, so each has an ID from its origin.
 func waiting(repo *kind.Repo, rule, origin string, path store.Text) kind.Item {
 	const idLength = 16
-	return kind.Item{Finding: report.Finding{
+	return kind.Item{
 		ID:   store.FileName(repo.Git.CommonDir + "\x00" + origin + "\x00" + string(path))[:idLength],
-		Rule: rule, Target: string(path), Severity: report.Medium, Effort: report.Trivial,
-	}}
+		Rule: rule, Target: string(path), Judgement: kind.Judgement{Severity: report.Medium, Effort: report.Trivial},
+	}
 }
 
 func pending(env *kind.Env, repo *kind.Repo) (items []kind.Item, _ error) {
@@ -46,7 +46,7 @@ func pending(env *kind.Env, repo *kind.Repo) (items []kind.Item, _ error) {
 		}
 		it := waiting(repo, "scope-request", r.ID, r.Path)
 		it.Reason = fmt.Sprintf("request %s waits for a decision: %s", r.ID, r.Reason)
-		it.Fix = fmt.Sprintf("janitor scope approve %s, or janitor scope deny %[1]s", r.ID)
+		it.Fix = kind.Advice("", "janitor", "scope", "approve", r.ID).Or(kind.Advice("", "janitor", "scope", "deny", r.ID))
 		it.Details = map[string]string{"request": r.ID, "contract": string(r.Contract), "phase": r.Phase}
 		it.SetAge(r.Time, env.Now)
 		items = append(items, it)
@@ -70,8 +70,8 @@ func setAside(env *kind.Env, repo *kind.Repo) (items []kind.Item, _ error) {
 			_ = json.Unmarshal(e.Data, data) // Undo says what is damaged.
 			it := waiting(repo, "set-aside", number, data.Path)
 			it.Judged(report.Held, "out-of-scope work that scope commit set aside in sweep "+number)
-			it.Fix = fmt.Sprintf("restore it with janitor undo %d, or drop it with janitor trash empty %[1]d", n)
-			it.Size, it.Details = e.Size, map[string]string{"sweep": number, "worktree": string(data.WorkTree)}
+			it.Fix = kind.Advice("restore it", "janitor", "undo", number).Or(kind.Advice("drop it", "janitor", "trash", "empty", number))
+			it.Cost.Disk, it.Details = e.Size, map[string]string{"sweep": number, "worktree": string(data.WorkTree)}
 			it.SetAge(j.Time, env.Now)
 			items = append(items, it)
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/inuse"
 	"github.com/janitor/janitor/internal/kind/remove"
-	"github.com/janitor/janitor/internal/leftovers/state"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/wait/cursorfile"
@@ -40,17 +40,36 @@ func scanFiles(ctx context.Context, env *kind.Env) ([]kind.Item, error) {
 				errs = append(errs, fmt.Errorf("cannot look for %s: %w", s.Name, err))
 			}
 			for _, it := range items {
-				if s.Preset && state.Takes(env, it.Target) {
-					continue
-				}
 				it.Unleased = s.MaxSize.Bytes > 0
 				matches = append(matches, matchFile(it, pattern, temp))
 			}
 		}
-		found.add(s, judge(s, matches, env))
+		items := judge(s, matches, env)
+		for i := range items {
+			askSession(env, s.Preset, &items[i])
+		}
+		found.add(s, items)
 	}
-	inuse.Spare(ctx, env, found.dead()...)
+	inuse.Note(ctx, env, found.dead()...)
 	return found.items, errors.Join(errs...)
+}
+
+// askSession keeps an old task file for as long as its session is running.
+func askSession(env *kind.Env, a *agents.Agent, it *kind.Item) {
+	if a == nil {
+		return
+	}
+	it.Owner.Session = a.Marks.SessionOf(it.Target)
+	if it.Owner.Session == "" || it.Verdict != report.Dead {
+		return
+	}
+	owners, err := env.Owners()
+	if err != nil {
+		return // The look for its users fails too.
+	}
+	if answer := owners.Of(owner.Session{Agent: a, ID: it.Owner.Session}); answer.State != owner.Gone {
+		it.Judgement = kind.JudgeOwner(answer)
+	}
 }
 
 // ownedElsewhere reports whether a name belongs to a kind that knows better when it is dead.

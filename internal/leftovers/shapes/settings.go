@@ -34,8 +34,8 @@ type declaration struct {
 	MaxSize   config.Size `toml:"max_size"`
 	AuditOnly bool        `toml:"audit_only"`
 
-	// Preset says that the shape ships with janitor.
-	Preset bool `toml:"-"`
+	// Preset is the agent of a shape that ships with janitor.
+	Preset *agents.Agent `toml:"-"`
 }
 
 // presetSettings is the settings of the shapes that ship with janitor.
@@ -46,12 +46,12 @@ type presetSettings struct {
 }
 
 func presetShapes() (all []declaration) {
-	for _, preset := range agents.Presets() {
-		for _, file := range preset.Files {
-			all = append(all, declaration{Name: preset.Name, File: file})
+	for _, a := range agents.All() {
+		for _, file := range a.Preset.Files {
+			all = append(all, declaration{Name: a.Preset.Name, File: file, Preset: a})
 		}
-		for _, ref := range preset.Refs {
-			all = append(all, declaration{Name: preset.Name, Ref: ref})
+		for _, ref := range a.Preset.Refs {
+			all = append(all, declaration{Name: a.Preset.Name, Ref: ref, Preset: a})
 		}
 	}
 	return all
@@ -64,7 +64,7 @@ func allShapes(c *config.Config) []declaration {
 		all[i].Name = cmp.Or(s.Name, s.Ref, s.File)
 	}
 	for _, s := range presetShapes() {
-		s.Preset, s.TTL, s.AuditOnly = true, presets.In(c).TTL, !slices.Contains(presets.In(c).Reap, s.Name)
+		s.TTL, s.AuditOnly = presets.In(c).TTL, !slices.Contains(presets.In(c).Reap, s.Name)
 		all = append(all, s)
 	}
 	return all

@@ -1,6 +1,6 @@
 // Package shapes is the kind of the refs and temp files that other tools leave
 // behind, as the user's config and the presets declare them.
-// It imports only kind, remove, shape, state and what lies below those.
+// It imports only kind, remove, shape, owner and what lies below those.
 package shapes
 
 import (
@@ -54,11 +54,15 @@ func judge(s declaration, matches []match, env *kind.Env) []kind.Item {
 	for i, m := range matches {
 		it := &items[i]
 		*it = m.item
-		if it.Rule = s.Name; it.Verdict != "" {
+		it.Rule = s.Name
+		if s.Preset != nil {
+			it.Owner.Agent = s.Preset.Name
+		}
+		if it.Verdict != "" {
 			continue
 		}
 		it.SetAge(m.since, now)
-		rank, total = rank+1, total+it.Size
+		rank, total = rank+1, total+it.Cost.Disk
 		age, ttl := now.Sub(m.since), s.TTL.Duration
 		ago := m.basis + " " + human.Duration(age) + " ago"
 		switch overCap := s.MaxSize.Bytes > 0 && total > s.MaxSize.Bytes; {
@@ -78,9 +82,9 @@ func judge(s declaration, matches []match, env *kind.Env) []kind.Item {
 			it.Remover = nil
 		}
 		if s.AuditOnly && it.Verdict == report.Dead {
-			it.Severity, it.Fix = report.Low, "take audit_only off the shape in your config"
-			if s.Preset {
-				it.Fix = fmt.Sprintf("add %q to presets.reap in your config", s.Name)
+			it.Severity, it.Fix = report.Low, kind.Advice("take audit_only off the shape in your config")
+			if s.Preset != nil {
+				it.Fix = kind.Advice(fmt.Sprintf("add %q to presets.reap in your config", s.Name))
 			}
 		}
 	}
@@ -103,7 +107,7 @@ func (c *collection) add(s declaration, items []kind.Item) {
 		switch at, again := c.index[it.Target]; {
 		case !again:
 			c.index[it.Target], c.items = len(c.items), append(c.items, it)
-		case !s.Preset && c.items[at].Verdict == report.Dead && (it.Verdict != report.Dead || it.Remover == nil):
+		case s.Preset == nil && c.items[at].Verdict == report.Dead && (it.Verdict != report.Dead || it.Remover == nil):
 			c.items[at] = it
 		}
 	}

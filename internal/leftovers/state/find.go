@@ -70,5 +70,3 @@ func distinct(dirs []string) (found []string) {
 	}
 	return found
 }
-
-func everything(string) bool { return true }

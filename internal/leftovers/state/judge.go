@@ -1,8 +1,10 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/janitor/janitor/internal/agents"
@@ -12,6 +14,7 @@ import (
 	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/sys/dirtree"
 	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/report"
 )
 
@@ -42,8 +45,9 @@ func (j judge) item(ctx context.Context, it *kind.Item) {
 	default:
 		it.Judged(report.Foreign, "it is not "+[...]string{agents.File: "a plain file", agents.Tree: "a directory", agents.Socket: "a socket"}[form])
 	}
-	if it.Owner, it.Rule = j.agent.Name, j.scratch.Rule; j.scratch.Owner == agents.ByUser {
-		it.Rule = ruleOwn
+	it.Owner.Agent, it.Rule = j.agent.Name, cmp.Or(j.scratch.Rule, ruleOwn)
+	if j.scratch.Owner == agents.BySession && it.Target != "" {
+		it.Owner.Session = j.shape.id(it.Target)
 	}
 }
 
@@ -58,8 +62,9 @@ func (j judge) own(ctx context.Context, it *kind.Item) {
 		return
 	}
 	survey, err := dirtree.Measure(ctx, it.Target, dirtree.Options{Progress: remove.Sizing(j.env, it.Target)})
-	it.Size = survey.Size
-	if it.SetAge(survey.Newest, j.env.Now); err != nil {
+	it.Cost.Disk = survey.Size
+	it.SetAge(survey.Newest, j.env.Now)
+	if err != nil {
 		it.Reason += "; part of it cannot be: " + err.Error()
 	}
 }
@@ -67,7 +72,7 @@ func (j judge) own(ctx context.Context, it *kind.Item) {
 func (j judge) file(ctx context.Context, it *kind.Item, remover *kind.Remover) {
 	it.Remover = remover
 	j.byLife(it, it.File.ModTime())
-	inuse.Spare(ctx, j.env, it)
+	inuse.Note(ctx, j.env, it)
 }
 
 func (j judge) tree(ctx context.Context, it *kind.Item) {
@@ -82,11 +87,11 @@ func (j judge) tree(ctx context.Context, it *kind.Item) {
 		}
 		return
 	}
-	main := j.countOnce(ctx, it, survey)
 	if it.Verdict != "" {
 		return
 	}
-	if j.byLife(it, survey.Newest); it.Verdict != report.Dead {
+	j.byLife(it, survey.Newest)
+	if it.Verdict != report.Dead {
 		return
 	}
 	look, err := inuse.Seen(ctx, j.env)
@@ -98,10 +103,11 @@ func (j judge) tree(ctx context.Context, it *kind.Item) {
 	for _, dir := range dirs {
 		users.Visit(dir)
 	}
-	switch users.Users().Spare(j.env, it); {
-	case it.Verdict != report.Dead:
-	case main != "":
-		it.Judged(report.Held, "it holds the main worktree "+main)
+	it.UsedBy = users.Users().Uses()
+	atHand := slices.IndexFunc(j.env.Repos, func(r *kind.Repo) bool { return fsx.Within(r.Git.CommonDir, it.Path) })
+	switch {
+	case atHand >= 0:
+		it.Judged(report.Held, "it holds the main worktree "+git.MainDir(j.env.Repos[atHand].Git.CommonDir))
 	case survey.Repo != "":
 		j.hold(it, "it holds the checkout "+survey.Repo)
 	case survey.Bare != "" && j.scratch.Owner != agents.ByDirectory:
@@ -131,5 +137,5 @@ func (j judge) hold(it *kind.Item, why string) {
 		return
 	}
 	it.Judged(report.Held, why)
-	it.Fix = "if it is not needed: janitor reap --force " + human.Quote(it.Target)
+	it.Fix = kind.ByForce("if it is not needed", it.Target)
 }

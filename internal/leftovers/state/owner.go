@@ -36,7 +36,8 @@ func (j judge) byOwner(it *kind.Item, changed time.Time) {
 		share(it, owners.Of(owner.Session{Agent: j.agent, ID: j.shape.id(it.Target), Touched: changed}))
 	case agents.ByPID, agents.ByRecord:
 		pid, _ := strconv.Atoi(j.shape.id(it.Target))
-		if share(it, owners.Of(owner.PID{Agent: j.agent, PID: pid})); it.Verdict == report.Dead && j.scratch.Owner == agents.ByRecord {
+		share(it, owners.Of(owner.PID{Agent: j.agent, PID: pid}))
+		if it.Verdict == report.Dead && j.scratch.Owner == agents.ByRecord {
 			j.byOrphans(it, owners, pid)
 		}
 	case agents.ByClient:
@@ -50,13 +51,10 @@ func (j judge) byOwner(it *kind.Item, changed time.Time) {
 
 // share gives an item the fate of its owner.
 func share(it *kind.Item, answer owner.Answer) {
-	switch answer.State {
-	case owner.Gone:
+	if answer.State == owner.Gone {
 		it.Reason = answer.Reason + "; " + it.Reason
-	case owner.Alive:
-		it.Judged(report.Live, answer.Reason)
-	default:
-		it.Judged(report.Unknown, answer.Reason)
+	} else {
+		it.Judgement = kind.JudgeOwner(answer)
 	}
 }
 
@@ -67,14 +65,9 @@ func (j judge) byOrphans(it *kind.Item, owners *owner.Look, pid int) {
 		it.Judged(report.Unknown, err.Error())
 		return
 	}
-	var orphans inuse.Users
 	for _, p := range left {
-		orphans = append(orphans, inuse.User{PID: p.PID, Name: p.Name})
-	}
-	staying, needs := orphans.Staying(j.env)
-	if it.Needs = needs; len(staying) > 0 {
-		it.Needs = nil
-		it.Judged(report.Live, "it is the evidence about "+staying[0].String()+", which that session left running")
+		reason := "it is the evidence about " + inuse.User{PID: p.PID, Name: p.Name}.String() + ", which that session left running"
+		it.UsedBy = append(it.UsedBy, kind.Use{By: kind.Process(p.PID), Reason: reason})
 	}
 }
 

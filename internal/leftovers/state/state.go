@@ -38,7 +38,6 @@ var section = &config.Section[settings]{Key: "state", Default: func() settings {
 }}
 
 func scan(ctx context.Context, env *kind.Env) (items []kind.Item, err error) {
-	var trees []int
 	temps := env.Config.Temps()
 	for _, a := range agents.All() {
 		for _, s := range a.Scratch {
@@ -58,11 +57,7 @@ func scan(ctx context.Context, env *kind.Env) (items []kind.Item, err error) {
 				each = parallel.Each
 			}
 			each(len(items)-start, func(i int) { j.item(ctx, &items[start+i]) })
-			for i := start; i < len(items) && s.Form == agents.Tree; i++ {
-				trees = append(trees, i)
-			}
 		}
 	}
-	unnest(env, items, trees)
 	return slices.DeleteFunc(items, func(it kind.Item) bool { return it.Target == "" }), err
 }

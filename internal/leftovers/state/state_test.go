@@ -228,7 +228,7 @@ func TestAWorktreeInScratchHoldsItAndCountsOnce(t *testing.T) {
 	repo.Git("worktree", "add", "-q", pad+"/scratchpad/try")
 	m.scratchpad("scratchpad/try/big", strings.Repeat("x", 1<<20))
 	m.Sandbox = m.In(repo.Dir)
-	if f := m.audit().Judges(report.Held, pad).Of(pad); f.Size >= 1<<20 {
+	if f := m.Report(0, "audit", "state", "worktrees", "--all").Judges(report.Held, pad).Of(pad); f.Size >= 1<<20 {
 		t.Errorf("its size is %d", f.Size)
 	}
 }
@@ -247,6 +247,18 @@ func TestTaskOutputsCountOnce(t *testing.T) {
 		}
 	}
 	m.Report(0, "reap").Did(report.Reaped, pad)
+}
+
+func TestTaskOutputsOfARunningSessionStay(t *testing.T) {
+	m := newMachine(t)
+	pad := m.scratchpad("tasks/b1.output", "x")
+	m.Config("presets.reap = [\"claude-code\"]\n")
+	client := m.Sleeper()
+	m.Write(m.Home+"/.claude/sessions/"+client.PID()+".json", `{"sessionId":"`+filepath.Base(pad)+`"}`)
+	m.Report(0, "audit", "shapes", "--all").Judges(report.Live, pad+"/tasks/b1.output")
+	client.KillGroup()
+	m.Report(0, "reap").Did(report.Reaped, pad+"/tasks/b1.output")
+	m.Stays(pad)
 }
 
 func TestScratchInMemoryIsFreed(t *testing.T) {

@@ -186,7 +186,8 @@ func (r *registries) items() (items []kind.Item) {
 			continue
 		}
 		if src.err != nil {
-			it := kind.Item{Finding: report.Finding{Rule: "registry", Target: src.File, Fix: "mend that file; until then nothing is killed on its word"}}
+			it := kind.Item{Rule: "registry", Target: src.File}
+			it.Fix = kind.Advice("mend that file; until then nothing is killed on its word")
 			it.Judged(report.Unknown, src.err.Error())
 			items = append(items, it)
 		}
@@ -209,23 +210,21 @@ func strangeStatuses(src *source) []kind.Item {
 	if len(rows) == 0 {
 		return nil
 	}
-	return []kind.Item{{Finding: report.Finding{
-		Rule: "registry-status", Target: src.File, Severity: report.Low, Effort: report.Small,
-		Reason: fmt.Sprintf("janitor does not know the status of %s, and takes it for running: %.80q has %.40q",
-			human.Count(len(rows), "row"), rows[0].Name, rows[0].Status),
-		Fix:     "write running, stopped or terminated, or if the status is in another field, set tmux.fields.status",
-		Details: map[string]string{"status": rows[0].Status},
-	}}}
+	it := kind.Item{Rule: "registry-status", Target: src.File, Details: map[string]string{"status": rows[0].Status}}
+	it.Reason = fmt.Sprintf("janitor does not know the status of %s, and takes it for running: %.80q has %.40q",
+		human.Count(len(rows), "row"), rows[0].Name, rows[0].Status)
+	it.Fix = kind.Advice("write running, stopped or terminated, or if the status is in another field, set tmux.fields.status")
+	return []kind.Item{it}
 }
 
 func (r *registries) missing(c claim, target string) kind.Item {
-	it := kind.Item{Finding: report.Finding{Rule: "registry-row", Target: target, Details: map[string]string{"registry": c.from.File, "status": c.Status}}}
+	it := kind.Item{Rule: "registry-row", Target: target, Details: map[string]string{"registry": c.from.File, "status": c.Status}}
 	if len(r.silent) > 0 && (c.Server == "" || slices.Contains(r.silent, c.Server)) {
 		it.Judged(report.Unknown, "registered as running, but the server "+cmp.Or(c.Server, r.silent[0])+" cannot be asked")
 		return it
 	}
 	it.Details["drift"] = driftMissing
-	it.Reason, it.Fix = "registered, but not running", "start it again, or mark it terminated in "+c.from.File
+	it.Reason, it.Fix = "registered, but not running", kind.Advice("start it again, or mark it terminated in "+c.from.File)
 	if dir := c.goneWorkspace(); dir != "" {
 		it.Reason += "; its workspace " + dir + " is gone"
 	}

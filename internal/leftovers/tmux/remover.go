@@ -7,18 +7,20 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/proc"
 	"github.com/janitor/janitor/internal/sys/tmuxctl"
 	"github.com/janitor/janitor/report"
 )
 
 var remover = &kind.Remover{
-	Name: "session", Stage: kind.StageSessions, Remove: kill, Restore: keepScrollback,
+	Name: "session", Stage: kind.StageSessions, Remove: kill, Kills: true, Restore: keepScrollback,
 	NewData: func() kind.Payload { return new(sessionData) },
 }
 
@@ -31,18 +33,23 @@ type sessionData struct {
 	State    store.Text `json:"state"`
 	// Panes is their IDs, with spaces between.
 	Panes string `json:"panes"`
+
+	// These are what a kill waits for.
+	ending    []proc.Process
+	serverPID int
 }
 
 // Check implements [kind.Payload]. An undo goes by none of it.
 func (*sessionData) Check() error { return nil }
 
-func dataOf(s *tmuxctl.Session) *sessionData {
+func dataOf(s *tmuxctl.Session, ending []proc.Process) *sessionData {
 	panes := make([]string, len(s.Panes))
 	for i, pane := range s.Panes {
 		panes[i] = pane.ID
 	}
 	return &sessionData{
 		store.Text(s.Server.Socket), store.Text(s.Name), store.Text(s.ID), store.Text(s.Identity), store.Text(s.State), strings.Join(panes, " "),
+		ending, s.ServerPID,
 	}
 }
 
@@ -77,7 +84,7 @@ func recheck(ctx context.Context, env *kind.Env, items []*kind.Item) {
 		case seen.Stamp != it.Stamp:
 			it.Spare("another session has its name now")
 		default:
-			it.Data, it.Config = seen.Data, seen.Config
+			it.Data, it.Config, it.Provides = seen.Data, seen.Config, seen.Provides
 		}
 	}
 }
@@ -136,14 +143,35 @@ func killBatch(ctx context.Context, job *kind.Job, server tmuxctl.Server, items 
 	if err != nil {
 		return err
 	}
+	var ending []proc.Process
 	for i, it := range items {
 		if !left[sessions[i].Identity] {
 			it.Finish(kind.Removed, nil)
-		} else if it.Spare(remove.Changed); job.TrashDir != "" {
+			ending = append(ending, it.Data.(*sessionData).ending...)
+			continue
+		}
+		it.Spare(remove.Changed)
+		if job.TrashDir != "" {
 			_ = fsx.Unlink(job.TrashPath(it)) // Otherwise it goes with the rest of the trash.
 		}
 	}
+	if p, err := proc.Find(items[0].Data.(*sessionData).serverPID); err == nil && len(left) == 0 {
+		ending = append(ending, p)
+	}
+	await(ctx, ending)
 	return nil
+}
+
+// await gives processes time to notice their hang-up, so that the same sweep can take the
+// directories that they work in. One that outlasts it keeps those at their last look.
+func await(ctx context.Context, ending []proc.Process) {
+	const poll = 2 * time.Millisecond
+	for deadline := time.Now().Add(remove.TermWait); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(poll) {
+		ending = slices.DeleteFunc(ending, proc.Process.Ended)
+		if len(ending) == 0 {
+			return
+		}
+	}
 }
 
 func sessionsOf(items []*kind.Item) []*tmuxctl.Session {

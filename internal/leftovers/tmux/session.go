@@ -17,7 +17,7 @@ import (
 
 // item gathers the evidence about a session and judges it.
 func (v *survey) item(s *tmuxctl.Session) kind.Item {
-	it := kind.Item{Finding: report.Finding{Rule: sessionRule, Target: s.Target()}, Remover: remover, Stamp: s.Identity}
+	it := kind.Item{Rule: sessionRule, Target: s.Target(), Remover: remover, Stamp: s.Identity}
 	dirs := []string{s.Dir}
 	for _, pane := range s.Panes {
 		dirs = append(dirs, pane.Dir)
@@ -29,7 +29,7 @@ func (v *survey) item(s *tmuxctl.Session) kind.Item {
 		named: forced || fits(settings.Patterns, s), attached: s.Attached, quiet: v.env.Now.Sub(s.Active), runErr: cmp.Or(v.adoptionErr, settingsErr),
 	}
 	e.listing = v.registries.of(s, e.named)
-	it.Run, e.run = v.runOf(s)
+	it.Owner.Run, e.run = v.runOf(s)
 	shown := v.inspect(s, &e)
 
 	if forced {
@@ -37,23 +37,27 @@ func (v *survey) item(s *tmuxctl.Session) kind.Item {
 	}
 	it.Judged(judge(&e, v.env.Limit(it.Target, settings.Idle.Duration)))
 	it.SetAge(s.Active, v.env.Now)
-	it.Size = shown.memory
+	it.Cost.Memory, it.Command, it.Dir = shown.memory, shown.command, shown.dir
+	for _, p := range shown.ending {
+		it.Provides = append(it.Provides, kind.Process(p.PID))
+	}
+	it.Shares = []kind.Resource{kind.Process(s.ServerPID)} // A server works where its first client did.
 	it.Details = shown.details(s, &e)
 	if name, words := drift(&e); name != "" {
 		it.Details["drift"] = name
 		if it.Verdict == report.Live {
 			it.Reason, it.Severity, it.Effort = words+"; "+it.Reason, report.Low, report.Small
-			it.Fix = "mend the registry, or if it is not needed: janitor stop -- " + human.Quote(it.Target)
+			it.Fix = kind.Advice("mend the registry, or if it is not needed", "janitor", "stop", "--", it.Target)
 		}
 	}
 	switch it.Verdict {
 	case report.Unknown:
 		return it // Its reason stays bare, so that like troubles are said once.
 	case report.Dead:
-		it.Data = dataOf(s)
+		it.Data = dataOf(s, shown.ending)
 	case report.Held:
 		if e.run == nil {
-			it.Fix = "to trust that registry, set tmux.registry to its absolute path; or: janitor stop -- " + human.Quote(it.Target)
+			it.Fix = kind.Advice("to trust that registry, set tmux.registry to its absolute path").Or(kind.Advice("", "janitor", "stop", "--", it.Target))
 		}
 	case report.Live:
 		if e.run != nil {
@@ -83,6 +87,8 @@ type look struct {
 	command, dir string
 	processes    int
 	memory       int64
+	// ending is the processes of the panes that end with the session.
+	ending []proc.Process
 }
 
 func (l look) details(s *tmuxctl.Session, e *evidence) map[string]string {
@@ -114,6 +120,9 @@ func (v *survey) inspect(s *tmuxctl.Session, e *evidence) look {
 		for _, p := range family {
 			l.processes, l.memory = l.processes+1, l.memory+p.Resident
 			e.hasJanitor = e.hasJanitor || p.PID == os.Getpid()
+		}
+		if !pane.Shared {
+			l.ending = append(l.ending, family...)
 		}
 		var doing work
 		if doing, e.workErr = workOf(family, e.managed()); e.workErr != nil {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/kind"
@@ -130,14 +129,14 @@ func covers(table *proc.Table, s *tmuxctl.Session) bool {
 
 // serverItem stands for a socket that gave no sessions.
 func serverItem(a tmuxctl.Answer) kind.Item {
-	it := kind.Item{Finding: report.Finding{Rule: "stale-socket", Target: a.Server.Socket}}
+	it := kind.Item{Rule: "stale-socket", Target: a.Server.Socket}
 	if a.Stale {
 		it.Severity, it.Effort = report.Info, report.Trivial
-		it.Reason, it.Fix = "no server listens on this socket", "rm -- "+human.Quote(a.Server.Socket)
+		it.Reason, it.Fix = "no server listens on this socket", kind.Advice("", "rm", "--", a.Server.Socket)
 		return it
 	}
 	it.Rule = serverRule
 	it.Judged(report.Unknown, a.Err.Error())
-	it.Fix = "see whether this answers: tmux -S " + human.Quote(a.Server.Socket) + " list-sessions"
+	it.Fix = kind.Advice("see whether this answers", "tmux", "-S", a.Server.Socket, "list-sessions")
 	return it
 }

@@ -78,8 +78,8 @@ func (c contents) ignoresItself(top, dir string) bool {
 	return slices.Equal(rules, []string{"*"})
 }
 
-// Build is a build directory in a worktree.
-type Build struct {
+// build is a build directory in a worktree.
+type build struct {
 	// Below is its path below the worktree's top, and Command what makes it again.
 	Below, Command string
 	dirtree.Survey
@@ -87,7 +87,7 @@ type Build struct {
 
 // builds returns the outermost directories that have a rebuildable name, their
 // manifest or tag, and nothing that is not a build's, and that pass the test.
-func (w *worktree) builds(test func(below string) bool) (found []Build) {
+func (w *worktree) builds(test func(below string) bool) (found []build) {
 	taken := map[string]bool{}
 	for _, part := range slices.Sorted(maps.Keys(w.survey.Parts)) {
 		below, inside := strings.CutPrefix(part, w.prefix())
@@ -96,7 +96,7 @@ func (w *worktree) builds(test func(below string) bool) (found []Build) {
 		}
 		if survey := w.survey.Parts[part]; inside && survey.Repo+survey.Bare+survey.Mount+survey.Alien == "" && test(below) {
 			if command := commandFor(filepath.Join(w.dir(), below)); command != "" {
-				found, taken[below] = append(found, Build{below, command, survey}), true
+				found, taken[below] = append(found, build{below, command, survey}), true
 			}
 		}
 	}
@@ -104,6 +104,6 @@ func (w *worktree) builds(test func(below string) bool) (found []Build) {
 }
 
 // provedBuilds are the only files that are deleted though git has no copy.
-func (w *worktree) provedBuilds(c contents) []Build {
+func (w *worktree) provedBuilds(c contents) []build {
 	return w.builds(func(below string) bool { return c.ignoresItself(w.dir(), below) && !c.tracksIn(below) })
 }

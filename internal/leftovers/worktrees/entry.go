@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/sys/fsx"
@@ -15,10 +14,10 @@ import (
 
 // brokenEntry is an entry that does not say where its worktree is, and so not whose.
 func (s *scanner) brokenEntry(l git.Linked) kind.Item {
-	it := kind.Item{Finding: report.Finding{Rule: ruleEntry, Target: l.GitDir, Verdict: report.Unknown, Reason: l.Err.Error()}}
+	it := kind.Item{Rule: ruleEntry, Target: l.GitDir, Judgement: kind.Judgement{Verdict: report.Unknown, Reason: l.Err.Error()}}
 	if errors.Is(l.Err, git.ErrNoPath) {
 		it.Verdict, it.Severity = report.Foreign, report.Low
-		it.Fix = "run git worktree repair in its worktree, or if there is none: " + s.gitInRepo() + " worktree prune"
+		it.Fix = kind.Advice("in its worktree, run", "git", "worktree", "repair").Or(s.byGit("if there is none", "worktree", "prune"))
 	}
 	return it
 }
@@ -40,11 +39,12 @@ func (s *scanner) readEntry(w *worktree) {
 	s.readOwner(w)
 	slices.Sort(names)
 	for _, name := range names {
-		switch w.holdOperation(name); {
+		w.holdOperation(name)
+		switch {
 		case name == "modules":
 			w.hold("it has submodules, whose repositories would go with it", byHand)
 		case strings.HasSuffix(name, ".lock"):
-			w.hold("a git has left "+name+" in its entry", "janitor reap git")
+			w.hold("a git has left "+name+" in its entry", kind.Advice("", "janitor", "reap", "git"))
 		}
 	}
 }
@@ -60,11 +60,11 @@ func (s *scanner) readOwner(w *worktree) {
 	w.owner = owners.Of(clue)
 	if why := lockOf(w.GitDir); clue.LockedByPerson() && why != ourLock {
 		w.locked = true
-		w.bar(strings.TrimSuffix("it is locked: "+strings.TrimSpace(why), ": "), "git worktree unlock "+human.Quote(w.Path))
+		w.bar(strings.TrimSuffix("it is locked: "+strings.TrimSpace(why), ": "), s.byGit("", "worktree", "unlock", w.Path))
 	}
 }
 
-const byHand = "look at it, and remove it with git worktree remove if it is not needed"
+var byHand = &kind.Fix{Text: "look at it, and have git remove it if it is not needed"}
 
 // holdOperation holds the worktree if a file or a ref of its entry stands for an unfinished operation.
 func (w *worktree) holdOperation(name string) {
@@ -81,5 +81,5 @@ func (w *worktree) holdOperation(name string) {
 	default:
 		return
 	}
-	w.hold(operation+" is in progress", "finish or abort it: "+w.gitHere()+" status")
+	w.hold(operation+" is in progress", w.byGit("finish or abort it", "status"))
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/inuse"
 	"github.com/janitor/janitor/internal/kind/remove"
@@ -70,11 +69,11 @@ func forgottenItem(ctx context.Context, env *kind.Env, c checkout, tool string) 
 	}
 	look, err := inuse.Seen(ctx, env)
 	if err != nil {
-		return kind.Item{Finding: report.Finding{Rule: ruleForgotten, Target: c.dir, Verdict: report.Unknown, Reason: err.Error()}}
+		return kind.Item{Rule: ruleForgotten, Target: c.dir, Judgement: kind.Judgement{Verdict: report.Unknown, Reason: err.Error()}}
 	}
 	tally := look.Tree(c.dir)
 	it, _ := remove.TreeItem(ctx, env, c.dir, tally.Visit)
-	it.Rule, it.Owner, it.Remover, it.Work = ruleForgotten, tool, forgottenRemover, true
+	it.Rule, it.Owner.Agent, it.Remover, it.Work = ruleForgotten, tool, forgottenRemover, true
 	switch {
 	case it.Verdict != "":
 		return it
@@ -82,8 +81,8 @@ func forgottenItem(ctx context.Context, env *kind.Env, c checkout, tool string) 
 		it.Judged(report.Dead, "forced, though "+why)
 	default:
 		it.Judged(report.Held, why)
-		it.Fix = "if the repository has moved, run git worktree repair " + human.Quote(c.dir) + " in it; or else: janitor reap --force " + human.Quote(c.dir)
+		it.Fix = kind.Advice("if the repository has moved, run in it", "git", "worktree", "repair", c.dir).Or(kind.ByForce("else", c.dir))
 	}
-	tally.Users().Spare(env, &it)
+	it.UsedBy = tally.Users().Uses()
 	return it
 }

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/inuse"
 	"github.com/janitor/janitor/internal/kind/remove"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/dirtree"
 	"github.com/janitor/janitor/internal/sys/fsx"
@@ -35,8 +35,7 @@ type worktree struct {
 	survey          dirtree.Survey
 	missing, locked bool
 	runKey          string
-	// needs is the processes inside that the same sweep ends.
-	needs []*kind.Item
+	users           inuse.Users
 }
 
 // dir is where the worktree's files are now.
@@ -45,10 +44,14 @@ func (w *worktree) dir() string { return w.ticket.checkout(w.tree, w.Path) }
 // prefix leads from the tree to the worktree in it.
 func (w *worktree) prefix() string { return strings.TrimPrefix(w.dir()+"/", w.tree+"/") }
 
-func (w *worktree) hold(reason, fix string) { w.holds = append(w.holds, obstacle{reason, fix, false}) }
+func (w *worktree) hold(reason string, fix *kind.Fix) {
+	w.holds = append(w.holds, obstacle{reason, fix, false})
+}
 
 // bar is a hold that --force does not lift.
-func (w *worktree) bar(reason, fix string) { w.holds = append(w.holds, obstacle{reason, fix, true}) }
+func (w *worktree) bar(reason string, fix *kind.Fix) {
+	w.holds = append(w.holds, obstacle{reason, fix, true})
+}
 
 // failed notes the first thing that could not be read.
 func (w *worktree) failed(err error) bool {
@@ -64,10 +67,15 @@ func (w *worktree) sawChange(at time.Time) {
 	}
 }
 
-// gitHere is the start of a git command for the user to run in the worktree.
-func (w *worktree) gitHere() string { return "git -C " + human.Quote(w.Path) }
+// byGit is the advice to run git in the worktree.
+func (w *worktree) byGit(text string, args ...string) *kind.Fix {
+	return kind.Advice(text, append([]string{"git", "-C", w.Path}, args...)...)
+}
 
-func (s *scanner) gitInRepo() string { return "git -C " + human.Quote(s.repo.Git.Dir()) }
+// byGit is the advice to run git in the repository.
+func (s *scanner) byGit(text string, args ...string) *kind.Fix {
+	return kind.Advice(text, append([]string{"git", "-C", s.repo.Git.Dir()}, args...)...)
+}
 
 // begin reads all that does not lie in the worktree's directory.
 func (s *scanner) begin(l git.Linked) *worktree {
@@ -86,13 +94,16 @@ func (s *scanner) begin(l git.Linked) *worktree {
 	if !fsx.Missing(err) && !w.failed(err) {
 		w.ticket, w.tree = t, t.berth(l).Tree()
 	}
-	if w.aside = w.tree != ""; !w.aside {
+	w.aside = w.tree != ""
+	if !w.aside {
 		w.missing = !fsx.Exists(l.Path)
 		if !w.missing || err != nil {
 			w.ticket = ticket{rand.Text(), w.at.Wrapped}
 		}
 		w.tree = w.ticket.root(l.Path)
 	}
+	inside := func(r *kind.Repo) bool { return fsx.Within(r.Git.Dir(), w.tree) || fsx.Within(r.Git.CommonDir, w.tree) }
+	w.hasJanitor = slices.ContainsFunc(s.env.Repos, inside) || fsx.Within(s.env.User.Dir, w.tree)
 	return w
 }
 
@@ -117,7 +128,7 @@ func (s *scanner) item(ctx context.Context, l git.Linked) kind.Item {
 		s.readTree(ctx, w)
 	}
 	w.failed(w.head.err)
-	var builds []Build
+	var builds []build
 	if judge(w.evidence, s.env.Now).verdict == report.Dead {
 		builds = s.findUnsaved(ctx, w)
 		s.findLoneCommits(ctx, w)
@@ -132,8 +143,25 @@ func (s *scanner) item(ctx context.Context, l git.Linked) kind.Item {
 	if below, inside := strings.CutPrefix(l.Path, git.MainDir(s.repo.Git.CommonDir)+"/"); inside {
 		d.InMain = store.Text(below)
 	}
+	it.Aliases = func() (known, guessed []string) {
+		known, guessed = s.formerPaths(l)
+		for _, b := range builds { // They go with it, also in a sweep that does not list them.
+			known = append(known, l.Path+"/"+b.Below)
+		}
+		return known, guessed
+	}
 	it.Remover, it.Data, it.Stamp = treeRemover, d, remove.PrintOf(w.survey)
 	return it
+}
+
+// judged is what a re-check compares with.
+type judged struct{ gitDir, branch string }
+
+func judgedOf(it *kind.Item) judged {
+	if d, whole := it.Data.(*treeData); whole {
+		return judged{filepath.Join(it.Home.Git.LinkedDir(), string(d.Entry)), string(d.Branch)}
+	}
+	return judged{filepath.Join(it.Home.Git.LinkedDir(), string(dataOf(it).Entry)), string(dataOf(it).Branch)}
 }
 
 // judgeAgain is the re-check of one item.
@@ -144,14 +172,14 @@ func (s *scanner) judgeAgain(ctx context.Context, it *kind.Item, l git.Linked) {
 	if d, whole := it.Data.(*treeData); whole {
 		w.sawChange(d.last)
 		if look, err := inuse.Seen(ctx, s.env); !w.failed(err) {
-			s.noteUsers(w, look.Tree(w.tree).Users())
+			it.UsedBy = look.Tree(w.tree).Users().Uses()
 		}
 	}
 	s.findLoneCommits(ctx, w)
 	switch j := judge(w.evidence, s.env.Now); {
 	case j.verdict != report.Dead:
 		it.Judged(j.verdict, j.reason)
-	case w.head.commit != it.OID || w.head.label() != it.Details["branch"]:
+	case w.head.commit != it.OID || w.head.branch != judgedOf(it).branch:
 		it.Spare(remove.Changed)
 	default:
 		it.Work = it.Work || len(w.holds) > 0
@@ -159,35 +187,53 @@ func (s *scanner) judgeAgain(ctx context.Context, it *kind.Item, l git.Linked) {
 }
 
 func (s *scanner) describe(w *worktree, j judgement) kind.Item {
-	it := kind.Item{OID: w.head.commit, Finding: report.Finding{
-		Rule: ruleWorktree, Target: w.Path, Verdict: j.verdict, Reason: j.reason, Fix: j.fix, Size: w.survey.Size, Owner: w.tool,
-		Details: map[string]string{"entry": w.GitDir, "tool": cmp.Or(w.tool, "none"), "branch": w.head.label(), "branch_state": string(w.head.state)},
-	}}
-	if j.verdict == report.Dead {
-		it.Work, it.Needs = len(w.holds) > 0, w.needs
-	} else if j.verdict == report.Held && j.fix != "" && !j.firm {
-		it.Fix += "; or move it all to the trash: janitor reap --force " + human.Quote(w.Path)
-	}
-	if it.SetDue(j.due); !w.last.IsZero() {
-		it.SetAge(w.last, s.env.Now)
-	}
+	it := s.newItem(w, j)
+	it.Rule, it.Target, it.Path, it.OID, it.Cost.Disk = ruleWorktree, w.Path, w.ticket.root(w.Path), w.head.commit, w.survey.Size
+	it.Provides, it.Work = []kind.Resource{kind.Checkout(w.Path)}, j.verdict == report.Dead && len(w.holds) > 0
+	it.Details = map[string]string{"entry": w.GitDir, "tool": cmp.Or(w.tool, "none"), "branch": w.head.label(), "branch_state": string(w.head.state)}
 	if w.runKey != "" {
 		it.Details["adopted_by"] = w.runKey
+	}
+	if j.verdict == report.Held && j.fix != nil && !j.firm {
+		it.Fix = it.Fix.Or(kind.ByForce("move it all to the trash", w.Path))
 	}
 	if j.verdict == report.Unknown {
 		return it
 	}
-	it.Reason += " [" + strings.TrimPrefix(w.tool+", "+w.head.label(), ", ") + ", " + string(w.head.state) + "]"
+	about := " [" + strings.TrimPrefix(w.tool+", "+w.head.label(), ", ") + ", " + string(w.head.state) + "]"
+	it.Reason += about
+	for i := range it.UsedBy {
+		it.UsedBy[i].Reason += about
+	}
 	switch {
 	case w.aside:
 		it.Rule, it.Reason = ruleRemnant, "a sweep or an undo was cut short and left it in "+w.tree+"; "+it.Reason
 		if j.verdict != report.Dead {
-			it.Verdict, it.Fix = report.Held, "janitor undo; if that sweep has left the trash, first: janitor reap --force "+human.Quote(w.Path)
+			it.Verdict, it.Fix = report.Held, kind.Advice("", "janitor", "undo").Or(kind.ByForce("if that sweep has left the trash, first", w.Path))
 		}
 	case w.missing:
-		if it.Reason = "its directory is missing; " + it.Reason; j.verdict == report.Foreign {
+		it.Reason = "its directory is missing; " + it.Reason
+		if j.verdict == report.Foreign {
 			it.Severity, it.Fix = report.Low, s.pruneAdvice(w.Path)
 		}
+	}
+	return it
+}
+
+// newItem has what a worktree and its builds have in common.
+func (s *scanner) newItem(w *worktree, j judgement) kind.Item {
+	linked := w.Linked
+	it := kind.Item{
+		Judgement: kind.Judgement{Verdict: j.verdict, Reason: j.reason, Fix: j.fix},
+		Owner:     owner.Ref{Agent: w.tool, Session: w.owner.Session}, UsedBy: w.users.Uses(),
+		Aliases: func() (known, guessed []string) { return s.formerPaths(linked) },
+	}
+	if w.tool == configured {
+		it.Owner.Agent, it.Owner.Other = "", configured
+	}
+	it.SetDue(j.due)
+	if !w.last.IsZero() {
+		it.SetAge(w.last, s.env.Now)
 	}
 	return it
 }
@@ -203,11 +249,11 @@ func (s *scanner) readTree(ctx context.Context, w *worktree) {
 	case !top.Mine():
 		w.alien = "it is another user's"
 	case top.Perm()&0o200 == 0:
-		w.bar("its directory is read-only, and so cannot be moved", "chmod u+w "+human.Quote(w.dir()))
+		w.bar("its directory is read-only, and so cannot be moved", kind.Advice("", "chmod", "u+w", w.dir()))
 	}
 	switch link, err := fsx.Lstat(w.dir() + "/.git"); {
 	case fsx.Missing(err):
-		w.bar("it has no .git file: its disk may not be mounted", "mount it, or run "+s.gitInRepo()+" worktree repair")
+		w.bar("it has no .git file: its disk may not be mounted", s.byGit("mount it, or run", "worktree", "repair"))
 	case w.failed(err) || w.aside:
 	default:
 		found, err := git.Locate(w.Path)
@@ -219,15 +265,16 @@ func (s *scanner) readTree(ctx context.Context, w *worktree) {
 	w.failed(err)
 	w.survey = seen.Survey
 	w.sawChange(w.survey.Newest)
-	s.noteUsers(w, seen.users)
+	w.users = seen.users
 	mounted, err := dirtree.IsMountPoint(w.tree)
-	if w.failed(err); mounted {
+	w.failed(err)
+	if mounted {
 		w.survey.Mount = w.tree
 	}
 	w.holds = append(w.holds, treeObstacles(w.survey)...)
 	// Another worktree has a verdict of its own, and git would prune its entry.
 	if i := slices.IndexFunc(s.linked, func(l git.Linked) bool { return l.Path != w.Path && fsx.Within(l.Path, w.tree) && fsx.Exists(l.Path) }); i >= 0 {
-		w.bar("it holds another repository or worktree, "+s.linked[i].Path, "move or remove that first")
+		w.bar("it holds another repository or worktree, "+s.linked[i].Path, kind.Advice("move or remove that first"))
 	}
 }
 
@@ -257,22 +304,13 @@ func (s *scanner) walk(ctx context.Context, w *worktree) (walked, error) {
 	})
 }
 
-func (s *scanner) noteUsers(w *worktree, users inuse.Users) {
-	users, w.needs = users.Staying(s.env)
-	w.user = users.Reason()
-	inside := func(r *kind.Repo) bool { return fsx.Within(r.Git.Dir(), w.tree) || fsx.Within(r.Git.CommonDir, w.tree) }
-	if slices.ContainsFunc(s.env.Repos, inside) || fsx.Within(s.env.User.Dir, w.tree) {
-		w.user = "janitor itself is using it"
-	}
-}
-
 // treeObstacles is what makes any tree unfit to go, whatever git says of it.
 func treeObstacles(s dirtree.Survey) (all []obstacle) {
 	if s.Mount != "" {
-		all = append(all, obstacle{"something is mounted at " + s.Mount, "umount " + human.Quote(s.Mount), true})
+		all = append(all, obstacle{"something is mounted at " + s.Mount, kind.Advice("", "umount", s.Mount), true})
 	}
 	if s.Repo != "" {
-		all = append(all, obstacle{"it holds another repository or worktree, " + s.Repo, "move or remove that first", false})
+		all = append(all, obstacle{"it holds another repository or worktree, " + s.Repo, kind.Advice("move or remove that first"), false})
 	}
 	if s.Alien != "" {
 		all = append(all, obstacle{s.Alien + " is another user's", byHand, true})

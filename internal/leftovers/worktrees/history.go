@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/janitor/janitor/internal/base/parallel"
+	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/internal/sys/git/merged"
 )
@@ -165,6 +166,12 @@ func (*history) findUnshared(_ context.Context, w *worktree) {
 		w.hold("its branch does not exist", byHand)
 	}
 	if w.head.state == stateNowhere {
-		w.hold("it has commits that are not merged, pushed or on a branch", "put them on a branch: git branch NAME "+w.head.commit)
+		w.hold("it has commits that are not merged, pushed or on a branch", w.rescue(w.head.commit))
 	}
+}
+
+// rescue is the advice to give a commit a branch.
+func (w *worktree) rescue(commit string) *kind.Fix {
+	const short = 12
+	return kind.Advice("put them on a branch", "git", "--git-dir", w.GitDir, "branch", "rescued-"+commit[:short], commit)
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/report"
@@ -12,7 +13,8 @@ import (
 
 // obstacle is a reason to keep a worktree, and the way out.
 type obstacle struct {
-	reason, fix string
+	reason string
+	fix    *kind.Fix
 	// firm says that not even --force gets past it.
 	firm bool
 }
@@ -28,8 +30,8 @@ type evidence struct {
 	// last is the latest change, and limit how long it lives after that.
 	last  time.Time
 	limit time.Duration
-	// user says who is using it.
-	user string
+	// hasJanitor says that this very command works in it.
+	hasJanitor bool
 	// owner is the agent that its entry names.
 	owner owner.Answer
 	// forced says that the user insists on it.
@@ -60,8 +62,8 @@ func judge(e evidence, now time.Time) judgement {
 		return is(report.Foreign, e.alien)
 	case e.tool == "" && e.run == nil && !e.forced:
 		return is(report.Foreign, "it is in no agent's location, and no run adopted it")
-	case e.user != "":
-		return is(report.Live, e.user)
+	case e.hasJanitor:
+		return is(report.Live, "janitor itself is using it")
 	case e.owner.State == owner.Alive:
 		return is(report.Live, e.owner.Reason)
 	case e.run != nil && e.run.Verdict == report.Live:

@@ -6,17 +6,17 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/remove"
+	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/sys/dirtree"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/report"
 )
 
-func (s *scanner) pruneAdvice(path string) string {
-	return "if it is gone for good: " + s.gitInRepo() + " worktree remove " + human.Quote(path)
+func (s *scanner) pruneAdvice(path string) *kind.Fix {
+	return s.byGit("if it is gone for good", "worktree", "remove", path)
 }
 
 // proveGone holds the entry of a missing directory, unless the directory that
@@ -96,13 +96,14 @@ func (s *scanner) movedTo(w *worktree) string {
 // movedItem stands for a worktree that git lists at a path where it no longer is.
 func (s *scanner) movedItem(ctx context.Context, w *worktree, to string) kind.Item {
 	survey, _ := dirtree.Measure(ctx, to, dirtree.Options{Progress: remove.Sizing(s.env, to)}) // The size is a courtesy.
-	it := kind.Item{Finding: report.Finding{
-		Rule: ruleMoved, Target: to, Verdict: report.Held, Size: survey.Size, Owner: w.tool,
-		Reason:  "it was moved from " + w.Path + " without git, which would prune its entry",
-		Fix:     s.gitInRepo() + " worktree repair " + human.Quote(to),
+	it := kind.Item{
+		Rule: ruleMoved, Target: to, Path: to, Cost: kind.Cost{Disk: survey.Size}, Owner: owner.Ref{Agent: w.tool},
 		Details: map[string]string{"entry": w.GitDir, "moved_from": w.Path, "branch": w.head.label()},
-	}}
-	if it.SetAge(survey.Newest, s.env.Now); w.tool == "" {
+	}
+	it.Judged(report.Held, "it was moved from "+w.Path+" without git, which would prune its entry")
+	it.Fix = s.byGit("", "worktree", "repair", to)
+	it.SetAge(survey.Newest, s.env.Now)
+	if w.tool == "" {
 		it.Verdict, it.Severity = report.Foreign, report.Low
 	}
 	return it

@@ -21,6 +21,9 @@ type place struct {
 	sharedWith string
 }
 
+// configured stands for the tool of a place in the setting dirs.
+const configured = "configured"
+
 // places knows the agent locations of one repository.
 type places struct {
 	commonDir string
@@ -49,7 +52,7 @@ func newPlaces(c *config.Config, commonDir string) places {
 		}
 	}
 	for _, dir := range section.In(c).Dirs {
-		p.fix(place{Place: agents.Place{Shape: `[^/]+`}, tool: "configured"}, dir.Abs)
+		p.fix(place{Place: agents.Place{Shape: `[^/]+`}, tool: configured}, dir.Abs)
 	}
 	return p
 }

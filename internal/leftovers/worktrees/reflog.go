@@ -80,7 +80,7 @@ func (s *scanner) findLoneCommits(ctx context.Context, w *worktree) {
 		s.history.findUnshared(ctx, w)
 	}
 	if lone, err := s.unshared(ctx, leftBehind(moves), w.head.commit); !w.failed(err) && len(lone) > 0 {
-		w.hold("a checkout left "+human.Count(len(lone), "commit")+" behind that no branch has", "put them on a branch: git branch NAME "+lone[0])
+		w.hold("a checkout left "+human.Count(len(lone), "commit")+" behind that no branch has", w.rescue(lone[0]))
 	}
 }
 

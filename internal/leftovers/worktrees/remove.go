@@ -48,7 +48,7 @@ type treeData struct {
 	// What was judged.
 	entryPrint string
 	last       time.Time
-	builds     []Build
+	builds     []build
 }
 
 // Check implements [kind.Payload].
@@ -201,8 +201,8 @@ func (r *removal) dropBuilds(ctx context.Context, b remove.Berth) error {
 	}
 	defer holder.Close()
 	const doomed = "build"
-	for _, build := range r.builds {
-		below := path.Join(r.checkout(filepath.Base(b.Tree()), r.entry.Path), build.Below)
+	for _, built := range r.builds {
+		below := path.Join(r.checkout(filepath.Base(b.Tree()), r.entry.Path), built.Below)
 		moveErr := holder.Enter(path.Dir(below), func(d *dirtree.Dir) error { return d.Rename(path.Base(below), holder, doomed) })
 		freed, removeErr := holder.Remove(ctx, doomed)
 		r.it.Outcome().Freed, err = r.it.Outcome().Freed+freed, cmp.Or(err, moveErr, removeErr)

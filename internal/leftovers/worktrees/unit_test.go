@@ -23,7 +23,7 @@ func TestJudge(t *testing.T) {
 		{"a second short", func(e *evidence) { e.last = e.last.Add(time.Second) }, report.Live},
 		{"no agent's", func(e *evidence) { e.tool = "" }, report.Foreign},
 		{"not ours", func(e *evidence) { e.alien = "x" }, report.Foreign},
-		{"in use and unreadable", func(e *evidence) { e.user, e.err = "x", errors.New("x") }, report.Live},
+		{"in use and unreadable", func(e *evidence) { e.hasJanitor, e.err = true, errors.New("x") }, report.Live},
 		{"unreadable and unsaved", func(e *evidence) { e.err, e.holds = errors.New("x"), []obstacle{{}} }, report.Unknown},
 		{"unsaved", func(e *evidence) { e.holds = []obstacle{{}} }, report.Held},
 		{"run dead", func(e *evidence) { e.tool, e.run = "", run(report.Dead) }, report.Dead},

@@ -10,18 +10,17 @@ import (
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/sys/fsx"
-	"github.com/janitor/janitor/report"
 )
 
 // findUnsaved holds the worktree for what would be lost once the trash expires, and returns its proved builds.
-func (s *scanner) findUnsaved(ctx context.Context, w *worktree) []Build {
+func (s *scanner) findUnsaved(ctx context.Context, w *worktree) []build {
 	w.findOwnRefs(ctx)
 	if w.missing {
 		// A worktree that was never checked out has no index, and nothing staged.
 		if w.head.commit != "" && fsx.Exists(w.GitDir+"/index") {
 			staged, err := w.records(ctx, "diff-index", "--cached", "--name-only", "-z", w.head.commit, "--")
 			w.failed(err)
-			w.holdFiles("staged file", staged, "save them: git --git-dir "+human.Quote(w.GitDir)+" diff --cached")
+			w.holdFiles("staged file", staged, kind.Advice("save them", "git", "--git-dir", w.GitDir, "diff", "--cached"))
 		}
 		return nil
 	}
@@ -33,25 +32,15 @@ func (s *scanner) findUnsaved(ctx context.Context, w *worktree) []Build {
 		return nil
 	}
 	sieve := s.sieve(w, c)
-	look := "commit or delete them: " + w.gitHere() + " status --ignored --untracked-files"
+	look := w.byGit("commit or delete them", "status", "--ignored", "--untracked-files")
 	w.holdFiles("changed file", c.changed, look)
 	w.holdFiles("untracked file", sieve.holding(c.untracked, false), look)
-	w.holdFiles("ignored file", sieve.holding(c.ignored, true), "move or delete them, or name them in the setting worktrees.disposable")
+	w.holdFiles("ignored file", sieve.holding(c.ignored, true), kind.Advice("move or delete them, or name them in the setting worktrees.disposable"))
 	w.findHidden(c.tracked)
-	builds := w.provedBuilds(c)
-	for _, b := range builds {
-		if hold, kept, err := s.kept(w.Path + "/" + b.Below); !w.failed(err) && kept {
-			w.bar("its "+b.Below+" would go with it: "+hold.Why, hold.Fix)
-		}
-	}
-	return builds
+	return w.provedBuilds(c)
 }
 
-func (s *scanner) kept(path string) (kind.Hold, bool, error) {
-	return s.env.Kept(&kind.Item{Finding: report.Finding{Target: path}, Home: s.repo})
-}
-
-func (w *worktree) holdFiles(noun string, names []string, fix string) {
+func (w *worktree) holdFiles(noun string, names []string, fix *kind.Fix) {
 	if len(names) == 0 {
 		return
 	}
@@ -79,7 +68,7 @@ func (w *worktree) findHidden(entries []indexEntry) {
 			unwatched = append(unwatched, e.path)
 		}
 	}
-	w.holdFiles("assume-unchanged or skip-worktree file", unwatched, "see whether they have changes that you need: "+w.gitHere()+" ls-files -v")
+	w.holdFiles("assume-unchanged or skip-worktree file", unwatched, w.byGit("see whether they have changes that you need", "ls-files", "-v"))
 	w.holdFiles("non-empty submodule", submodules, byHand)
 }
 
@@ -105,5 +94,5 @@ func (w *worktree) findOwnRefs(ctx context.Context) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		w.failed(err)
 	}
-	w.holdFiles("per-worktree ref", refs, "put them on branches, or delete them with "+w.gitHere()+" update-ref -d")
+	w.holdFiles("per-worktree ref", refs, w.byGit("put them on branches, or delete them; to list them", "for-each-ref", "refs/worktree", "refs/bisect", "refs/rewritten"))
 }

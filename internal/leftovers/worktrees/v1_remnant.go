@@ -119,8 +119,8 @@ func findEntry(repo *git.Repo, is func(git.Linked) bool) (git.Linked, bool, erro
 // item judges the remnant. All that it held was found expendable before it was set aside.
 func (n note) item(ctx context.Context, env *kind.Env) kind.Item {
 	it := kind.Item{
-		Finding: report.Finding{Rule: ruleRemnant, Target: string(n.Path), Details: map[string]string{"remnant": n.aside()}},
-		OID:     n.Commit, Data: &data{Path: n.Path, Branch: n.Branch},
+		Rule: ruleRemnant, Target: string(n.Path), Path: n.aside(), Details: map[string]string{"remnant": n.aside()},
+		OID: n.Commit, Data: &data{Path: n.Path, Branch: n.Branch},
 	}
 	if fsx.Exists(it.Target) {
 		it.Target = n.aside()
@@ -133,13 +133,14 @@ func (n note) item(ctx context.Context, env *kind.Env) kind.Item {
 	survey, users, err := look.Survey(ctx, n.aside(), nil)
 	holds := treeObstacles(survey)
 	if !n.Last.IsZero() && survey.NewestFile.After(n.Last) {
-		holds = append(holds, obstacle{reason: "it has new files", fix: "save what you need from " + n.aside() + ", and delete the rest"})
+		holds = append(holds, obstacle{reason: "it has new files", fix: kind.Advice("save what you need from " + n.aside() + ", and delete the rest")})
 	}
 	if info, err := fsx.Lstat(n.aside()); err == nil {
 		dataOf(&it).Mode = store.Text(strconv.FormatUint(uint64(info.Perm()), 8))
 	}
-	it.Size = survey.Size
-	switch it.Stamp = remove.PrintOf(survey); {
+	it.Cost.Disk = survey.Size
+	it.Stamp = remove.PrintOf(survey)
+	switch {
 	case len(users) > 0:
 		it.Judged(report.Live, users[0].String()+" is using "+n.aside())
 	case err != nil:

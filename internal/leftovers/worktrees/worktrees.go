@@ -1,4 +1,5 @@
-// Package worktrees is the kind of linked worktrees. It lists them all, and can
+// Package worktrees has the kinds of linked worktrees and of the build directories in them, which are
+// one package because they share one walk and one sign of life. It lists all worktrees, and can
 // reap those of agents that hold no work, so that undo brings them back exactly.
 // It imports only kind and the packages below it, agents, adopt, lease, store, sys and helpers.
 package worktrees
@@ -24,7 +25,7 @@ const kindName = "worktrees"
 
 // Kind is worktrees of agents.
 var Kind = &kind.Kind{
-	Name: kindName, Doc: "worktrees of agents", ScanRepo: scan, ScanMachine: scanForgotten, Recheck: recheck, Identify: identify,
+	Name: kindName, Doc: "worktrees of agents", ScanRepo: scan, ScanMachine: scanForgotten, Recheck: recheck, Identify: identify, NoteKept: noteKept,
 	About:    report.About{Impact: "Each worktree takes a checkout's worth of disk, and keeps its branch from being used elsewhere."},
 	Settings: []config.Part{section},
 	Removers: []*kind.Remover{treeRemover, entryRemover, forgottenRemover, v1Remover, remnantRemover},
@@ -83,7 +84,7 @@ func scan(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, err
 	items = append(items, judged...)
 	items = append(items, forgottenIn(ctx, env, s.places.atMain, items)...)
 	if main := git.MainDir(repo.Git.CommonDir); main != repo.Git.CommonDir && len(items)+len(s.linked) > 0 {
-		items = append(items, kind.Item{Finding: report.Finding{Rule: ruleWorktree, Target: main, Verdict: report.Foreign, Reason: "it is the main worktree"}})
+		items = append(items, kind.Item{Rule: ruleWorktree, Target: main, Judgement: kind.Judgement{Verdict: report.Foreign, Reason: "it is the main worktree"}})
 	}
 	if len(s.linked) > manyWorktrees {
 		items = append(items, tooMany(repo.Git, len(s.linked)))
@@ -104,7 +105,7 @@ func recheck(ctx context.Context, env *kind.Env, items []*kind.Item) {
 	}
 	var linked []git.Linked
 	items = slices.DeleteFunc(items, func(it *kind.Item) bool {
-		l := byDir[it.Details["entry"]]
+		l := byDir[judgedOf(it).gitDir]
 		if l.Path == it.Target {
 			linked = append(linked, l)
 		} else {
@@ -125,10 +126,10 @@ const (
 )
 
 func tooMany(repo *git.Repo, count int) kind.Item {
-	it := kind.Item{Finding: report.Finding{
-		Rule: ruleCount, Target: repo.LinkedDir(), Severity: report.Medium, Effort: report.Small,
+	it := kind.Item{Rule: ruleCount, Target: repo.LinkedDir(), Judgement: kind.Judgement{
+		Severity: report.Medium, Effort: report.Small,
 		Reason: fmt.Sprintf("the repository has %d linked worktrees; sandboxed agents fail with E2BIG from about %d", count, breakingWorktrees),
-		Fix:    "janitor reap worktrees, and see why the rest stay: janitor audit worktrees --all",
+		Fix:    kind.Advice("", "janitor", "reap", kindName).Or(kind.Advice("see why they stay", "janitor", "audit", kindName, "--all")),
 	}}
 	if count >= breakingWorktrees {
 		it.Severity = report.High

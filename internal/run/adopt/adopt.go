@@ -1,7 +1,7 @@
 // Package adopt remembers which run a tmux session or a worktree belongs to.
 // The record lies in the user's store and not in the marker, because it must
 // outlast the marker: it is what makes the thing dead once the run is gone.
-// The package imports only kind, lease, alive, store and helpers.
+// The package imports only kind, keep, lease, alive, store and helpers.
 package adopt
 
 import (
@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/kind/keep"
 	"github.com/janitor/janitor/internal/run/alive"
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/store"
@@ -87,10 +88,10 @@ func (a Adoption) Judge(env *kind.Env) lease.Judgement {
 	}
 	j := alive.Judge(env, repo, lease.Read(commonDir, key))
 	if j.Verdict == report.Dead {
-		switch hold, kept, err := env.Kept(&kind.Item{Finding: report.Finding{Target: key.Path(commonDir), Run: a.Run}, Home: repo}); {
+		switch hold, err := keep.OfTarget(env, repo, key.Path(commonDir), a.Run); {
 		case err != nil:
 			return unknown(err)
-		case kept:
+		case hold != nil:
 			return lease.Judgement{Verdict: report.Held, Reason: "run " + a.Run + " is kept: " + hold.Why, Due: hold.Until}
 		}
 	}

@@ -58,12 +58,12 @@ type sighting struct {
 
 func remember(env *kind.Env, plan *sweep.Plan, places map[string]place) memory {
 	m := memory{}
-	for it := range plan.Items {
+	for it := range plan.Wanted {
 		path := it.Target
 		if strings.HasPrefix(path, "refs/") {
-			path = filepath.Join(it.Repo, path)
+			path = filepath.Join(it.Repo(), path)
 		}
-		m[path] = sighting{it.File, it.Is(kind.Removed) || it.Is(kind.AlreadyGone)}
+		m[path] = sighting{it.File, it.IsGone()}
 	}
 	// The plan may know a file by another path, or not at all, and it is still not news.
 	for dir, in := range places {
@@ -112,9 +112,9 @@ func vigilsOf(env *kind.Env, plan *sweep.Plan) (all vigils) {
 			continue
 		}
 		var items []*kind.Item
-		for it := range plan.Items {
-			if it.Kind == k.Name {
-				items = append(items, it)
+		for it := range plan.Wanted {
+			if it.Kind == k {
+				items = append(items, it.Item)
 			}
 		}
 		all = append(all, k.Vigil(env, items))

@@ -82,7 +82,7 @@ func (s *sweeper) open(ctx context.Context, warn func(string)) (*kind.Env, error
 }
 
 func scan(ctx context.Context, env *kind.Env) *sweep.Plan {
-	plan, _ := sweep.ScanToReap(ctx, env, sweep.Ask{}) // Only a name can be wrong.
+	plan, _ := sweep.Prepare(ctx, env, sweep.Ask{}) // Only a name can be wrong.
 	return plan
 }
 

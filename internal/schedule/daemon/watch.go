@@ -265,7 +265,7 @@ func (w *watcher) planRetry(failed bool, trigger string) {
 
 // firstDue is when the first lease or hold runs out, or zero if none will.
 func firstDue(env *kind.Env, plan *sweep.Plan) (first time.Time) {
-	for it := range plan.Items {
+	for it := range plan.Wanted {
 		if due := time.Unix(it.Due, 0); due.After(env.Now) && (first.IsZero() || due.Before(first)) {
 			first = due
 		}

@@ -35,7 +35,7 @@ func Prepare(ctx context.Context, repo tree.Repo, scratch string, changes []tree
 	p := new(Plan)
 	for _, c := range changes {
 		it := &kind.Item{Remover: Remover}
-		it.Kind, it.Target, it.Reason = Kind, filepath.Join(repo.WorkTree, c.Path), "out of scope"
+		it.Kind, it.Target, it.Reason = &kind.Kind{Name: Kind}, filepath.Join(repo.WorkTree, c.Path), "out of scope"
 		it.Data = &Data{
 			WorkTree: store.Text(repo.WorkTree), Path: store.Text(c.Path), Main: repo.WorkTree == git.MainDir(repo.CommonDir),
 			Head: c.Head, Index: c.Index, Marks: c.Marks, plan: p,
@@ -77,7 +77,7 @@ func (w work) describe() error {
 	info, sum, err := w.look()
 	switch d.Dirs = w.dirModes(); {
 	case sum != nothing:
-		d.File, d.Sum, w.File, w.Size = present, sum, info, info.Size
+		d.File, d.Sum, w.File, w.Cost.Disk = present, sum, info, info.Size
 	case d.Head.Submodule() || d.Index.Submodule():
 		d.File = submodule
 	default:

@@ -189,7 +189,7 @@ func (u *undoing) bringBack(w work) error {
 		return nil
 	case keptSum == nothing:
 		return fmt.Errorf("the trash has lost it: %s is gone. To give it up: janitor trash empty %d", trash, u.job.Sweep)
-	case kept.Size != w.Size || w.data.Sum != "" && keptSum != w.data.Sum:
+	case kept.Size != w.Cost.Disk || w.data.Sum != "" && keptSum != w.data.Sum:
 		return fmt.Errorf("%s is not the file that was set aside: see whether it is of use, then janitor trash empty %d", trash, u.job.Sweep)
 	case sum != nothing && (sum == "" || sum != w.data.Placed && sum != keptSum):
 		return fmt.Errorf("it has changed since: move it away and undo again. What was set aside is %s", trash)
@@ -211,11 +211,11 @@ func (w work) isBack(info fsx.Info, sum string) bool {
 	case d.Sum != "" && sum == d.Sum:
 		return true
 	case sum == d.Placed:
-		return d.Sum == "" && w.staged() && info.Size == w.Size // Only its index entry may have differed.
+		return d.Sum == "" && w.staged() && info.Size == w.Cost.Disk // Only its index entry may have differed.
 	case !w.Certain:
 		return true // It may never have left, and been edited since.
 	}
-	return w.data.Sum == "" && info.Size == w.Size
+	return w.data.Sum == "" && info.Size == w.Cost.Disk
 }
 
 // replace puts the trash's file in the place of old, in one step. It gets a new

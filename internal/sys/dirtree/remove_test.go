@@ -57,12 +57,14 @@ func TestCopy(t *testing.T) {
 	s.SameTree(s.Snapshot("top"), s.Snapshot("copy"))
 }
 
-func TestSizesAddUp(t *testing.T) {
+func TestALinkedFileCountsWhereAllItsNamesAre(t *testing.T) {
 	t.Parallel()
 	s := testenv.New(t)
-	awkward(s)
-	all, err := Measure(t.Context(), s.Root, Options{Part: func(name string) bool { return name == "top" || name == "outside" }})
-	if sum := all.Parts["top"].Size + all.Parts["outside"].Size; err != nil || sum < 5<<20 || sum > 6<<20 || sum > all.Size {
-		t.Errorf("5 MiB count as %d of %d: %v", sum, all.Size, err)
+	const mib = 1 << 20
+	s.Must(os.Link(s.Write("a/deep/inside", strings.Repeat("x", mib)), s.Path("a/twin")))
+	s.Must(os.Link(s.Write("b/across", strings.Repeat("x", 2*mib)), s.Path("a/across")))
+	all, err := Measure(t.Context(), s.Root, Options{Part: func(name string) bool { return name == "a" || name == "b" }})
+	if a, b := all.Parts["a"].Size, all.Parts["b"].Size; err != nil || a/mib != 1 || b/mib != 0 || all.Size/mib != 3 {
+		t.Errorf("the parts have %d and %d bytes, and the whole %d: %v", a, b, all.Size, err)
 	}
 }

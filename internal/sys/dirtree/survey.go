@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"hash/maphash"
-	"math"
 	"os"
 	"slices"
 	"strings"
@@ -17,8 +16,8 @@ import (
 
 // Survey is what a tree holds.
 type Survey struct {
-	// Size is the bytes of disk in use. Each name of a file with hard links has
-	// an equal share of it, so that the sizes of any trees add up.
+	// Size is the bytes of disk that deleting the tree would free. A file with
+	// hard links counts once, and only if all its names are in the tree.
 	Size int64
 	// Newest is the latest change to anything, and NewestFile to anything but a directory.
 	Newest, NewestFile time.Time
@@ -31,7 +30,14 @@ type Survey struct {
 	// Parts has the directories that [Options.Part] picked, by their path below the top.
 	Parts map[string]Survey
 
-	shares float64
+	// linked has the files of which some names are yet to be met.
+	linked map[Inode]links
+}
+
+// links counts the names of one file.
+type links struct {
+	met, all uint32
+	disk     int64
 }
 
 // Inode names a file whatever path leads to it.
@@ -73,8 +79,8 @@ func Measure(ctx context.Context, root string, opts Options) (Survey, error) {
 	defer top.Close()
 	s := surveyor{Options: opts, root: root, uid: uint32(os.Geteuid()), parts: map[string]Survey{}}
 	survey, err := s.walk(ctx, top)
-	survey.Parts = s.parts
-	return survey.rounded(), err
+	survey.Parts, survey.linked = s.parts, nil
+	return survey, err
 }
 
 func (s *surveyor) below(d *Dir) string { return strings.TrimPrefix(d.path[len(s.root):], "/") }
@@ -116,7 +122,9 @@ func (s *surveyor) descend(ctx context.Context, d *Dir, name string, n Node) (Su
 	if err == nil && s.Part != nil && s.Part(name) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.parts[s.below(sub)] = sum.rounded()
+		part := sum
+		part.linked = nil
+		s.parts[s.below(sub)] = part
 	}
 	return sum, err
 }
@@ -168,7 +176,7 @@ func (s *surveyor) addFile(sum *Survey, d *Dir, name string, n Node) {
 	sum.Print += printOf(name, n)
 	sum.Newest, sum.NewestFile = later(sum.Newest, n.Modified), later(sum.NewestFile, n.Modified)
 	if n.Linked() {
-		sum.shares += float64(n.disk) / float64(n.links)
+		sum.meet(Inode{n.dev, n.ino}, links{1, n.links, n.disk})
 	} else {
 		sum.Size += n.disk
 	}
@@ -180,14 +188,29 @@ func (s *surveyor) addFile(sum *Survey, d *Dir, name string, n Node) {
 }
 
 func (s *Survey) merge(sub Survey) {
-	s.Size, s.shares, s.Print = s.Size+sub.Size, s.shares+sub.shares, s.Print+sub.Print
+	s.Size, s.Print = s.Size+sub.Size, s.Print+sub.Print
+	// The smaller map goes into the larger, or a deep tree would be copied at each level.
+	if len(sub.linked) > len(s.linked) {
+		s.linked, sub.linked = sub.linked, s.linked
+	}
+	for file, names := range sub.linked {
+		s.meet(file, names)
+	}
 	s.Newest, s.NewestFile = later(s.Newest, sub.Newest), later(s.NewestFile, sub.NewestFile)
 	s.Mount, s.Repo, s.Bare, s.Alien = least(s.Mount, sub.Mount), least(s.Repo, sub.Repo), least(s.Bare, sub.Bare), least(s.Alien, sub.Alien)
 }
 
-func (s Survey) rounded() Survey {
-	s.Size, s.shares = s.Size+int64(math.Round(s.shares)), 0
-	return s
+func (s *Survey) meet(file Inode, names links) {
+	names.met += s.linked[file].met
+	switch {
+	case names.met >= names.all:
+		s.Size += names.disk
+		delete(s.linked, file)
+	case s.linked == nil:
+		s.linked = map[Inode]links{file: names}
+	default:
+		s.linked[file] = names
+	}
 }
 
 // least picks the same one of two paths in whatever order the walk met them.

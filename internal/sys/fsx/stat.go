@@ -22,6 +22,8 @@ type Info struct {
 	mtime    int64
 	UID      uint32
 	mode     uint32
+	// Linked says that a plain file has other names too.
+	Linked bool
 }
 
 // Lstat describes path itself, never what a symlink there points to.
@@ -41,7 +43,7 @@ func describe(op, path string, stat func(string, *unix.Stat_t) error) (Info, err
 		return Info{}, err
 	}
 	//nolint:unconvert // The widths of these fields differ between systems.
-	return Info{uint64(st.Dev), st.Ino, st.Size, st.Mtim.Nano(), st.Uid, uint32(st.Mode)}, nil
+	return Info{uint64(st.Dev), st.Ino, st.Size, st.Mtim.Nano(), st.Uid, uint32(st.Mode), st.Nlink > 1 && st.Mode&unix.S_IFMT == unix.S_IFREG}, nil
 }
 
 // retry repeats a system call that a signal interrupted, and names the path in its error.

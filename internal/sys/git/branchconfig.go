@@ -35,6 +35,20 @@ func (r *Repo) BranchSettings(ctx context.Context) (map[string][]Setting, error)
 
 func sectionOf(ref string) string { return "branch." + strings.TrimPrefix(ref, Heads) }
 
+// SetSetting gives a key of a branch's section a value, or with "" none.
+func (r *Repo) SetSetting(ctx context.Context, ref, key, value string) error {
+	args := []string{"--replace-all", "--", sectionOf(ref) + "." + key, value}
+	if value == "" {
+		all, err := r.BranchSettings(ctx)
+		if err != nil || !slices.ContainsFunc(all[ref], func(s Setting) bool { return s.Key == key }) {
+			return err
+		}
+		args = []string{"--unset-all", "--", sectionOf(ref) + "." + key}
+	}
+	_, err := Run(r.writer(ctx, nil, r.configArgs(args...)...))
+	return err
+}
+
 // DropSettings removes a branch's section from the config.
 func (r *Repo) DropSettings(ctx context.Context, lock *os.File, ref string) error {
 	_, err := Run(r.writer(ctx, lock, r.configArgs("--remove-section", "--", sectionOf(ref))...))

@@ -50,6 +50,17 @@ func (l Reflog) Last() (last time.Time, _ error) {
 	return last, nil
 }
 
+// FormerNames is the names that git branch -m has taken from the ref.
+func (l Reflog) FormerNames() (names []string) {
+	for _, e := range l.entries() {
+		if rest, renamed := strings.CutPrefix(e.message, "Branch: renamed "); renamed {
+			name, _, _ := strings.Cut(rest, " ")
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // OIDs is the objects that the log names.
 func (l Reflog) OIDs() (oids []string) {
 	for _, e := range l.entries() {

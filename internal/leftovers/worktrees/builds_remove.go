@@ -1,4 +1,4 @@
-package builds
+package worktrees
 
 import (
 	"cmp"
@@ -12,42 +12,43 @@ import (
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/inuse"
 	"github.com/janitor/janitor/internal/kind/remove"
-	"github.com/janitor/janitor/internal/leftovers/worktrees"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/dirtree"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/report"
 )
 
-var remover = &kind.Remover{
-	Name: "build", Stage: kind.StageTrees, NewData: func() kind.Payload { return new(data) }, Remove: removeBuilds,
+var buildRemover = &kind.Remover{
+	Name: "build", Stage: kind.StageTrees, NewData: func() kind.Payload { return new(buildData) }, Remove: removeBuilds,
 	Final: "a build directory is not kept: build it again",
 }
 
-type data struct {
+type buildData struct {
 	// aside is where the directory is deleted. For a remnant it is the Target.
 	aside string
+	// worktree is empty for a remnant.
+	worktree string
 }
 
 // Check implements [kind.Payload].
-func (*data) Check() error { return nil }
+func (*buildData) Check() error { return nil }
 
-// prefixOf begins the names under which a repository's builds are deleted.
-func prefixOf(repo *kind.Repo) string {
+// buildPrefix begins the names under which a repository's builds are deleted.
+func buildPrefix(repo *kind.Repo) string {
 	return ".janitor-build-" + store.FileName(repo.Git.CommonDir) + "-"
 }
 
-// asideOf is beside the worktree: a kill must not leave half a build in it, which would look installed.
-func asideOf(repo *kind.Repo, site worktrees.Site, target string) string {
-	return filepath.Join(filepath.Dir(site.Root), prefixOf(repo)+store.FileName(target))
+// buildAside is beside the worktree: a kill must not leave half a build in it, which would look installed.
+func buildAside(repo *kind.Repo, root, target string) string {
+	return filepath.Join(filepath.Dir(root), buildPrefix(repo)+store.FileName(target))
 }
 
-// remnantsIn returns what killed sweeps left in dir.
-func remnantsIn(ctx context.Context, env *kind.Env, repo *kind.Repo, dir string) (items []kind.Item, _ error) {
-	names, err := env.Names(dir, prefixOf(repo))
+// halfBuildsIn returns what killed sweeps left in dir.
+func halfBuildsIn(ctx context.Context, env *kind.Env, repo *kind.Repo, dir string) (items []kind.Item, _ error) {
+	names, err := env.Names(dir, buildPrefix(repo))
 	for _, name := range names {
 		it, _ := remove.TreeItem(ctx, env, filepath.Join(dir, name), nil)
-		it.Rule, it.Remover, it.Data, it.Unleased = ruleRemnant, remover, &data{aside: it.Target}, false
+		it.Rule, it.Remover, it.Data, it.Unleased = ruleRemnant, buildRemover, &buildData{aside: it.Target}, false
 		if it.Verdict == "" {
 			it.Judged(report.Dead, "a sweep was cut short while it deleted this build directory")
 		}
@@ -59,7 +60,7 @@ func remnantsIn(ctx context.Context, env *kind.Env, repo *kind.Repo, dir string)
 // removeBuilds renames each directory, looks at it and at its worktree's users for the last time, and only then deletes it.
 func removeBuilds(ctx context.Context, job *kind.Job, items []*kind.Item) {
 	for _, it := range items {
-		if err := cmp.Or(context.Cause(ctx), move(it, it.Target, it.Data.(*data).aside)); fsx.Missing(err) {
+		if err := cmp.Or(context.Cause(ctx), moveBuild(it, it.Target, it.Data.(*buildData).aside)); fsx.Missing(err) {
 			it.Gone()
 		} else if err != nil {
 			it.Fail(err)
@@ -71,29 +72,29 @@ func removeBuilds(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		if !it.Pending() {
 			return
 		}
-		aside := it.Data.(*data).aside
+		aside := it.Data.(*buildData).aside
 		if err == nil {
-			err = lastLook(ctx, look, it, aside)
+			err = lastLookAtBuild(ctx, look, it, aside)
 		}
 		if err == nil {
 			job.Env.Progress("Removing " + it.Target)
 			it.Outcome().Freed, err = dirtree.Remove(ctx, aside)
-		} else if backErr := move(it, aside, it.Target); backErr != nil {
+		} else if backErr := moveBuild(it, aside, it.Target); backErr != nil {
 			err = fmt.Errorf("it had to stay (%s), and cannot be moved back: %w", err.Error(), backErr)
 		}
 		remove.Conclude(it, err)
 	})
 }
 
-func lastLook(ctx context.Context, look *inuse.Look, it *kind.Item, aside string) error {
-	if top := it.Details[detailWorktree]; top != "" && len(look.Tree(top).Users()) > 0 {
+func lastLookAtBuild(ctx context.Context, look *inuse.Look, it *kind.Item, aside string) error {
+	if top := it.Data.(*buildData).worktree; top != "" && len(look.Tree(top).Users()) > 0 {
 		return remove.ErrChanged
 	}
 	return remove.LastLook(ctx, look, aside, it.Target, it.Stamp)
 }
 
-// move renames a build, and leaves its parent's time as it was: that is no work in the worktree.
-func move(it *kind.Item, from, to string) error {
+// moveBuild renames a build, and leaves its parent's time as it was: that is no work in the worktree.
+func moveBuild(it *kind.Item, from, to string) error {
 	if from == to {
 		return nil
 	}

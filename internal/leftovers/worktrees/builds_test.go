@@ -1,4 +1,4 @@
-package builds_test
+package worktrees_test
 
 import (
 	"os"
@@ -7,26 +7,24 @@ import (
 	"testing"
 	"time"
 
-	"github.com/janitor/janitor/internal/cli"
 	"github.com/janitor/janitor/internal/testenv"
 	"github.com/janitor/janitor/report"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m, cli.Main) }
+// builder is a project with manifests and build directories.
+type builder struct{ *testenv.Repo }
 
-type project struct{ *testenv.Repo }
-
-func newProject(t *testing.T) project {
+func newBuilder(t *testing.T) builder {
 	t.Parallel()
 	r := testenv.New(t).Repo("app")
 	r.Commit(".gitignore", ".claude/\nnode_modules/\ndata/\ntarget/\n.venv/\ndist/\nbuild/*\n")
 	r.Commit("package.json", "{}")
 	r.Commit("Cargo.toml", "")
-	return project{r}
+	return builder{r}
 }
 
 // add makes a worktree that is held for its work, and returns it and its node_modules.
-func (p project) add(dir string) (*testenv.Sandbox, string) {
+func (p builder) add(dir string) (*testenv.Sandbox, string) {
 	p.Git("worktree", "add", "--quiet", "--detach", dir)
 	w := p.In(dir)
 	w.Write("work", "unsaved")
@@ -34,18 +32,18 @@ func (p project) add(dir string) (*testenv.Sandbox, string) {
 	return w, w.Path("node_modules")
 }
 
-func (p project) agent(name string) (*testenv.Sandbox, string) {
+func (p builder) agent(name string) (*testenv.Sandbox, string) {
 	return p.add(".claude/worktrees/" + name)
 }
 
-func (p project) idle() {
+func (p builder) idle() {
 	p.Run("find", p.Root, "-exec", "touch", "-h", "-t", time.Now().Add(-30*24*time.Hour).Format("200601021504"), "{}", "+").Exits(0)
 }
 
 const cacheTag = "Signature: 8a477f597d28d172789f06886806bc55\n"
 
 func TestOnlyProvedBuildsGo(t *testing.T) {
-	p := newProject(t)
+	p := newBuilder(t)
 	p.Config("[worktrees]\nrebuildable = ['node_modules', '.venv', 'venv', 'dist', 'build', 'data']\n")
 	w, modules := p.agent("a")
 	w.Write("yarn.lock", "")
@@ -81,7 +79,7 @@ func TestOnlyProvedBuildsGo(t *testing.T) {
 }
 
 func TestWhereBuildsStay(t *testing.T) {
-	p := newProject(t)
+	p := newBuilder(t)
 	inMain := p.Write("node_modules/a", "x")
 	_, ofPerson := p.add(p.Root + "/mine")
 	locked, ofLocked := p.agent("locked")
@@ -102,20 +100,19 @@ func TestWhereBuildsStay(t *testing.T) {
 }
 
 func TestABuildCountsOnceInASweep(t *testing.T) {
-	p := newProject(t)
+	p := newBuilder(t)
 	w, modules := p.agent("dead")
 	_, other := p.agent("held")
 	p.Must(os.Remove(w.Path("work")))
 	p.idle()
-	for _, f := range p.Report(0, "reap", "worktrees", "builds").Did(report.Reaped, w.Dir, other).Findings {
-		if f.Target == modules {
-			t.Errorf("it is listed beside its worktree: %+v", f)
-		}
+	r := p.Report(0, "reap", "worktrees", "builds").Did(report.Reaped, w.Dir, modules, other)
+	if f := r.Of(modules); f.Size < 1<<20 || r.Of(w.Dir).Size >= 1<<20 || !f.Final {
+		t.Errorf("it is %+v beside its worktree %+v", f, r.Of(w.Dir))
 	}
 }
 
 // traced starts a sweep under strace, which sends it a signal at a system call on path.
-func (p project) traced(signal, calls, path string) *testenv.Process {
+func (p builder) traced(signal, calls, path string) *testenv.Process {
 	if err := p.Command("strace", "-o", os.DevNull, "true").Run(); err != nil {
 		p.T.Skipf("this test needs a working strace: %v", err)
 	}
@@ -123,8 +120,8 @@ func (p project) traced(signal, calls, path string) *testenv.Process {
 		"janitor", "reap", "builds"))
 }
 
-func TestChangeAtTheLastMomentSpares(t *testing.T) {
-	p := newProject(t)
+func TestChangeAtTheLastMomentSparesABuild(t *testing.T) {
+	p := newBuilder(t)
 	_, written := p.agent("written")
 	entered, ofEntered := p.agent("entered")
 	_, dead := p.agent("dead")
@@ -144,7 +141,7 @@ func TestChangeAtTheLastMomentSpares(t *testing.T) {
 }
 
 func TestAKillLeavesNoHalf(t *testing.T) {
-	p := newProject(t)
+	p := newBuilder(t)
 	w, modules := p.agent("a")
 	p.idle()
 	p.traced("KILL", "unlinkat", filepath.Dir(w.Dir)).Wait().Exits(-1)
@@ -158,7 +155,7 @@ func TestAKillLeavesNoHalf(t *testing.T) {
 }
 
 func TestAKeptBuildKeepsItsWorktree(t *testing.T) {
-	p := newProject(t)
+	p := newBuilder(t)
 	w, modules := p.agent("a")
 	p.Must(os.Remove(w.Path("work")))
 	p.Janitor("keep", modules).Exits(0)
