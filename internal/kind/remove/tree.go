@@ -23,7 +23,7 @@ import (
 // in it has changed and nobody uses it. Its items come from [TreeItem].
 var Tree = &kind.Remover{
 	Name: "tree", Stage: kind.StageTrees, NewData: func() kind.Payload { return new(treeData) }, Remove: trees, Restore: restoreTrees,
-	Elsewhere: func(job *kind.Job, it *kind.Item) []string { return []string{berthOf(job, it).Far} },
+	Elsewhere: func(job *kind.Job, it *kind.Item) []string { return []string{stagingOf(job, it).Far} },
 }
 
 type treeData struct {
@@ -33,8 +33,8 @@ type treeData struct {
 // Check implements [kind.Payload].
 func (d *treeData) Check() error { return CheckID(d.ID) }
 
-func berthOf(job *kind.Job, it *kind.Item) Berth {
-	return NewBerth(it.Target, job.TrashPath(it), it.Data.(*treeData).ID)
+func stagingOf(job *kind.Job, it *kind.Item) Staging {
+	return NewStaging(it.Target, job.TrashPath(it), it.Data.(*treeData).ID)
 }
 
 // TreeItem measures the directory at path, and makes an item of it for [Tree]
@@ -42,7 +42,7 @@ func berthOf(job *kind.Job, it *kind.Item) Berth {
 // whatever its age. visit, which may be nil, is told of each directory; see [inuse.Tally].
 func TreeItem(ctx context.Context, env *kind.Env, path string, visit func(dirtree.Inode)) (kind.Item, dirtree.Survey) {
 	survey, err := dirtree.Measure(ctx, path, dirtree.Options{Dir: visit, Progress: Sizing(env, path)})
-	it := kind.Item{Remover: Tree, Data: &treeData{rand.Text()}, Stamp: PrintOf(survey), Unleased: true}
+	it := kind.Item{Remover: Tree, Data: &treeData{rand.Text()}, Stamp: FingerprintOf(survey), Unleased: true}
 	it.Target, it.Path, it.Cost.Disk = path, fsx.ResolveParents(path), survey.Size
 	mounted, mountErr := dirtree.IsMountPoint(path)
 	if mounted {
@@ -67,8 +67,8 @@ func Sizing(env *kind.Env, path string) func(int64) {
 	return func(size int64) { env.Progress("Sizing " + filepath.Base(path) + ": " + human.Size(size)) }
 }
 
-// PrintOf is the Stamp of an item that is a tree.
-func PrintOf(s dirtree.Survey) string { return strconv.FormatUint(s.Print, 16) }
+// FingerprintOf is the Stamp of an item that is a tree.
+func FingerprintOf(s dirtree.Survey) string { return strconv.FormatUint(s.Fingerprint, 16) }
 
 // ErrChanged is why something is spared at the last moment.
 var ErrChanged = errors.New(Changed)
@@ -83,7 +83,7 @@ func Conclude(it *kind.Item, err error) {
 }
 
 // LastLook returns [ErrChanged] unless the tree at dir, which was judged at
-// formerly, still has the print that it had and is used by nobody.
+// formerly, still has the fingerprint that it had and is used by nobody.
 func LastLook(ctx context.Context, look *inuse.Look, dir, formerly, judged string) error {
 	survey, users, err := look.Survey(ctx, dir, nil, formerly)
 	switch {
@@ -91,7 +91,7 @@ func LastLook(ctx context.Context, look *inuse.Look, dir, formerly, judged strin
 		return err
 	case len(users) > 0:
 		return ErrChanged
-	case PrintOf(survey) != judged:
+	case FingerprintOf(survey) != judged:
 		return ErrChanged
 	case survey.Mount != "" || survey.Alien != "":
 		return ErrChanged
@@ -106,7 +106,7 @@ func trees(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		if !fsx.Exists(it.Target) {
 			it.Gone()
 		} else if job.TrashDir != "" {
-			if err := cmp.Or(context.Cause(ctx), berthOf(job, it).SetAside()); fsx.Full(err) {
+			if err := cmp.Or(context.Cause(ctx), stagingOf(job, it).SetAside()); fsx.Full(err) {
 				it.Fail(kind.TrashError(err))
 			} else if err != nil {
 				it.Fail(err)
@@ -122,7 +122,7 @@ func trees(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		case job.TrashDir == "":
 			Conclude(it, deleteTree(ctx, it, look))
 		case err != nil:
-			it.Fail(berthOf(job, it).PutBack(ctx, err))
+			it.Fail(stagingOf(job, it).PutBack(ctx, err))
 		default:
 			Conclude(it, keepTree(ctx, job, it, look))
 		}
@@ -138,7 +138,7 @@ func deleteTree(ctx context.Context, it *kind.Item, look *inuse.Look) (err error
 }
 
 func keepTree(ctx context.Context, job *kind.Job, it *kind.Item, look *inuse.Look) error {
-	b := berthOf(job, it)
+	b := stagingOf(job, it)
 	job.Env.Progress("Removing " + it.Target)
 	err := LastLook(ctx, look, b.Tree(), it.Target, it.Stamp)
 	if err == nil {
@@ -158,7 +158,7 @@ func keepTree(ctx context.Context, job *kind.Job, it *kind.Item, look *inuse.Loo
 func restoreTrees(ctx context.Context, job *kind.Job, items []*kind.Item) {
 	parallel.Each(len(items), func(i int) {
 		it := items[i]
-		switch b := berthOf(job, it); {
+		switch b := stagingOf(job, it); {
 		case b.Tree() != "":
 			it.Finish(kind.Restored, b.Return(ctx))
 		case it.Certain && !fsx.Exists(it.Target):

@@ -93,7 +93,7 @@ func (s *scanner) buildItem(w *worktree, b build, j judgement) kind.Item {
 	const ofWorktree = "its worktree: "
 	it, path := s.newItem(w, j), w.Path+"/"+b.Below
 	it.Rule, it.Target, it.Path, it.Part, it.Cost.Disk = ruleBuild, path, path, true, b.Size
-	it.Remover, it.Stamp = buildRemover, remove.PrintOf(b.Survey)
+	it.Remover, it.Stamp = buildRemover, remove.FingerprintOf(b.Survey)
 	it.Data = &buildData{worktree: w.Path, aside: buildAside(s.repo, w.ticket.root(w.Path), path)}
 	it.Details = map[string]string{"worktree": w.Path, "rebuild": b.Command}
 	it.Reason = ofWorktree + it.Reason

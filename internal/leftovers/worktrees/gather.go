@@ -92,7 +92,7 @@ func (s *scanner) begin(l git.Linked) *worktree {
 	s.readEntry(w)
 	t, err := readTicket(l.GitDir)
 	if !fsx.Missing(err) && !w.failed(err) {
-		w.ticket, w.tree = t, t.berth(l).Tree()
+		w.ticket, w.tree = t, t.staging(l).Tree()
 	}
 	w.aside = w.tree != ""
 	if !w.aside {
@@ -112,13 +112,13 @@ func (s *scanner) item(ctx context.Context, l git.Linked) kind.Item {
 	if l.Err != nil {
 		return s.brokenEntry(l)
 	}
-	// The print comes before all that it vouches for.
-	entryPrint, err := printOf(ctx, l.GitDir)
+	// The fingerprint comes before all that it vouches for.
+	entryFingerprint, err := fingerprintOf(ctx, l.GitDir)
 	w := s.begin(l)
 	w.head = s.history.heads[l.Name()]
 	w.failed(err)
 	switch {
-	case w.missing && w.ticket.berth(l).Spent():
+	case w.missing && w.ticket.staging(l).Spent():
 	case w.missing:
 		if to := s.movedTo(w); to != "" {
 			return s.movedItem(ctx, w, to)
@@ -135,11 +135,11 @@ func (s *scanner) item(ctx context.Context, l git.Linked) kind.Item {
 	}
 	it := s.describe(w, judge(w.evidence, s.env.Now))
 	if w.missing {
-		it.Rule, it.Remover, it.Stamp = ruleEntry, entryRemover, entryPrint
+		it.Rule, it.Remover, it.Stamp = ruleEntry, entryRemover, entryFingerprint
 		it.Data = &data{Path: store.Text(l.Path), Entry: store.Text(l.Name()), Branch: store.Text(w.head.branch)}
 		return it
 	}
-	d := &treeData{ticket: w.ticket, Entry: store.Text(l.Name()), Branch: store.Text(w.head.branch), entryPrint: entryPrint, last: w.last, builds: builds}
+	d := &treeData{ticket: w.ticket, Entry: store.Text(l.Name()), Branch: store.Text(w.head.branch), entryFingerprint: entryFingerprint, last: w.last, builds: builds}
 	if below, inside := strings.CutPrefix(l.Path, git.MainDir(s.repo.Git.CommonDir)+"/"); inside {
 		d.InMain = store.Text(below)
 	}
@@ -150,7 +150,7 @@ func (s *scanner) item(ctx context.Context, l git.Linked) kind.Item {
 		}
 		return known, guessed
 	}
-	it.Remover, it.Data, it.Stamp = treeRemover, d, remove.PrintOf(w.survey)
+	it.Remover, it.Data, it.Stamp = treeRemover, d, remove.FingerprintOf(w.survey)
 	return it
 }
 

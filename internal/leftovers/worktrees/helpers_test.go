@@ -109,9 +109,9 @@ func (p project) tidy(w *testenv.Repo) {
 	p.Must(err)
 	notes, err := filepath.Glob(p.CommonDir + "/janitor/worktrees/*")
 	p.Must(err)
-	berths, err := filepath.Glob(p.CommonDir + "/worktrees/*/janitor-aside")
+	stagings, err := filepath.Glob(p.CommonDir + "/worktrees/*/janitor-aside")
 	p.Must(err)
-	left = slices.Concat(left, notes, berths)
+	left = slices.Concat(left, notes, stagings)
 	if list := p.Git("worktree", "list", "--porcelain"); len(left) > 0 || strings.Contains(list, "prunable") || strings.Contains(list, "locked janitor") {
 		p.T.Errorf("left behind: %v\n%s", left, list)
 	}

@@ -76,7 +76,7 @@ func idsIn(gitDir string) (oids []string, _ error) {
 		switch name := strings.TrimPrefix(file, gitDir+"/"); {
 		case err != nil:
 			return err
-		case d.IsDir() && (name == berthDir || name == "modules" || name == "reftable"):
+		case d.IsDir() && (name == stagingDir || name == "modules" || name == "reftable"):
 			return filepath.SkipDir
 		case !d.Type().IsRegular() || name == "index" || name == "FETCH_HEAD" || strings.HasPrefix(name, "sharedindex."):
 			return nil

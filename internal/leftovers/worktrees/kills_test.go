@@ -51,7 +51,7 @@ func (p project) killedAt(calls, path string, args ...string) {
 const (
 	renames = "?rename,?renameat,renameat2"
 	// Where a worktree named "a" lies, below the common git dir.
-	berth   = "/worktrees/a/janitor-aside"
+	staging = "/worktrees/a/janitor-aside"
 	trashed = "/janitor/trash/1/1-a"
 )
 
@@ -60,11 +60,11 @@ func TestCommitWhileSetAsideSpares(t *testing.T) {
 	w := p.old("a")
 	// The sync of its parent lies between the look at the tree and the look at the entry.
 	sweep := p.Start(p.Command("strace", p.traced("fsync", filepath.Dir(w.Dir), "signal=STOP", "reap", "worktrees")...))
-	p.Eventually("it is set aside", func() bool { return p.Exists(p.CommonDir + berth + "/tree") })
+	p.Eventually("it is set aside", func() bool { return p.Exists(p.CommonDir + staging + "/tree") })
 	p.Git("--git-dir", p.CommonDir+"/worktrees/a", "update-ref", "refs/worktree/late", "HEAD")
 	p.Eventually("the sweep has decided", func() bool {
 		p.Run("kill", "-CONT", "--", "-"+sweep.PID())
-		return !p.Exists(p.CommonDir + berth)
+		return !p.Exists(p.CommonDir + staging)
 	})
 	p.Stays(w.Path("README"))
 }
@@ -104,12 +104,12 @@ func TestWhatCannotBeKeptFromGCStays(t *testing.T) {
 
 func TestKilled(t *testing.T) {
 	points := []struct{ name, command, calls, path string }{
-		{"before the rename", "reap", renames, berth + "/tree"},
+		{"before the rename", "reap", renames, staging + "/tree"},
 		{"before the entry goes", "reap", renames, trashed},
 		{"among the files", "reap", "unlinkat", trashed + "/janitor-aside/tree/src"},
 		{"among the files", "undo", renames, trashed + "/janitor-aside/tree/src"},
 		{"before the entry returns", "undo", renames, trashed},
-		{"before the tree returns", "undo", renames, berth + "/tree"},
+		{"before the tree returns", "undo", renames, staging + "/tree"},
 		{"before the lock goes", "undo", "?unlink,unlinkat", "/worktrees/a/locked"},
 	}
 	for _, point := range points {
@@ -144,7 +144,7 @@ func TestWorkInAHalfRemovedWorktreeStays(t *testing.T) {
 	p := newProject(t)
 	w := p.old("a")
 	p.killedAt(renames, p.CommonDir+trashed, "reap", "worktrees")
-	p.Write(p.CommonDir+berth+"/tree/late", "written by a process that was inside")
+	p.Write(p.CommonDir+staging+"/tree/late", "written by a process that was inside")
 	p.says(p.reap(0), w.Dir, report.Held, "cut short")
 	p.Janitor("trash", "empty").Exits(0)
 	p.Janitor("reap", "--force", w.Dir).Exits(0)

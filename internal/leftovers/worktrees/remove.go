@@ -31,7 +31,7 @@ var treeRemover = &kind.Remover{
 	Elsewhere: func(job *kind.Job, it *kind.Item) []string {
 		// Until its entry is in the trash, a tree is not.
 		if l := inTrash(job, it); fsx.Exists(l.GitDir) {
-			return []string{treeOf(it).berth(l).Far}
+			return []string{treeOf(it).staging(l).Far}
 		}
 		return nil
 	},
@@ -46,9 +46,9 @@ type treeData struct {
 	InMain store.Text `json:"in_main,omitempty"`
 
 	// What was judged.
-	entryPrint string
-	last       time.Time
-	builds     []build
+	entryFingerprint string
+	last             time.Time
+	builds           []build
 }
 
 // Check implements [kind.Payload].
@@ -121,10 +121,10 @@ func removeWorktrees(ctx context.Context, job *kind.Job, items []*kind.Item) {
 }
 
 func (r *removal) setAside(ctx context.Context) error {
-	if err := entryUnchanged(ctx, r.entry, r.entryPrint); err != nil {
+	if err := entryUnchanged(ctx, r.entry, r.entryFingerprint); err != nil {
 		return err
 	}
-	b := r.berth(r.entry)
+	b := r.staging(r.entry)
 	if r.resumed = b.Tree() != ""; r.resumed {
 		return nil
 	}
@@ -149,7 +149,7 @@ func (r *removal) setAside(ctx context.Context) error {
 }
 
 func (r *removal) lastLook(ctx context.Context, look *inuse.Look) error {
-	b := r.berth(r.entry)
+	b := r.staging(r.entry)
 	if err := remove.LastLook(ctx, look, cmp.Or(b.Tree(), b.Path), b.Path, r.it.Stamp); err != nil {
 		return err
 	}
@@ -157,7 +157,7 @@ func (r *removal) lastLook(ctx context.Context, look *inuse.Look) error {
 	if err := fsx.SyncDir(filepath.Dir(b.Path)); err != nil && !fsx.Missing(err) {
 		return err
 	}
-	return entryUnchanged(ctx, r.entry, r.entryPrint)
+	return entryUnchanged(ctx, r.entry, r.entryFingerprint)
 }
 
 func (r *removal) toTrash() error {
@@ -171,7 +171,7 @@ func (r *removal) toTrash() error {
 // putBack undoes setAside, and returns why.
 func (r *removal) putBack(ctx context.Context, why error) error {
 	if !r.inPlace && !r.resumed {
-		why = r.berth(r.entry).PutBack(ctx, why)
+		why = r.staging(r.entry).PutBack(ctx, why)
 		_ = r.release(context.WithoutCancel(ctx), r.entry) // It refuses if the tree could not go back.
 	}
 	return why
@@ -182,7 +182,7 @@ func (r *removal) free(ctx context.Context, blobs *thin.Blobs) error {
 	if r.job.TrashDir == "" {
 		return r.destroy(ctx)
 	}
-	b := r.berth(r.entry)
+	b := r.staging(r.entry)
 	if err := errors.Join(r.dropBuilds(ctx, b), r.thin(ctx, b, blobs), b.Settle(ctx)); err != nil {
 		r.job.Env.Warn(fmt.Sprintf("more of %s lies in the trash than has to, in %s: %v", r.it.Target, b.Tree(), err))
 	}
@@ -194,7 +194,7 @@ func (r *removal) free(ctx context.Context, blobs *thin.Blobs) error {
 }
 
 // dropBuilds takes each out of the tree before it deletes it, so that undo never brings back a half.
-func (r *removal) dropBuilds(ctx context.Context, b remove.Berth) error {
+func (r *removal) dropBuilds(ctx context.Context, b remove.Staging) error {
 	holder, err := dirtree.Open(filepath.Dir(b.Tree()))
 	if err != nil {
 		return err
@@ -210,7 +210,7 @@ func (r *removal) dropBuilds(ctx context.Context, b remove.Berth) error {
 	return err
 }
 
-func (r *removal) thin(ctx context.Context, b remove.Berth, blobs *thin.Blobs) error {
+func (r *removal) thin(ctx context.Context, b remove.Staging, blobs *thin.Blobs) error {
 	if r.it.OID == "" {
 		return nil
 	}
@@ -227,7 +227,7 @@ func (r *removal) thin(ctx context.Context, b remove.Berth, blobs *thin.Blobs) e
 }
 
 func (r *removal) destroy(ctx context.Context) (err error) {
-	if b := r.berth(r.entry); r.inPlace {
+	if b := r.staging(r.entry); r.inPlace {
 		r.it.Outcome().Freed, err = dirtree.Remove(ctx, b.Path)
 	} else {
 		r.it.Outcome().Freed, err = b.Destroy(ctx)

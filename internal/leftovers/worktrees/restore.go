@@ -81,7 +81,7 @@ func (r *restorer) find(it *kind.Item) (_ git.Linked, trashed bool) {
 func (r *restorer) fill(ctx context.Context, it *kind.Item) error {
 	d := treeOf(it)
 	l, trashed := r.find(it)
-	b := d.berth(l)
+	b := d.staging(l)
 	switch {
 	case l.GitDir == "" && (!it.Certain || fsx.Exists(l.Path)):
 		it.Spare(notRemoved)
@@ -112,7 +112,7 @@ func (r *restorer) reinstate(ctx context.Context, it *kind.Item) error {
 			return err
 		}
 	}
-	b := d.berth(l)
+	b := d.staging(l)
 	if err := errors.Join(
 		fsx.Touch(l.GitDir+"/gitdir"),
 		relink(l.GitDir+"/gitdir", "", l.GitDir, l.Path+"/.git"),

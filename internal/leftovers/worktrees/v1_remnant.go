@@ -139,7 +139,7 @@ func (n note) item(ctx context.Context, env *kind.Env) kind.Item {
 		dataOf(&it).Mode = store.Text(strconv.FormatUint(uint64(info.Perm()), 8))
 	}
 	it.Cost.Disk = survey.Size
-	it.Stamp = remove.PrintOf(survey)
+	it.Stamp = remove.FingerprintOf(survey)
 	switch {
 	case len(users) > 0:
 		it.Judged(report.Live, users[0].String()+" is using "+n.aside())

@@ -21,9 +21,9 @@ type Survey struct {
 	Size int64
 	// Newest is the latest change to anything, and NewestFile to anything but a directory.
 	Newest, NewestFile time.Time
-	// Print differs if anything below the top was added, removed, renamed or
+	// Fingerprint differs if anything below the top was added, removed, renamed or
 	// written. It means something only within one process.
-	Print uint64
+	Fingerprint uint64
 	// Mount, Repo, Bare and Alien are each one path, if there is any, of: a mount point,
 	// a checkout other than the tree's own, a bare repository, and something of another user's.
 	Mount, Repo, Bare, Alien string
@@ -98,7 +98,7 @@ func (s *surveyor) walk(ctx context.Context, d *Dir) (Survey, error) {
 			mu.Lock()
 			defer mu.Unlock()
 			sum.merge(sub)
-			sum.Print += printOf(name, n)
+			sum.Fingerprint += fingerprintOf(name, n)
 			return err
 		}
 		mu.Lock()
@@ -155,7 +155,7 @@ func (s *surveyor) start(d *Dir, names []string) Survey {
 	return sum
 }
 
-func printOf(name string, n Node) uint64 {
+func fingerprintOf(name string, n Node) uint64 {
 	type mark struct {
 		name           string
 		ino            uint64
@@ -173,7 +173,7 @@ func (s *surveyor) addFile(sum *Survey, d *Dir, name string, n Node) {
 	if n.uid != s.uid {
 		sum.Alien = least(sum.Alien, d.Path(name))
 	}
-	sum.Print += printOf(name, n)
+	sum.Fingerprint += fingerprintOf(name, n)
 	sum.Newest, sum.NewestFile = later(sum.Newest, n.Modified), later(sum.NewestFile, n.Modified)
 	if n.Linked() {
 		sum.meet(Inode{n.dev, n.ino}, links{1, n.links, n.disk})
@@ -188,7 +188,7 @@ func (s *surveyor) addFile(sum *Survey, d *Dir, name string, n Node) {
 }
 
 func (s *Survey) merge(sub Survey) {
-	s.Size, s.Print = s.Size+sub.Size, s.Print+sub.Print
+	s.Size, s.Fingerprint = s.Size+sub.Size, s.Fingerprint+sub.Fingerprint
 	// The smaller map goes into the larger, or a deep tree would be copied at each level.
 	if len(sub.linked) > len(s.linked) {
 		s.linked, sub.linked = sub.linked, s.linked

@@ -29,12 +29,12 @@ func TestMeasure(t *testing.T) {
 		t.Errorf("got %+v", before)
 	}
 	s.Must(os.Rename(s.Path("top"), s.Path("moved")))
-	if measure("moved").Print != before.Print {
-		t.Error("renaming the top changed the print")
+	if measure("moved").Fingerprint != before.Fingerprint {
+		t.Error("renaming the top changed the fingerprint")
 	}
 	s.Must(os.Rename(s.Path("moved/twin"), s.Path("moved/other")))
-	if measure("moved").Print == before.Print {
-		t.Error("renaming a file did not change the print")
+	if measure("moved").Fingerprint == before.Fingerprint {
+		t.Error("renaming a file did not change the fingerprint")
 	}
 }
 

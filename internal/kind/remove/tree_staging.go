@@ -11,26 +11,26 @@ import (
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
-// Berth is where a directory tree lies while it is set aside. The tree moves by
+// Staging is where a directory tree lies while it is set aside. The tree moves by
 // renames, and a copy gets its name only when it is complete. So whenever
-// janitor is killed, the whole tree is at its path or in the berth.
-type Berth struct {
+// janitor is killed, the whole tree is at its path or in staging.
+type Staging struct {
 	// Path is where the tree belongs.
 	Path string
 	// Near is a directory in a store. Far is one beside Path, for a tree that no rename can bring there.
 	Near, Far string
 }
 
-// The names in either directory of a berth.
+// The names in either directory of a Staging.
 const (
 	wholeTree = "/tree"
 	// spentTree is one that nothing needs: an unfinished copy, or one that is being deleted.
 	spentTree = "/spent"
 )
 
-// NewBerth takes an id that passes [CheckID], and that no other tree has.
-func NewBerth(path, near, id string) Berth {
-	return Berth{path, near, filepath.Join(filepath.Dir(path), ".janitor-"+id)}
+// NewStaging takes an id that passes [CheckID], and that no other tree has.
+func NewStaging(path, near, id string) Staging {
+	return Staging{path, near, filepath.Join(filepath.Dir(path), ".janitor-"+id)}
 }
 
 // CheckID refuses an id with which a damaged record could name another directory for deletion.
@@ -42,8 +42,8 @@ func CheckID(id string) error {
 	return nil
 }
 
-// Tree returns where the tree lies, or "" if it is not in the berth.
-func (b Berth) Tree() string {
+// Tree returns where the tree lies, or "" if it is not in staging.
+func (b Staging) Tree() string {
 	for _, dir := range [...]string{b.Near, b.Far} {
 		if fsx.Exists(dir + wholeTree) {
 			return dir + wholeTree
@@ -52,11 +52,11 @@ func (b Berth) Tree() string {
 	return ""
 }
 
-// Spent reports whether the berth has what is left of a tree that was given up.
-func (b Berth) Spent() bool { return fsx.Exists(b.Near+spentTree) || fsx.Exists(b.Far+spentTree) }
+// Spent reports whether staging has what is left of a tree that was given up.
+func (b Staging) Spent() bool { return fsx.Exists(b.Near+spentTree) || fsx.Exists(b.Far+spentTree) }
 
-// SetAside moves the tree into the berth.
-func (b Berth) SetAside() error {
+// SetAside moves the tree into staging.
+func (b Staging) SetAside() error {
 	err := moveInto(b.Path, b.Near)
 	if fsx.CrossDevice(err) {
 		err = moveInto(b.Path, b.Far)
@@ -77,7 +77,7 @@ func moveInto(tree, dir string) error {
 
 // Settle copies a tree that lies in memory to the store: memory is what its
 // removal should free, and a reboot would lose it. After an error it is where it was.
-func (b Berth) Settle(ctx context.Context) error {
+func (b Staging) Settle(ctx context.Context) error {
 	if b.Tree() != b.Far+wholeTree || !dirtree.InMemory(b.Far) {
 		return nil
 	}
@@ -107,7 +107,7 @@ func copyBetween(ctx context.Context, from, to string) error {
 var ErrOccupied = errors.New("something else is there now: move it away and undo again")
 
 // Return moves the tree back to its path, and overwrites nothing.
-func (b Berth) Return(ctx context.Context) error {
+func (b Staging) Return(ctx context.Context) error {
 	if fsx.Exists(b.Path) {
 		return fmt.Errorf("%w. The reaped tree is %s", ErrOccupied, b.Tree())
 	}
@@ -124,7 +124,7 @@ func (b Berth) Return(ctx context.Context) error {
 	return err
 }
 
-func (b Berth) returnByCopy(ctx context.Context) error {
+func (b Staging) returnByCopy(ctx context.Context) error {
 	if !fsx.Exists(b.Near + wholeTree) {
 		return fmt.Errorf("%s is on another mount than %s", b.Tree(), b.Path)
 	}
@@ -141,7 +141,7 @@ func (b Berth) returnByCopy(ctx context.Context) error {
 }
 
 // Destroy deletes the tree for good.
-func (b Berth) Destroy(ctx context.Context) (freed int64, _ error) {
+func (b Staging) Destroy(ctx context.Context) (freed int64, _ error) {
 	far, err := giveUp(ctx, b.Far)
 	if err != nil {
 		return far, err
@@ -165,7 +165,7 @@ func giveUp(ctx context.Context, dir string) (int64, error) {
 }
 
 // PutBack undoes SetAside for a tree that must stay, and returns why.
-func (b Berth) PutBack(ctx context.Context, why error) error {
+func (b Staging) PutBack(ctx context.Context, why error) error {
 	if err := b.Return(context.WithoutCancel(ctx)); err != nil {
 		return fmt.Errorf("it had to stay (%s), and cannot be moved back: %w", why.Error(), err)
 	}

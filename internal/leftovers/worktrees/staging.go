@@ -18,7 +18,7 @@ import (
 // the trash, and one brings both back. In between, the entry is locked against
 // git's pruning, and its ticket leads the next sweep or undo to the tree.
 const (
-	berthDir = "janitor-aside"
+	stagingDir = "janitor-aside"
 	// The files in it, besides the tree.
 	ticketFile = "/ticket.json"
 	// wholeFile says that nothing has been deleted, and listFile what may have been.
@@ -28,7 +28,7 @@ const (
 	ticketVersion = 1
 )
 
-// ticket is all that it takes to find a worktree's berth from its entry.
+// ticket is all that it takes to find a worktree's staging from its entry.
 type ticket struct {
 	ID string `json:"id"`
 	// Wrapped says that the worktree's parent directory goes with it.
@@ -42,7 +42,7 @@ type storedTicket struct {
 
 func readTicket(gitDir string) (ticket, error) {
 	var t storedTicket
-	if err := fsx.LoadJSON(gitDir+"/"+berthDir+ticketFile, ticketVersion, &t); err != nil {
+	if err := fsx.LoadJSON(gitDir+"/"+stagingDir+ticketFile, ticketVersion, &t); err != nil {
 		return ticket{}, err
 	}
 	return t.ticket, remove.CheckID(t.ID)
@@ -64,13 +64,13 @@ func (t ticket) checkout(root, path string) string {
 	return root
 }
 
-func (t ticket) berth(l git.Linked) remove.Berth {
-	return remove.NewBerth(t.root(l.Path), filepath.Join(l.GitDir, berthDir), t.ID)
+func (t ticket) staging(l git.Linked) remove.Staging {
+	return remove.NewStaging(t.root(l.Path), filepath.Join(l.GitDir, stagingDir), t.ID)
 }
 
 // book prepares an entry for its worktree to be set aside.
 func (t ticket) book(ctx context.Context, l git.Linked) error {
-	dir := t.berth(l).Near
+	dir := t.staging(l).Near
 	if err := t.release(ctx, l); err != nil {
 		return err
 	}
@@ -87,9 +87,9 @@ func (t ticket) book(ctx context.Context, l git.Linked) error {
 	return nil
 }
 
-// release takes all that is janitor's out of an entry whose berth has no tree.
+// release takes all that is janitor's out of an entry whose staging has no tree.
 func (t ticket) release(ctx context.Context, l git.Linked) error {
-	b := t.berth(l)
+	b := t.staging(l)
 	if tree := b.Tree(); tree != "" {
 		return errors.New("a worktree is still set aside in " + tree)
 	}
@@ -105,7 +105,7 @@ func (t ticket) release(ctx context.Context, l git.Linked) error {
 
 // tidy removes what a kill left in an entry before its ticket was written, or after that was deleted.
 func (t ticket) tidy(ctx context.Context, l git.Linked) error {
-	if dir := t.berth(l).Near; !fsx.Exists(dir) || fsx.Exists(dir+ticketFile) {
+	if dir := t.staging(l).Near; !fsx.Exists(dir) || fsx.Exists(dir+ticketFile) {
 		return nil
 	}
 	return t.release(ctx, l)
@@ -117,18 +117,18 @@ func lockOf(gitDir string) string {
 	return string(why)
 }
 
-// printOf differs if git has locked, committed or staged anything in an entry.
-func printOf(ctx context.Context, gitDir string) (string, error) {
+// fingerprintOf differs if git has locked, committed or staged anything in an entry.
+func fingerprintOf(ctx context.Context, gitDir string) (string, error) {
 	survey, err := dirtree.Measure(ctx, gitDir, dirtree.Options{Skip: func(name string) bool {
 		// Merely reading a split index touches its shared part.
-		return name == berthDir || name == "locked" && lockOf(gitDir) == ourLock || strings.HasPrefix(name, "sharedindex.")
+		return name == stagingDir || name == "locked" && lockOf(gitDir) == ourLock || strings.HasPrefix(name, "sharedindex.")
 	}})
-	return remove.PrintOf(survey), err
+	return remove.FingerprintOf(survey), err
 }
 
 // entryUnchanged fails unless the entry is as it was judged.
 func entryUnchanged(ctx context.Context, l git.Linked, judged string) error {
-	now, err := printOf(ctx, l.GitDir)
+	now, err := fingerprintOf(ctx, l.GitDir)
 	if fsx.Missing(err) || err == nil && now != judged {
 		return remove.ErrChanged
 	}
