@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/scripts/rule"
 	"github.com/janitor/janitor/internal/scripts/rules"
 	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/report"
@@ -49,7 +50,7 @@ type audited struct {
 	standsAlone bool
 	// checked is false if it does not parse.
 	checked bool
-	result  rules.Result
+	result  rule.Result
 	errs    []error
 }
 
@@ -64,7 +65,7 @@ func Audit(ctx context.Context, opts Options) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := rules.NewRun(len(found.files))
+	run := rule.NewRun(rules.All(), len(found.files))
 	files := make([]*audited, len(found.files))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -89,7 +90,7 @@ func Audit(ctx context.Context, opts Options) (*report.Report, error) {
 }
 
 // check audits one file. It returns nil for one that is no script.
-func check(run *rules.Run, number int, c candidate) (file *audited) {
+func check(run *rule.Run, number int, c candidate) (file *audited) {
 	file = &audited{name: c.name, aside: c.standing == aside, depth: c.depth}
 	defer func() {
 		// The parser meets anything at all here, and one file must not cost the whole audit.
@@ -128,7 +129,7 @@ func unreadable(name string, err error) error {
 	return fmt.Errorf("%s: cannot be read: %w", name, err)
 }
 
-func assemble(run *rules.Run, files []*audited, known baseline, vendored int, whole bool) *report.Report {
+func assemble(run *rule.Run, files []*audited, known baseline, vendored int, whole bool) *report.Report {
 	r := &report.Report{Kinds: []string{Kind}, About: map[string]report.About{Kind: {Method: method}}}
 	retire(files)
 	w := newWriter(run.Rules, files)
@@ -144,7 +145,7 @@ func assemble(run *rules.Run, files []*audited, known baseline, vendored int, wh
 			read, lines = read+1, lines+len(f.lines)
 		}
 	}
-	slices.SortStableFunc(all.Faults, func(a, b rules.Fault) int {
+	slices.SortStableFunc(all.Faults, func(a, b rule.Fault) int {
 		return cmp.Or(strings.Compare(a.Sites[0].Path, b.Sites[0].Path), a.Sites[0].Line-b.Sites[0].Line, strings.Compare(a.Key, b.Key))
 	})
 	if whole && !slices.ContainsFunc(files, func(f *audited) bool { return f.lines == nil }) {
@@ -153,12 +154,12 @@ func assemble(run *rules.Run, files []*audited, known baseline, vendored int, wh
 	t := w.findings(all.Faults, known)
 	r.Findings = t.fold(run.Rules, inUse(files))
 
-	note := func(rule, reason string) {
-		r.Fine = append(r.Fine, report.Note{Kind: Kind, Rule: rule, Reason: reason})
+	note := func(name, reason string) {
+		r.Fine = append(r.Fine, report.Note{Kind: Kind, Rule: name, Reason: reason})
 	}
-	count := func(rule string, n int, noun, what string) {
+	count := func(name string, n int, noun, what string) {
 		if n > 0 {
-			note(rule, human.Count(n, noun)+" "+what)
+			note(name, human.Count(n, noun)+" "+what)
 		}
 	}
 	note("files", fmt.Sprintf("read %s, %s", human.Count(read, "file"), human.Count(lines, "line")))
@@ -166,9 +167,9 @@ func assemble(run *rules.Run, files []*audited, known baseline, vendored int, wh
 	count("aside", t.minor, "info finding", "in tests, examples and archives left out: name them with --path")
 	count("ignored", t.ignored, "finding", "silenced by a comment")
 	count("baseline", t.old, "finding", "already in the baseline")
-	for _, rule := range run.Rules {
-		if read > 0 && !t.fired[rule.Name] {
-			note(rule.Name, "nothing found")
+	for _, each := range run.Rules {
+		if read > 0 && !t.fired[each.Name] {
+			note(each.Name, "nothing found")
 		}
 	}
 	for _, sleep := range all.Fine {

@@ -245,7 +245,7 @@ func TestSavedBaselineStillApplies(t *testing.T) {
 	}
 	dir := tree(t, string(archive))
 	// These are for rules that are younger than the baseline.
-	for _, name := range []string{"retire/retire.sh", "retire/watch.sh", "batch/batch.sh", "finish/finish.sh", "finish/claude-hooks/guard.sh"} {
+	for _, name := range []string{"retire/retire.sh", "retire/watch.sh", "batch/batch.sh", "finish/finish.sh"} {
 		write(t, dir, "skills/"+name, "")
 	}
 	r := audit(t, Options{Dir: dir, Baseline: baseline})
@@ -279,13 +279,4 @@ func FuzzBaseline(f *testing.F) {
 			t.Errorf("got %v and %v", known, err)
 		}
 	})
-}
-
-// A comment cannot stand inside a heredoc or a string.
-func TestIgnoreCoversTheTextOfItsCommand(t *testing.T) {
-	const script = "last=$(tail -1 log)\n%scat <<EOF\n{\n\"last\": \"$last\",\n\"next\": \"run `make check` now\"\n}\nEOF\n"
-	dir := t.TempDir()
-	write(t, dir, "a.sh", fmt.Sprintf(script, ""))
-	write(t, dir, "b.sh", fmt.Sprintf(script, "# janitor:ignore pasted-text, executed-text\n"))
-	wantFindings(t, audit(t, Options{Dir: dir}), "a.sh:4 pasted-text", "a.sh:5 executed-text")
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/janitor/janitor/internal/scripts/rules"
+	"github.com/janitor/janitor/internal/scripts/rule"
 	"github.com/janitor/janitor/report"
 )
 
@@ -30,13 +30,13 @@ type writer struct {
 	twins map[string]int
 }
 
-func newWriter(all []*rules.Rule, files []*audited) *writer {
+func newWriter(all []*rule.Rule, files []*audited) *writer {
 	w := &writer{files: map[string]*audited{}, twins: map[string]int{}}
 	for _, f := range files {
 		w.files[f.name] = f
 	}
-	for _, rule := range all {
-		w.ruleNames = append(w.ruleNames, rule.Name)
+	for _, r := range all {
+		w.ruleNames = append(w.ruleNames, r.Name)
 	}
 	return w
 }
@@ -48,7 +48,7 @@ type tally struct {
 	ignored, old, minor int
 }
 
-func (w *writer) findings(faults []rules.Fault, known baseline) *tally {
+func (w *writer) findings(faults []rule.Fault, known baseline) *tally {
 	t := &tally{habits: habits{}, fired: map[string]bool{}}
 	for _, fault := range faults {
 		t.fired[fault.Rule.Name] = true
@@ -68,19 +68,19 @@ func (w *writer) findings(faults []rules.Fault, known baseline) *tally {
 }
 
 // finding is false for a fault that comments have silenced.
-func (w *writer) finding(fault rules.Fault) (report.Finding, bool) {
-	rule := fault.Rule
-	sites := slices.DeleteFunc(slices.Clone(fault.Sites), func(s rules.Site) bool {
-		return slices.Contains(w.files[s.Path].ignores.at(s), rule.Name)
+func (w *writer) finding(fault rule.Fault) (report.Finding, bool) {
+	broken := fault.Rule
+	sites := slices.DeleteFunc(slices.Clone(fault.Sites), func(s rule.Site) bool {
+		return slices.Contains(w.files[s.Path].ignores.at(s), broken.Name)
 	})
 	if len(sites) < min(2, len(fault.Sites)) {
 		return report.Finding{}, false
 	}
 	at, file := sites[0], w.files[sites[0].Path]
 	f := report.Finding{
-		ID: w.fingerprint(fault, at), Kind: Kind, Rule: rule.Name, Target: at.Path, Line: at.Line,
-		Severity: fault.Severity, Effort: rule.Effort, Reason: fault.Reason, Fix: rule.Fix,
-		Source: &report.Source{Area: rule.Area, Impact: rule.Impact, Excerpt: excerpt(file.text(at))},
+		ID: w.fingerprint(fault, at), Kind: Kind, Rule: broken.Name, Target: at.Path, Line: at.Line,
+		Severity: fault.Severity, Effort: broken.Effort, Reason: fault.Reason, Fix: broken.Fix,
+		Source: &report.Source{Area: broken.Area, Impact: broken.Impact, Excerpt: excerpt(file.text(at))},
 	}
 	if fault.Fix != "" {
 		f.Fix = fault.Fix
@@ -91,27 +91,27 @@ func (w *writer) finding(fault rules.Fault) (report.Finding, bool) {
 		}
 		f.Reason += elsewhere(f.Source.Places[1:])
 	}
-	f.Reason += misspelt(file.ignores.at(at), rule.Name, w.ruleNames)
+	f.Reason += misspelt(file.ignores.at(at), broken.Name, w.ruleNames)
 	return f, true
 }
 
 // aside reports whether a fault would be none without the tests, examples and archives. A repeat takes two places.
-func (w *writer) aside(fault rules.Fault) bool {
-	working := slices.DeleteFunc(slices.Clone(fault.Sites), func(s rules.Site) bool {
+func (w *writer) aside(fault rule.Fault) bool {
+	working := slices.DeleteFunc(slices.Clone(fault.Sites), func(s rule.Site) bool {
 		file := w.files[s.Path]
 		return file.aside || slices.ContainsFunc(file.selfTests, func(part span) bool { return part.holds(s.Line) })
 	})
 	return len(working) < min(2, len(fault.Sites))
 }
 
-func (f *audited) text(at rules.Site) []string {
+func (f *audited) text(at rule.Site) []string {
 	end := min(at.End, len(f.lines))
 	return f.lines[min(at.Line-1, end):end]
 }
 
 // fingerprint names a finding by what it says and not by its line, so that it
 // survives edits elsewhere, a new indentation and a new comment.
-func (w *writer) fingerprint(fault rules.Fault, at rules.Site) string {
+func (w *writer) fingerprint(fault rule.Fault, at rule.Site) string {
 	parts := []string{fault.Rule.Name, fault.Key}
 	if fault.Key == "" {
 		parts = append(parts, at.Path, at.Func)

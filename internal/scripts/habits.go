@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/janitor/janitor/internal/scripts/rules"
+	"github.com/janitor/janitor/internal/scripts/rule"
 	"github.com/janitor/janitor/report"
 )
 
@@ -15,23 +15,22 @@ const idsDetail = "ids"
 
 // habit is what like findings share.
 type habit struct {
-	rule     *rules.Rule
-	form     string
-	severity report.Severity
-	odds     rules.Odds
-	aside    bool
+	rule *rule.Rule
+	// form and fix are the same at each place, so that a row's advice holds for all of them.
+	form, fix string
+	severity  report.Severity
+	aside     bool
 }
 
 // habits holds the findings of each habit, in source order.
 type habits map[habit][]report.Finding
 
 // add takes a finding of a fault. One in a test, an example or an archive becomes info.
-func (h habits) add(f report.Finding, fault rules.Fault, aside bool) {
-	key := habit{fault.Rule, cmp.Or(fault.Habit, f.ID), f.Severity, fault.Odds, aside}
+func (h habits) add(f report.Finding, fault rule.Fault, aside bool) {
 	if aside {
 		f.Severity, f.Reason = report.Info, asideLead+f.Reason
-		key.severity, key.odds = report.Info, rules.Seldom
 	}
+	key := habit{fault.Rule, cmp.Or(fault.Habit, f.ID), f.Fix, f.Severity, aside}
 	h[key] = append(h[key], f)
 }
 
@@ -42,15 +41,15 @@ type row struct {
 	finding *report.Finding
 }
 
-// fold returns a finding for each habit, or for each of the first few files of one that is often worth fixing and is no idiom.
-// The likeliest to be worth it come first. Habits that rank alike take turns, so that one in many files hides no other.
+// fold returns a finding for each habit, or for each of the first few files of one that is high or medium and no idiom.
+// The most severe come first. Habits that rank alike take turns, so that one in many files hides no other.
 // The files that are in use lead, within a habit and among rows that rank alike.
-func (h habits) fold(order []*rules.Rule, inUse func(file string) bool) (findings []report.Finding) {
+func (h habits) fold(order []*rule.Rule, inUse func(file string) bool) (findings []report.Finding) {
 	var rows []row
 	for key, like := range h {
 		slices.SortStableFunc(like, func(a, b report.Finding) int { return trueFirst(inUse(a.Target), inUse(b.Target)) })
 		groups := [][]report.Finding{like}
-		if key.odds >= rules.Often && !key.rule.Idiom {
+		if key.severity.AtLeast(report.Medium) && !key.rule.Idiom {
 			groups = byFile(like)
 		}
 		for turn, group := range groups {
@@ -60,7 +59,7 @@ func (h habits) fold(order []*rules.Rule, inUse func(file string) bool) (finding
 	slices.SortFunc(rows, func(a, b row) int {
 		return cmp.Or(
 			trueFirst(!a.aside, !b.aside), trueFirst(a.severity.AtLeast(b.severity), b.severity.AtLeast(a.severity)),
-			cmp.Compare(b.odds, a.odds), a.turn-b.turn, trueFirst(inUse(a.finding.Target), inUse(b.finding.Target)),
+			a.turn-b.turn, trueFirst(inUse(a.finding.Target), inUse(b.finding.Target)),
 			slices.Index(order, a.rule)-slices.Index(order, b.rule),
 			strings.Compare(a.finding.Target, b.finding.Target), a.finding.Line-b.finding.Line, strings.Compare(a.finding.ID, b.finding.ID))
 	})

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/janitor/janitor/internal/scripts/rules"
+	"github.com/janitor/janitor/internal/scripts/rule"
 	"github.com/janitor/janitor/internal/scripts/shell"
 )
 
@@ -46,12 +46,12 @@ func noCode(line string) bool {
 
 // at returns the words for a site's first and last line. Those between belong
 // to other commands, whose comments are not about this one.
-func (i ignores) at(s rules.Site) []string { return slices.Concat(i[s.Line], i[s.End], i[s.Command]) }
+func (i ignores) at(s rule.Site) []string { return slices.Concat(i[s.Line], i[s.End]) }
 
 // misspelt explains an ignore comment that names no rule at all.
-func misspelt(words []string, rule string, known []string) string {
+func misspelt(words []string, name string, known []string) string {
 	if len(words) == 0 || slices.ContainsFunc(words, func(w string) bool { return slices.Contains(known, w) }) {
 		return ""
 	}
-	return fmt.Sprintf(" (the comment names no rule: write \"# %s %s\")", ignoreMark, rule)
+	return fmt.Sprintf(" (the comment names no rule: write \"# %s %s\")", ignoreMark, name)
 }

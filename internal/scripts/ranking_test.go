@@ -148,19 +148,6 @@ func TestAStubInATestIsNoSecondCopy(t *testing.T) {
 	wantRows(t, audit(t, Options{Dir: tree(t, "-- lib.sh --\n"+helper+"-- bin/a.sh --\n"+stub)}), "info bin/a.sh 1")
 }
 
-func TestASkillsWorkspaceRanksBelowAScratchWorktree(t *testing.T) {
-	const add, remove = "~~~sh\ngit worktree add w\nreview\n", "git worktree remove w\n~~~\n"
-	dir := tree(t, "-- a/SKILL.md --\n"+add+"~~~\n~~~sh\n"+remove+"-- b/SKILL.md --\n"+add+remove)
-	wantRows(t, audit(t, Options{Dir: dir}), "low b/SKILL.md 1", "info a/SKILL.md 1")
-}
-
-func TestLikelierFormsComeFirst(t *testing.T) {
-	const seldom, sometimes, mostly = "pkill ledgerd\n", "pkill -f ledger.py\n", "set -e\nsettle() { [ -z \"$u\" ] && u=1; }\nsettle\ndeploy\n"
-	dir := tree(t, "-- a.sh --\n"+seldom+"-- b.sh --\n"+seldom+"-- c.sh --\n"+sometimes+"-- d.sh --\n"+sometimes+"-- e.sh --\n"+mostly+"-- f.sh --\n"+mostly)
-	write(t, dir, "g.sh", "git worktree list | awk '{print $1}'\n")
-	wantRows(t, audit(t, Options{Dir: dir}), "low e.sh 2", "low g.sh 1", "low c.sh 2", "low a.sh 2")
-}
-
 func TestBaselineKnowsEachPlaceOfAHabit(t *testing.T) {
 	dir := tree(t, "-- a.sh --\npkill node\npkill python\npkill ruby\n")
 	var saved strings.Builder

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/janitor/janitor/internal/scripts/rules"
+	"github.com/janitor/janitor/internal/scripts/rule"
 	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/report"
 )
@@ -35,8 +35,8 @@ func standsAlone(f *shell.File) bool {
 
 // lowerUncalled marks the faults in functions whose name stands nowhere but in a declaration. It must be given the whole project.
 // A kill, a removal, a lock or a trap keeps its rank in a file that may be sourced, since people also call functions by hand.
-func lowerUncalled(faults []rules.Fault, files map[string]*audited) {
-	holder := func(f rules.Fault) string {
+func lowerUncalled(faults []rule.Fault, files map[string]*audited) {
+	holder := func(f rule.Fault) string {
 		at := f.Sites[0]
 		if file := files[at.Path]; (f.Rule.Idiom || file.standsAlone) && f.Severity != report.Info && !file.dispatches && !shell.IsSkill(at.Path) {
 			return at.Func
@@ -56,8 +56,7 @@ func lowerUncalled(faults []rules.Fault, files map[string]*audited) {
 	}
 	for i, f := range faults {
 		if name := holder(f); m.unseen[name] && !m.mayBuild(name) {
-			faults[i].Severity, faults[i].Odds = report.Low, rules.Seldom
-			faults[i].Reason += ", though no script calls " + name
+			faults[i].Mild().Reason += ", though no script calls " + name
 		}
 	}
 }

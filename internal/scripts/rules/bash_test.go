@@ -6,11 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/janitor/janitor/internal/scripts/facts"
+	"github.com/janitor/janitor/internal/scripts/rule/ruletest"
 	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/internal/testenv"
 )
 
-// This file holds what the rules believe about bash, git and the GNU tools against the real ones.
+// This file holds what the rules believe about bash against the real one.
 
 func TestMain(m *testing.M) { testenv.Library(m) }
 
@@ -57,7 +59,7 @@ func TestSetEEndsWhatBashEnds(t *testing.T) {
 		if ends {
 			ended++
 		}
-		if got := fateOf(f.Scripts[0].Calls("false")[0]) == doomed; got != ends {
+		if got := facts.FateOf(f.Scripts[0].Calls("false")[0]) == facts.Doomed; got != ends {
 			t.Errorf("bash ends: %t, the audit says %t, in:\n%s", ends, got, script)
 		}
 	}
@@ -89,12 +91,11 @@ func TestAnOptionLastsAsLongAsInBash(t *testing.T) {
 }
 
 func TestAccidentalExitsHappen(t *testing.T) {
-	box, rule := sandboxWithBash(t), accidentalExit()
-	for want, examples := range map[bool][]string{false: rule.Fires, true: rule.Quiet} {
-		for _, example := range examples {
-			if got := reachesEnd(box, example); got != want {
-				t.Errorf("reaches its end: %t, in:\n%s", got, example)
-			}
+	box := sandboxWithBash(t)
+	for _, e := range ruletest.Examples(t, "failures/testdata/accidental-exit.txt") {
+		// The milder forms end a script only for some callers or values.
+		if mild := len(e.Want) > 0 && strings.HasSuffix(e.Want[0], " low"); !mild && reachesEnd(box, e.Text) != (len(e.Want) == 0) {
+			t.Errorf("%s: bash disagrees with %q, in:\n%s", e.Place, e.Want, e.Text)
 		}
 	}
 }

@@ -46,22 +46,16 @@ func TestShellFaultsBiteAndFixesCure(t *testing.T) {
 		"count": {"polluted-value", `n=$(grep -c a /dev/null || echo 0); (: $((n + 1))) || echo harmed`, "echo 0", "true"},
 		"stat": {"polluted-value", `n=$(stat -f %m . || stat -c %Y .); (: $((n + 1))) || echo harmed`,
 			"stat -f %m . || stat -c %Y .", "stat -c %Y . || stat -f %m ."},
-		"braces":  {"polluted-value", `j={}; [ "${j:-{}}" = {} ] || echo harmed`, `-{}}`, `-"{}"}`},
-		"pipe":    {"lost-in-subshell", `n=0; echo a | while read -r a; do n=1; done; [ $n = 1 ] || echo harmed`, "echo a | while read -r a; do n=1; done", "while read -r a; do n=1; done < <(echo a)"},
-		"heredoc": {"stolen-input", "echo a | sh <<'EOF'\nread -r a || echo harmed\nEOF", "sh <<", "sh /dev/fd/3 3<<"},
-		"log":     {"polluted-value", `log() { echo "$1"; }; f() { log hi; echo "$1"; }; d=$(f .); [ -d "$d" ] || echo harmed`, `"$1"; }; f`, `"$1" >&2; }; f`},
-		"status":  {"unreached-handler", `trap '[ "$ran" ] || echo harmed' EXIT; set -e; rc=0; sh -c 'exit 3'; rc=$?; [ $rc = 0 ] || ran=$(uname)`, "; rc=$?", " || rc=$?"},
-		"search":  {"unreached-handler", `trap '[ "$ran" ] || echo harmed' EXIT; set -e; a=$(grep a /dev/null); [ -z "$a" ] && ran=$(uname)`, "null)", "null || true)"},
+		"braces": {"polluted-value", `j={}; [ "${j:-{}}" = {} ] || echo harmed`, `-{}}`, `-"{}"}`},
+		"log":    {"polluted-value", `log() { echo "$1"; }; f() { log hi; echo "$1"; }; d=$(f .); [ -d "$d" ] || echo harmed`, `"$1"; }; f`, `"$1" >&2; }; f`},
+		"status": {"unreached-handler", `trap '[ "$ran" ] || echo harmed' EXIT; set -e; rc=0; sh -c 'exit 3'; rc=$?; [ $rc = 0 ] || ran=$(uname)`, "; rc=$?", " || rc=$?"},
+		"search": {"unreached-handler", `trap '[ "$ran" ] || echo harmed' EXIT; set -e; a=$(grep a /dev/null); [ -z "$a" ] && ran=$(uname)`, "null)", "null || true)"},
 		"return": {"expired-local", `trap '[ "$ran" ] || echo harmed' EXIT; set -u; ran=; f() { local t=a; trap 'rm -f "$t"' RETURN; }; g() { f; }; g; ran=1`,
 			`"$t"'`, `"$t"; trap - RETURN'`},
-		"input": {"stolen-input", `printf 'a\nb\n' >list; while read -r a; do read -rp ok? _; last=$a; done <list; [ $last = b ] || echo harmed`,
-			"ok? _", "ok? _ </dev/null"},
 		"signal":       {"resuming-trap", `mkdir a.lock; trap 'rmdir a.lock' TERM; sh -c "kill $$"; sh -c "[ -d a.lock ] || echo harmed"; exit`, `"; sh -c "`, "; "},
 		"lock":         {"unsafe-lock", `(flock 9; nohup sleep 9 >/dev/null 2>&1 & echo $! >pid) 9>a.lock` + lockIsFree, "2>&1 &", "2>&1 & flock -u 9;"},
 		"unheeded":     {"unsafe-lock", `exec 8>a.lock; flock 8; (flock -n 9; echo harmed) 9>a.lock`, "-n 9;", "-n 9 || exit;"},
 		"trapped":      {"unchecked-cd", `trap : ERR; cd missing; rm -rf build; echo harmed`, "trap :", "trap exit"},
-		"ticks":        {"executed-text", "n=$(:); cat <<EOF\nNever run `touch a`.\nEOF\n[ -e a ] && echo harmed", "`touch a`", "\\`touch a\\`"},
-		"fence":        {"executed-text", "d='touch a'; cat <<EOF\n```\n$d\n```\nEOF\n[ -e a ] && echo harmed", "<<EOF", "<<'EOF'"},
 		"exec":         {"replaced-trap", `touch a; (trap 'rm a' EXIT; exec true); [ -e a ] && echo harmed`, "exec ", ""},
 		"tail":         {"unreached-handler", `if sh -c 'exit 3' 2>&1 | tail -1; then echo harmed; fi`, "if sh", "set -o pipefail; if sh"},
 		"reset status": {"unreached-handler", `set -o pipefail; false | cat || true; s=${PIPESTATUS[0]}; [ $s = 1 ] || echo harmed`, "true; s=", "s="},
@@ -78,18 +72,11 @@ said=$(limit); echo "$said"`, "& timer", ">/dev/null 2>&1 & timer"},
 		"job's id": {"leaked-job", `serve() { sh -c '[ -p /dev/stdout ] && touch held; touch looked'; }
 start() { serve & echo $!; }
 pid=$(start); until [ -e looked ]; do sleep 0.01; done; [ -e held ] && echo harmed`, "serve &", "serve >/dev/null &"},
-		"silenced": {"silenced-errors", `said=$({ exec 9>a.lock 2>/dev/null; echo warning >&2; } 2>&1); [ "$said" ] || echo harmed`,
-			"exec 9>a.lock 2", "{ exec 9>a.lock; } 2"},
 		"halves":     {"polluted-value", `key=secret; said="${key:+set}${key:-unset}"; [ $said = set ] || echo harmed`, "${key:-unset}", ""},
-		"exit":       {"lost-in-subshell", `find_it() { exit 1; }; it=$(find_it); echo harmed`, "it);", "it) || exit;"},
 		"head":       {"unreached-handler", `if grep a /dev/null | head -1; then echo harmed; fi`, " | head -1", ""},
 		"zero":       {"unreached-handler", `trap '[ "$ran" ] || echo harmed' EXIT; set -e; n=$(grep -c a /dev/null); [ $n -eq 0 ] && ran=$(uname)`, "null)", "null || true)"},
-		"octal":      {"misread-value", `touch -d 08:08 a; hour=$(date -r a +%H); (: $((hour + 1))) || echo harmed`, "(hour", "(10#$hour"},
-		"opposite":   {"misread-value", `echo unhealthy | grep -q healthy && echo harmed`, "-q", "-qw"},
-		"slash":      {"pasted-text", `key=$(printf '???' | base64); sed "s/KEY/$key/" /dev/null || echo harmed`, "s/KEY/$key/", "s|KEY|$key|"},
 		"last value": {"spinning-loop", counted + `set -- --task; while [ $# -gt 0 ]; do shift 2; done`, "shift 2", "shift 2 || break"},
 		"no input":   {"spinning-loop", counted + `exec </dev/null; while :; do read -r n; [ "$n" ] && break; done`, "-r n;", "-r n || break;"},
-		"clock":      {"misread-value", `IFS=: read -r m s <<<08:00; (: $((m * 60))) || echo harmed`, "(m *", "(10#$m *"},
 		"dash":       {"broken-pattern", `echo -----BEGIN | grep -q '-----BEGIN' || echo harmed`, "-q", "-qe"},
 		"class":      {"broken-pattern", `echo 'a b' | grep -qE 'a[\s-]b' || echo harmed`, `\s`, "[:space:]"},
 		"look-ahead": {"broken-pattern", `echo ab | grep -qE 'a(?!c)' || echo harmed`, "qE", "qP"},
@@ -99,47 +86,25 @@ pid=$(start); until [ -e looked ]; do sleep 0.01; done; [ -e held ] && echo harm
 		"last item":  {"broken-list", `while read -r i; do last=$i; done < <(printf %s "${list-a,b}" | tr , '\n'); [ $last = b ] || echo harmed`, "printf %s", "echo"},
 		"array":      {"accidental-exit", `trap '[ "$ran" ] || echo harmed' EXIT; ran=; set -eu; declare -a old; [ ${#old[@]} -eq 0 ]; ran=1`, "old;", "old=();"},
 		"if":         {"unreached-handler", `try() { if false; then return 0; fi; return $?; }; try && echo harmed`, "if false; then return 0; fi", "false"},
-		"switch":     {"misread-value", `force=false; echo ${force:+harmed}`, "=false", "="},
 		"help":       {"reversed-status", `usage() { exit 0; }; (echo unknown option; usage) && echo harmed`, "exit 0", "exit 2"},
-		"copy":       {"assumed-success", `mkdir old; touch old/a; cp old/* none/ || true; rm -r old; [ -e old/a ] || echo harmed`, "|| true;", "&&"},
 	})
 }
 
 func TestGitFaultsBiteAndFixesCure(t *testing.T) {
-	const (
-		repository = "sh -c 'git init -q && echo 1 >a && git add a && git commit -qm a && echo 2 >a'\n"
-		withTree   = repository + `sh -c 'git commit -qam b && git worktree add -q -b task "my tree" && touch "my tree/new"'; tree='my tree'` + "\n"
-		workIsGone = `; [ -e "$tree/new" ] || echo harmed`
-	)
+	const repository = "sh -c 'git init -q && echo 1 >a && git add a && git commit -qm a && echo 2 >a'\n"
 	checkBites(t, map[string]bite{
 		"reset": {"discarded-changes", repository + `git reset -q --hard; grep -q 2 a || echo harmed`, "git reset", `[ -z "$(git status --porcelain)" ] && git reset`},
 		"stash": {"discarded-changes", repository + `git stash -q; if true; then git stash -q; git stash pop -q; fi; grep -q 1 a || echo harmed`,
 			"if true", "if ! git diff --quiet"},
-		"new file": {"misread-git", withTree + `git -C "$tree" diff --quiet && git worktree remove --force "$tree"` + workIsGone,
-			`git -C "$tree" diff --quiet`, `[ -z "$(git -C "$tree" status --porcelain)" ]`},
-		"plus":  {"misread-git", withTree + `git branch | sed 's/^[* ]*//' | grep -qx task || echo harmed`, "* ]", "*+ ]"},
-		"space": {"misread-git", withTree + `[ -d "$(git worktree list --porcelain | awk '/^worktree / { d = $2 } END { print d }')" ] || echo harmed`, "$2", "substr($0, 10)"},
-		"file":  {"misread-git", withTree + `cd "$tree"; [ -d .git ] || { echo harmed; exit; }`, "-d .git", "-e .git"},
-		"unsaved": {"assumed-success", withTree + `git -C "$tree" commit -qam save || true; git worktree remove --force "$tree"` + workIsGone,
-			"|| true;", "&&"},
-		"unread": {"assumed-success", withTree + `echo junk >.git/worktrees/my-tree/index
-found=$(git -C "$tree" status --porcelain 2>/dev/null); [ "$found" ] || git worktree remove --force "$tree"` + workIsGone, "null);", "null) || exit;"},
-		"rename": {"misread-git", repository + `git mv a b; [ "$(git diff --cached --name-only --diff-filter=ACM)" ] || echo harmed`, "--cached", "--cached --no-renames"},
-		"longer": {"misread-git", withTree + `name=ta; git branch | grep -q "$name" && echo harmed`, "grep -q", "grep -qw"},
 		// The message is longer than a pipe holds, so git is still writing when grep leaves.
 		"sigpipe": {"reversed-status", repository + `seq 99999 | git commit -qaF -; set -o pipefail; git log | grep -q . || echo harmed`, "-q .", ". >/dev/null"},
-		"taken branch": {"assumed-success", withTree + `git switch -q task; git commit -q --allow-empty -m next; git log -1 | grep -q next && echo harmed`,
-			"task; git", "task || exit; git"},
 	})
 }
 
 func TestFaultsWithOtherProgramsBiteAndFixesCure(t *testing.T) {
 	for name, c := range map[string]bite{
 		"jq lines": {"broken-list", `jq -n '{a: 1}' >>a.jsonl; tail -1 a.jsonl | jq . || echo harmed`, "-n", "-nc"},
-		"jq":       {"misread-value", `jq -rn '[.a // "", "b"] | @tsv' | { IFS=$'\t' read -r a b; [ "$b" ] || echo harmed; }`, `// ""`, `// "-"`},
-		"python3": {"pasted-text", `echo "it's" >log; last=$(tail -1 log); python3 -c "print('$last')" || echo harmed`,
-			`"print('$last')"`, `'import sys; print(sys.argv[1])' "$last"`},
-		"curl": {"polluted-value", `code=$(curl -so /dev/null -w %{http_code} "file://$PWD/none" || echo 000); [ "$code" = 000 ] || echo harmed`, "echo 000", "true"},
+		"curl":     {"polluted-value", `code=$(curl -so /dev/null -w %{http_code} "file://$PWD/none" || echo 000); [ "$code" = 000 ] || echo harmed`, "echo 000", "true"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			need(t, strings.Fields(name)[0])

@@ -20,13 +20,13 @@ type Script struct {
 	Funcs    map[string]*Stmt
 	Heredocs []*Heredoc
 
-	defined map[string][]*Stmt
-	calls   map[string][]*Stmt
-	readers map[string][]*Stmt
-	assigns map[string][]*Assign
-	nodes   map[*syntax.Stmt]*Stmt
-	deeds   []*Stmt
-	options options
+	defined  map[string][]*Stmt
+	calls    map[string][]*Stmt
+	readers  map[string][]*Stmt
+	assigns  map[string][]*Assign
+	nodes    map[*syntax.Stmt]*Stmt
+	commands []*Stmt
+	options  options
 }
 
 func newScript(f *File, within *Heredoc) *Script {
@@ -53,8 +53,8 @@ func (s *Script) Calls(names ...string) []*Stmt {
 // Definitions returns every declaration of a function. Funcs has only the last.
 func (s *Script) Definitions(name string) []*Stmt { return s.defined[name] }
 
-// Commands returns every statement in a command substitution, which may be in the code of a deed.
-func (s *Script) Commands(subst *syntax.CmdSubst) []*Stmt {
+// Substituted returns every statement in a command substitution, which may be in code that a string holds.
+func (s *Script) Substituted(subst *syntax.CmdSubst) []*Stmt {
 	if subst == nil || len(subst.Stmts) == 0 {
 		return nil
 	}

@@ -40,13 +40,13 @@ type Stmt struct {
 	Reads []string
 	// Sets lists what it assigns.
 	Sets []*Assign
-	// Feeder is the xargs or the find that gives a deed its arguments, and Quoted is a deed as it stands in its string.
+	// Feeder is the xargs or the find that gives a command its arguments, and Quoted is a command as it stands in its string.
 	Feeder, Quoted *Stmt
 
 	// program is the word that Name comes from.
-	program Word
-	deeds   []*Stmt
-	piece   *piece
+	program  Word
+	commands []*Stmt
+	piece    *piece
 	// first is the first statement in its list of commands.
 	first *Stmt
 }
