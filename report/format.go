@@ -26,7 +26,8 @@ type Options struct {
 	// Color allows terminal colours in a table.
 	Color bool
 	// AllRows lists every finding in a table, where by default a long series
-	// of like findings is cut to the first few and a count.
+	// of like findings is cut to the first few and a count, and the info
+	// findings in scripts are only counted.
 	AllRows bool
 	// Home, if set, is the directory that a table shortens to "~".
 	Home string

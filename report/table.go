@@ -25,9 +25,11 @@ func (r *Report) writeTable(w *bufio.Writer, opts Options) error {
 		if err := fit(rows, opts.Width).write(w, opts); err != nil {
 			return err
 		}
-		for _, note := range notes {
-			fmt.Fprintln(w, wrap(shorten(note), opts.Width))
-		}
+	}
+	for _, note := range notes {
+		fmt.Fprintln(w, wrap(shorten(note), opts.Width))
+	}
+	if len(rows)+len(notes) > 0 {
 		fmt.Fprintln(w)
 	}
 	for _, sentences := range r.closing() {

@@ -28,8 +28,13 @@ func (r *Report) rows(all bool) (rows []row, notes []string) {
 	var (
 		long  []series
 		shown []Finding
+		minor int
 	)
 	for f := range r.grouped(all) {
+		if f.Source != nil && f.Severity == Info && !all {
+			minor++
+			continue
+		}
 		s := series{f.Kind, f.Rule, stateOf(&f)}
 		seen[s]++
 		// What cannot be undone is named, however much of it there is.
@@ -63,6 +68,9 @@ func (r *Report) rows(all bool) (rows []row, notes []string) {
 			cells[colReason] = strings.TrimSuffix(cells[colReason], ".") + ". Fix: " + advice
 		}
 		rows = append(rows, cells)
+	}
+	if minor > 0 {
+		notes = append(notes, human.Count(minor, "info finding")+" not shown. --all lists them.")
 	}
 	return rows, notes
 }

@@ -59,6 +59,7 @@ func (a *app) audit(ctx context.Context, names []string, scripts audit.ScriptOpt
 		if scripts.Dir, err = a.oneDir(); err != nil {
 			return err
 		}
+		flags.width = scriptsWidth
 		more, err := audit.Scripts(ctx, scripts)
 		if err != nil {
 			return err

@@ -9,6 +9,9 @@ import (
 	"github.com/janitor/janitor/internal/base/fault"
 )
 
+// scriptsWidth keeps the long reasons and fixes of scripts readable in a pipe, a file or the log of a CI job.
+const scriptsWidth = 100
+
 func (a *app) auditScriptsCommand() *cobra.Command {
 	var (
 		flags reportFlags
@@ -48,7 +51,7 @@ Any KIND is audited too, in the same report.`,
 	flags.registerFailOn(cmd)
 	cmd.Flags().StringArrayVar(&opts.Paths, "path", nil, "audit only the file or directory `PATH` (may be repeated)")
 	cmd.Flags().StringVar(&opts.Baseline, "baseline", "", "leave out the findings in `FILE`, a report written with --format json")
-	cmd.Flags().BoolVar(&flags.allRows, "all", false, "list every finding, however many a rule has")
+	cmd.Flags().BoolVar(&flags.allRows, "all", false, "list every finding: the info ones too, and however many a rule has")
 	return cmd
 }
 

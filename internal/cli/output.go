@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -24,6 +25,8 @@ type reportFlags struct {
 	failOn report.Severity
 	// allRows lists every finding in a table.
 	allRows bool
+	// width is that of a table where no terminal sets one; 0 means any.
+	width int
 }
 
 func (f *reportFlags) register(cmd *cobra.Command) {
@@ -71,11 +74,11 @@ func (a *app) warnAll(errs []report.Error) {
 // emit prints a report and its errors, and returns what the exit status should say.
 func (a *app) emit(r *report.Report, f reportFlags) error {
 	a.warnAll(r.Errors)
-	opts := report.Options{Format: f.format, AllRows: f.allRows, Version: Version()}
+	opts := report.Options{Format: f.format, AllRows: f.allRows, Width: f.width, Version: Version()}
 	var err error
 	if f.toStdout() {
 		screen := a.tableOptions()
-		opts.Width, opts.Color, opts.Home = screen.Width, screen.Color, screen.Home
+		opts.Width, opts.Color, opts.Home = cmp.Or(screen.Width, f.width), screen.Color, screen.Home
 		err = r.Write(a.stdout, opts)
 	} else {
 		err = fsx.Output(f.output, func(w io.Writer) error { return r.Write(w, opts) })

@@ -51,7 +51,8 @@ type audited struct {
 	// checked is false if it does not parse.
 	checked bool
 	result  rule.Result
-	errs    []error
+	// errs say why it could not be read or audited, and unparsed which of its code does not parse.
+	errs, unparsed []error
 }
 
 // Audit reads the scripts and reports their faults. A file that cannot be read
@@ -107,7 +108,7 @@ func check(run *rule.Run, number int, c candidate) (file *audited) {
 		return file
 	}
 	parsed, errs := shell.Parse(c.name, data)
-	file.errs, file.lines = errs, parsed.Lines
+	file.unparsed, file.lines = errs, parsed.Lines
 	file.names, file.retired = scriptsNamed(parsed.Lines), parsed.Skill && deprecated(parsed.Lines)
 	if len(errs) == 0 || len(parsed.Scripts) > 0 && len(parsed.Scripts[0].Stmts) > 0 {
 		file.checked, file.ignores = true, readIgnores(parsed)
@@ -133,11 +134,17 @@ func assemble(run *rule.Run, files []*audited, known baseline, vendored int, who
 	r := &report.Report{Kinds: []string{Kind}, About: map[string]report.About{Kind: {Method: method}}}
 	retire(files)
 	w := newWriter(run.Rules, files)
-	all := run.Conclude()
-	read, lines := 0, 0
+	all := run.Conclude(w.standsAside)
+	read, lines, broken := 0, 0, 0
 	for _, f := range files {
 		all.Faults = append(all.Faults, f.result.Faults...)
 		all.Fine = append(all.Fine, f.result.Fine...)
+		// Tests keep broken scripts on purpose, and nobody mends an archive.
+		if !f.aside {
+			f.errs = append(f.unparsed, f.errs...)
+		} else if len(f.unparsed) > 0 {
+			broken++
+		}
 		for _, err := range f.errs {
 			r.Errors = append(r.Errors, report.Error{Kind: Kind, Message: err.Error()})
 		}
@@ -153,6 +160,7 @@ func assemble(run *rule.Run, files []*audited, known baseline, vendored int, who
 	}
 	t := w.findings(all.Faults, known)
 	r.Findings = t.fold(run.Rules, inUse(files))
+	w.quote(r.Findings)
 
 	note := func(name, reason string) {
 		r.Fine = append(r.Fine, report.Note{Kind: Kind, Rule: name, Reason: reason})
@@ -165,6 +173,7 @@ func assemble(run *rule.Run, files []*audited, known baseline, vendored int, who
 	note("files", fmt.Sprintf("read %s, %s", human.Count(read, "file"), human.Count(lines, "line")))
 	count("vendored", vendored, "script", "in vendored directories not read: name one with --path")
 	count("aside", t.minor, "info finding", "in tests, examples and archives left out: name them with --path")
+	count("unparsed", broken, "file", "in tests, examples and archives could not be parsed whole: name them with --path")
 	count("ignored", t.ignored, "finding", "silenced by a comment")
 	count("baseline", t.old, "finding", "already in the baseline")
 	for _, each := range run.Rules {

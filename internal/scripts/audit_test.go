@@ -280,3 +280,14 @@ func FuzzBaseline(f *testing.F) {
 		}
 	})
 }
+
+func TestARuleThatIsGoneMayStillBeNamed(t *testing.T) {
+	dir := tree(t, `-- a.sh --
+ssh host # janitor:ignore stolen-input
+export a=$(ssh host) # janitor:ignore stolen-input, masked-status
+export b=$(ssh host)
+-- base.json --
+{"schema": 1, "findings": [{"id": "0123456789abcdef", "rule": "stolen-input", "target": "a.sh", "line": 3}]}
+`)
+	wantFindings(t, audit(t, Options{Dir: dir, Baseline: dir + "/base.json"}), "a.sh:3 masked-status")
+}

@@ -7,16 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/janitor/janitor/internal/scripts/rule"
 	"github.com/janitor/janitor/report"
-)
-
-// An excerpt is cut to this many lines, of this many bytes.
-const (
-	excerptLines = 8
-	excerptWidth = 200
 )
 
 // asideLead opens the reason of a finding that is not in the project's working code.
@@ -28,10 +21,12 @@ type writer struct {
 	ruleNames []string
 	// twins counts the findings so far that nothing but their order tells apart.
 	twins map[string]int
+	// sites has the lines of each finding, by its ID.
+	sites map[string]rule.Site
 }
 
 func newWriter(all []*rule.Rule, files []*audited) *writer {
-	w := &writer{files: map[string]*audited{}, twins: map[string]int{}}
+	w := &writer{files: map[string]*audited{}, twins: map[string]int{}, sites: map[string]rule.Site{}}
 	for _, f := range files {
 		w.files[f.name] = f
 	}
@@ -80,8 +75,9 @@ func (w *writer) finding(fault rule.Fault) (report.Finding, bool) {
 	f := report.Finding{
 		ID: w.fingerprint(fault, at), Kind: Kind, Rule: broken.Name, Target: at.Path, Line: at.Line,
 		Severity: fault.Severity, Effort: broken.Effort, Reason: fault.Reason, Fix: broken.Fix,
-		Source: &report.Source{Area: broken.Area, Impact: broken.Impact, Excerpt: excerpt(file.text(at))},
+		Source: &report.Source{Area: broken.Area, Impact: broken.Impact},
 	}
+	w.sites[f.ID] = at
 	if fault.Fix != "" {
 		f.Fix = fault.Fix
 	}
@@ -97,16 +93,14 @@ func (w *writer) finding(fault rule.Fault) (report.Finding, bool) {
 
 // aside reports whether a fault would be none without the tests, examples and archives. A repeat takes two places.
 func (w *writer) aside(fault rule.Fault) bool {
-	working := slices.DeleteFunc(slices.Clone(fault.Sites), func(s rule.Site) bool {
-		file := w.files[s.Path]
-		return file.aside || slices.ContainsFunc(file.selfTests, func(part span) bool { return part.holds(s.Line) })
-	})
+	working := slices.DeleteFunc(slices.Clone(fault.Sites), w.standsAside)
 	return len(working) < min(2, len(fault.Sites))
 }
 
-func (f *audited) text(at rule.Site) []string {
-	end := min(at.End, len(f.lines))
-	return f.lines[min(at.Line-1, end):end]
+// standsAside reports whether a place is in a test, an example or an archive.
+func (w *writer) standsAside(s rule.Site) bool {
+	file := w.files[s.Path]
+	return file.aside || slices.ContainsFunc(file.selfTests, func(part span) bool { return part.holds(s.Line) })
 }
 
 // fingerprint names a finding by what it says and not by its line, so that it
@@ -115,7 +109,7 @@ func (w *writer) fingerprint(fault rule.Fault, at rule.Site) string {
 	parts := []string{fault.Rule.Name, fault.Key}
 	if fault.Key == "" {
 		parts = append(parts, at.Path, at.Func)
-		if lines := w.files[at.Path].text(at); len(lines) > 0 {
+		if lines := linesAt(w.files[at.Path].lines, at); len(lines) > 0 {
 			code, _, _ := strings.Cut(strings.Join(strings.Fields(clip(lines[0])), " "), " #")
 			parts = append(parts, code)
 		}
@@ -137,30 +131,4 @@ func elsewhere(others []report.Place) string {
 		text += fmt.Sprintf(" and %d more", len(others)-named)
 	}
 	return text
-}
-
-func excerpt(lines []string) string {
-	if len(lines) == 0 {
-		return ""
-	}
-	margin := lines[0][:len(lines[0])-len(strings.TrimLeft(lines[0], " \t"))]
-	var shown []string
-	for _, line := range lines[:min(len(lines), excerptLines)] {
-		shown = append(shown, clip(strings.TrimPrefix(line, margin)))
-	}
-	if len(lines) > excerptLines {
-		shown = append(shown, "...")
-	}
-	return strings.Join(shown, "\n")
-}
-
-func clip(line string) string {
-	if len(line) <= excerptWidth {
-		return line
-	}
-	end := excerptWidth
-	for end > 0 && !utf8.RuneStart(line[end]) {
-		end--
-	}
-	return line[:end] + "..."
 }

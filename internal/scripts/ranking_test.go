@@ -202,3 +202,16 @@ func TestASelfTestStandsAsideAndItsScriptDoesNot(t *testing.T) {
 		})
 	}
 }
+
+func TestAServerOfATestSaysNothingOfTheProject(t *testing.T) {
+	const wrapper, bare = "mux() { tmux -L own \"$@\"; }\n", "-- status.sh --\ntmux ls\n"
+	wantRows(t, audit(t, Options{Dir: tree(t, "-- lib.sh --\n"+wrapper+bare)}), "low status.sh 1")
+	wantRows(t, audit(t, Options{Dir: tree(t, "-- tests/lib.sh --\n"+wrapper+bare)}))
+	wantRows(t, audit(t, Options{Dir: tree(t, "-- lib.sh --\nselftest() {\n"+wrapper+"}\n"+bare)}))
+}
+
+func TestPlacesThatNeedDifferentFixesShareNoRow(t *testing.T) {
+	const leak = "set -e\nd=$(mktemp -d)\n%s\nmake\nrm -r \"$d\"\n"
+	dir := tree(t, "-- a.sh --\n"+fmt.Sprintf(leak, `cp src "$d"`)+"-- b.sh --\n"+fmt.Sprintf(leak, `mv notes "$d/notes"`))
+	wantRows(t, audit(t, Options{Dir: dir}), "low a.sh 1", "low b.sh 1")
+}

@@ -33,9 +33,18 @@ func ReadLoop(s *shell.Stmt) *Loop {
 	l := &Loop{FirstCheck: s.Last + 1}
 	inside := Head(s.Inside())
 	counters := countersOf(s, inside)
+	readsCounter := func(st *shell.Stmt) bool {
+		return slices.ContainsFunc(st.Reads, func(name string) bool { return counters[name] })
+	}
+	// The shell has no fractions, so a counter that has them is compared by another program.
+	computes := func(st *shell.Stmt) bool {
+		return st.Is("awk", "gawk", "bc", "expr") && slices.ContainsFunc(FirstFew(st.Pipeline().Tree()), readsCounter)
+	}
 	counts := func(st *shell.Stmt) bool {
-		return st.IsTest() && (slices.ContainsFunc(st.Reads, func(name string) bool { return counters[name] }) ||
-			slices.ContainsFunc(Head(st.Inside()), readsClock))
+		if st.IsTest() {
+			return readsCounter(st) || slices.ContainsFunc(Head(st.Inside()), func(in *shell.Stmt) bool { return readsClock(in) || computes(in) })
+		}
+		return computes(st) && st.Pipeline().Checked()
 	}
 	looks := func(st *shell.Stmt) bool { return Acts(st) || st.IsTest() && !counts(st) && changes(st, s) }
 	exits, limits := 0, 0

@@ -57,8 +57,11 @@ type Result struct {
 // Pass is where one rule reports.
 type Pass struct {
 	*Result
-	*facts.Cache
 	Rule *Rule
+	// Cache is set while a file is checked.
+	*facts.Cache
+	// Aside is set once all have been. It reports whether a place is in a test, an example or an archive.
+	Aside func(Site) bool
 }
 
 // Report adds a fault. Those with the same format are one habit.

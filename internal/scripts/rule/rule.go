@@ -1,5 +1,5 @@
 // Package rule says what a rule of the script audit is, how it reports, and how a list of rules is applied.
-// It imports facts, shell and report, and knows no rule.
+// It imports facts, secret, shell and report, and knows no rule.
 package rule
 
 import (

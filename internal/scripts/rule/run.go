@@ -63,9 +63,9 @@ func (r *Run) Check(number int, f *shell.File) Result {
 	return *p.Result
 }
 
-// Conclude finds the faults that span files, once all have been checked.
-func (r *Run) Conclude() Result {
-	p := Pass{Result: &Result{}}
+// Conclude finds the faults that span files, once all have been checked. aside is as in Pass.
+func (r *Run) Conclude(aside func(Site) bool) Result {
+	p := Pass{Result: &Result{}, Aside: aside}
 	for i, rule := range r.Rules {
 		if p.Rule = rule; rule.Across != nil {
 			r.surveys[i].conclude(&p)

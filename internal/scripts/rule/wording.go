@@ -3,13 +3,15 @@ package rule
 import (
 	"strings"
 
+	"github.com/janitor/janitor/internal/scripts/secret"
 	"github.com/janitor/janitor/internal/scripts/shell"
 )
 
-// Brief shortens text from a script for use in a reason.
+// Brief shortens text from a script for use in a reason, and hides what may be a secret.
 func Brief(text string) string {
 	const most = 60
 	text, _, cut := strings.Cut(text, "\n")
+	text = secret.Hide(text)
 	if runes := []rune(text[:min(len(text), 4*most+4)]); len(runes) > most {
 		text, cut = string(runes[:most]), true
 	}

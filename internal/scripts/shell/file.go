@@ -6,8 +6,12 @@ package shell
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // The limits on one file. The largest agent scripts that were measured pass 1 MiB.
@@ -93,10 +97,25 @@ func Parse(name string, data []byte) (*File, []error) {
 func describe(name string, p piece, err error) error {
 	line, cause := p.line, err.Error()
 	if at, why, ok := refusal(err); ok {
-		line, cause = p.lineOf(at), "does not parse: "+why
+		line, cause = p.lineOf(at), "does not parse: "+withoutWords(why)
 	}
 	return fmt.Errorf("%s:%d: %s. To skip it, add the line \"# %s\"", name, line, cause, skipMark)
 }
+
+// withoutWords masks the words of a script that a message of the parser quotes, since one may be a secret. Keywords and operators stay.
+func withoutWords(message string) string {
+	return quotedInMessage().ReplaceAllStringFunc(message, func(quoted string) string {
+		for _, word := range strings.FieldsFunc(quoted, func(r rune) bool { return r < 128 && !IsNameByte(byte(r)) }) {
+			// The parser's own examples are such as `if <cond>` and `for foo`.
+			if !syntax.IsKeyword(word) && !slices.Contains([]string{"cond", "foo", "x", "words", "elif"}, word) {
+				return "`***`"
+			}
+		}
+		return quoted
+	})
+}
+
+var quotedInMessage = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`[^`]*`|\"(\\\\.|[^\"])*\"") })
 
 // Interpreter names the program in a "#!" line at the start of text, and the words after it.
 func Interpreter(text string) (name string, args []string) {

@@ -63,6 +63,9 @@ func (s *Stmt) Contains(other *Stmt) bool { return s.Index <= other.Index && oth
 // SameFence reports whether two statements of a script run in one shell. Only those of a skill may not.
 func (s *Stmt) SameFence(other *Stmt) bool { return s.piece == other.piece }
 
+// Piece returns the script, fence or heredoc that the statement's positions are in, and the line of the file that it starts at.
+func (s *Stmt) Piece() (text string, line int) { return s.piece.text, s.piece.line }
+
 // Source returns the text of a node of this statement.
 func (s *Stmt) Source(n syntax.Node) string { return s.piece.source(n) }
 

@@ -86,7 +86,7 @@ func Apply(rules []*rule.Rule, files []txtar.File) (all rule.Result, errs []erro
 		result := run.Check(i, parsed)
 		all.Faults, all.Fine, errs = append(all.Faults, result.Faults...), append(all.Fine, result.Fine...), append(errs, failed...)
 	}
-	all.Faults = append(all.Faults, run.Conclude().Faults...)
+	all.Faults = append(all.Faults, run.Conclude(func(rule.Site) bool { return false }).Faults...)
 	return all, errs
 }
 

@@ -26,7 +26,8 @@ func forcedRemoval() *rule.Rule {
 	return &rule.Rule{
 		Name: "forced-removal", Area: rule.Robustness, Severity: report.High, Milder: report.Low, Effort: report.Small,
 		Impact: "Uncommitted files, or commits that were never pushed, are lost with it.",
-		Fix:    "Let git ignore the files that may go. Then leave out the force, so that git refuses when there is work, and report what it refused.",
+		// Leaving out the force is no fix: a fallback to rm then takes what git refuses.
+		Fix:    "Skip the whole removal, with any fallback to `rm`, unless `git status --porcelain` in that worktree succeeds and prints nothing.",
 		Script: checkForcedRemoval,
 	}
 }
@@ -63,7 +64,8 @@ func checkForcedRemoval(p *rule.Pass, s *shell.Script) {
 		reason, fix := "removes a worktree by force, with no check for uncommitted work", ""
 		if f.branch {
 			reason = "deletes a branch by force, with no check for commits that exist nowhere else"
-			fix = "Use `git branch -d`, or first check that the tip is merged or pushed."
+			// Nor is -d a fix: it refuses a branch that was squashed or rebased, and those would pile up.
+			fix = "First check that its tip is pushed, or is the head of a merged pull request. Keep `-D`, which a squashed branch needs."
 		}
 		fault := p.Report(rule.SiteOf(st), "%s", reason).MildIf(!sweeps || consented || scratch || ordered(st) || facts.Preceded(st, facts.LookBack, seesToCommits))
 		fault.Fix, fault.Habit = fix, reason
@@ -143,6 +145,6 @@ func (f forced) makes(s *shell.Stmt) bool {
 // listedInTemp reports whether a worktree comes from a search of the temp dir for the script's own prefix.
 func (f forced) listedInTemp() bool {
 	return !f.branch && facts.TraceArgs(f.Stmt).Has(func(s *shell.Stmt) bool {
-		return s.Name == "find" && len(s.Args) > 0 && facts.SharedDir(s.Resolve(s.Args[0])) && s.Has("-name")
+		return s.Name == "find" && len(s.Args) > 0 && facts.SharedDir(s.Script, s.Resolve(s.Args[0])) && s.Has("-name")
 	})
 }

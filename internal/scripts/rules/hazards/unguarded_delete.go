@@ -63,7 +63,7 @@ func checkRemove(p *rule.Pass, rm *shell.Stmt, values *emptiness) {
 			return
 		}
 		dir, pattern := path.Split(strings.TrimRight(rm.Resolve(w), "/"))
-		if facts.SharedDir(dir) && loose(pattern) && globs(w) {
+		if facts.SharedDir(rm.Script, dir) && loose(pattern) && globs(w) {
 			p.Report(rule.SiteOf(rm), "%s also matches what others keep in that shared directory", rule.Brief(dir+pattern)).
 				MildIf(ownPrefix(pattern)).Fix = exactNames
 			return
@@ -103,7 +103,7 @@ func checkFind(p *rule.Pass, find *shell.Stmt, values *emptiness) {
 			p.Report(rule.SiteOf(find), "if $%s is empty, this deletes under %s", name, rule.Brief(becomes))
 			return
 		}
-		if dir := find.Resolve(w); facts.SharedDir(dir) && loose(pattern) {
+		if dir := find.Resolve(w); facts.SharedDir(find.Script, dir) && loose(pattern) {
 			p.Report(rule.SiteOf(find), "%s also matches what others keep in %s", rule.Brief(pattern), dir).
 				MildIf(ownPrefix(pattern)).Fix = exactNames
 			return

@@ -81,7 +81,7 @@ func fixedPaths(s *shell.Script) (paths []string, mentions map[string][]mention)
 			return
 		}
 		at := st.Resolve(w)
-		if at = strings.TrimPrefix(at, "@"); inSharedDir(at) {
+		if at = strings.TrimPrefix(at, "@"); inSharedDir(s, at) {
 			if mentions[at] == nil {
 				paths = append(paths, at)
 			}
@@ -127,9 +127,9 @@ func namesOutput(st *shell.Stmt, option string) bool {
 var withoutUser = strings.NewReplacer("${USER}", "", "${UID}", "")
 
 // inSharedDir reports whether a path lies under a shared temp directory, and is the same for every run of one user.
-func inSharedDir(at string) bool {
+func inSharedDir(s *shell.Script, at string) bool {
 	for i := 1; i < min(len(at)-1, len("/private/tmp/")); i++ {
-		if at[i] == '/' && facts.SharedDir(at[:i]) {
+		if at[i] == '/' && facts.SharedDir(s, at[:i]) {
 			return !facts.ContainsAny(withoutUser.Replace(at[i:]), "$", "XXX", "*", " ")
 		}
 	}

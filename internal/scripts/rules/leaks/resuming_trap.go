@@ -17,10 +17,11 @@ import (
 // waits for. One that ends in a function of another file is left alone. So is one before a last command, since a trap waits for
 // the command at hand.
 //
-// It is milder if the handler removes no lock or pid file, or the script has no `while` loop and so ends soon anyway.
+// It is milder if the handler removes no lock or pid file, or the script has no `while` loop and so ends soon anyway. With
+// both, it is left alone.
 func resumingTrap() *rule.Rule {
 	return &rule.Rule{
-		Name: "resuming-trap", Area: rule.Robustness, Severity: report.Medium, Milder: report.Info, Effort: report.Trivial,
+		Name: "resuming-trap", Area: rule.Robustness, Severity: report.Medium, Milder: report.Low, Effort: report.Trivial,
 		Impact: "The script survives the signal and goes on without its lock or pid file. Nothing finds it to stop it, and a second copy starts.",
 		Fix:    "Clean up on EXIT alone, and have the signals exit: `trap 'exit 130' INT; trap 'exit 143' TERM`.",
 		Script: checkResumingTrap,
@@ -49,8 +50,6 @@ func checkResumingTrap(p *rule.Pass, s *shell.Script) {
 				MildIf(!loopsOn(trap))
 		case trap.Func == nil && slices.ContainsFunc(facts.Head(s.Stmts[trap.Last+1:]), facts.Forever) && !slices.ContainsFunc(s.Calls("trap"), facts.OnExit):
 			p.Report(rule.SiteOf(trap), "cleans up on a signal but does not exit, so the script's loop runs on").Mild()
-		default:
-			p.Report(rule.SiteOf(trap), "cleans up on a signal but does not exit, so the script goes on").Mild()
 		}
 	}
 }

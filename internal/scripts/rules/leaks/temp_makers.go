@@ -58,14 +58,14 @@ func checkMktemp(p *rule.Pass, mktemp *shell.Stmt) {
 }
 
 // perProcess reports whether a path lies right in a shared temp directory, and has the process id in its name.
-func perProcess(at string) bool {
+func perProcess(s *shell.Script, at string) bool {
 	dir, name := path.Split(at)
-	return facts.SharedDir(dir) && strings.Contains(name, "${$}")
+	return facts.SharedDir(s, dir) && strings.Contains(name, "${$}")
 }
 
 // maker returns what first makes the file or the directory of an assignment such as out=/tmp/out.$$, or nil.
 func maker(a *shell.Assign) *shell.Stmt {
-	if !perProcess(a.Stmt.Resolve(a.Value)) {
+	if !perProcess(a.Stmt.Script, a.Stmt.Resolve(a.Value)) {
 		return nil
 	}
 	for _, use := range facts.FirstFew(facts.ReadersAfter(a)) {
@@ -79,7 +79,7 @@ func maker(a *shell.Assign) *shell.Stmt {
 // checkUnnamedFile judges a file such as /tmp/out.$$ that is spelled out wherever it is used.
 func checkUnnamedFile(p *rule.Pass, write *shell.Stmt) {
 	file := write.Output()
-	if !perProcess(file) || facts.Earlier(write, facts.LookBack, func(s *shell.Stmt) bool { return s.Output() == file }) {
+	if !perProcess(write.Script, file) || facts.Earlier(write, facts.LookBack, func(s *shell.Stmt) bool { return s.Output() == file }) {
 		return
 	}
 	removals := slices.DeleteFunc(slices.Clone(facts.Head(shell.Between(write.Script.Readers("$"), write.Last+1, write.Last+facts.Window))), func(s *shell.Stmt) bool {
@@ -94,6 +94,6 @@ func checkUnnamedFile(p *rule.Pass, write *shell.Stmt) {
 func inManagedDir(mktemp *shell.Stmt) bool {
 	return slices.ContainsFunc(mktemp.Reads, func(name string) bool {
 		return !facts.OneOf(name, "TMPDIR", "TMP", "TEMP") && facts.NameHas(name, "tmpdir", "tempdir", "tmp", "temp") &&
-			!slices.ContainsFunc(mktemp.Reaching(name), func(a *shell.Assign) bool { return facts.SharedDir(a.Stmt.Resolve(a.Value)) })
+			!slices.ContainsFunc(mktemp.Reaching(name), func(a *shell.Assign) bool { return facts.SharedDir(mktemp.Script, a.Stmt.Resolve(a.Value)) })
 	})
 }

@@ -26,7 +26,8 @@ func unsafeLock() *rule.Rule {
 	return &rule.Rule{
 		Name: "unsafe-lock", Area: rule.Robustness, Severity: report.Medium, Milder: report.Low, Effort: report.Small,
 		Impact: "Every later run waits for a lock that nobody holds, or two runs work on the same state at once.",
-		Fix:    "Use `flock` on a file that is never removed: the kernel lets go when the holder ends.",
+		// No fix brings in flock, which macOS lacks.
+		Fix:    "Take the lock with a plain `mkdir`, which only one run can win, and then set an EXIT trap that removes it.",
 		Script: checkUnsafeLock,
 	}
 }
@@ -79,7 +80,7 @@ func checkHeeded(p *rule.Pass, l *lock) {
 			continue
 		}
 		p.Report(rule.SiteOf(flock), "if flock gives up, the script goes on without the lock %s", rule.Brief(l.written)).
-			MildIf(!atOnce || facts.MayInherit(flock)).Fix = rule.ExitFix("Stop if the lock was not taken: `flock ... || exit`.", flock)
+			MildIf(!atOnce || facts.MayInherit(flock)).Fix = rule.ExitFix("Stop if the lock was not taken: `flock ... || exit`. If the script also runs on macOS, which has no `flock`, lock with `mkdir`.", flock)
 	}
 }
 
@@ -108,7 +109,8 @@ func checkTaken(p *rule.Pass, l *lock) {
 	if all := l.takeovers(); len(all) > 0 {
 		if i := slices.IndexFunc(all, func(rm *shell.Stmt) bool { return !l.serialized(rm) }); i >= 0 {
 			rm := all[i]
-			p.Report(rule.SiteOf(rm), "two runs can both find %s stale, and the second then removes the lock that the first has taken", rule.Brief(l.written)).Mild()
+			p.Report(rule.SiteOf(rm), "two runs can both find %s stale, and the second then removes the lock that the first has taken", rule.Brief(l.written)).
+				Mild().Fix = "Break it only while you hold a second lock, taken with `mkdir`, and judge it stale under that lock."
 		}
 		return
 	}
@@ -117,7 +119,7 @@ func checkTaken(p *rule.Pass, l *lock) {
 	if !heals {
 		if g := exposed(p, take, l.removals, func(c *facts.Cleanup) bool { return c.Releases(take) }); g.mishap > none {
 			p.Report(rule.SiteOf(take), "the lock %s is left behind %s", rule.Brief(l.written), g).MildIf(g.mishap < fails).
-				Fix = trapFix("Release it in the script's EXIT trap, from the moment that it is taken, or use `flock`.", take, l.removals)
+				Fix = trapFix("Release it in the script's EXIT trap, from the moment that it is taken.", take, l.removals)
 			return
 		}
 	}
