@@ -77,13 +77,13 @@ func BenchmarkGrowthTrashEmpty(b *testing.B) {
 		r.ShellRun("1-Dead00", 30*time.Hour)
 		r.Janitor("reap").Exits(0)
 		store := r.CommonDir + "/janitor"
-		journal, keep := r.Read(store+"/journal/1.jsonl"), r.Git("rev-parse", "refs/janitor/trash/1-ref")
+		journal, keep := r.Read(store+"/journal/1.jsonl"), r.Git("rev-parse", "refs/janitor-trash-1-ref")
 		prepare := func() {
 			var refs strings.Builder
 			for n := 1; n <= size; n++ {
 				r.Write(fmt.Sprintf("%s/journal/%d.jsonl", store, n), journal)
 				r.Write(fmt.Sprintf("%s/trash/%d/1-diff", store, n), "diff")
-				fmt.Fprintf(&refs, "update refs/janitor/trash/%d-ref %s\n", n, keep)
+				fmt.Fprintf(&refs, "update refs/janitor-trash-%d-ref %s\n", n, keep)
 			}
 			r.Feed(refs.String(), "git", "update-ref", "--stdin").Exits(0)
 		}

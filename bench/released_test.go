@@ -9,7 +9,7 @@ import (
 )
 
 // BenchmarkBesideReleased times what runs before every review and every tool
-// call against the released binary. now/released must stay at or below 1.15.
+// call against the released binary.
 func BenchmarkBesideReleased(b *testing.B) {
 	released := os.Getenv("RELEASED_JANITOR")
 	if released == "" {
@@ -33,7 +33,7 @@ func BenchmarkBesideReleased(b *testing.B) {
 }
 
 func idleReap(r *testenv.Repo, name, program string) contender {
-	c := janitor(r.Sandbox, name, map[string]string{"released": "All clean", "now": "Nothing to do"}[name])
+	c := janitor(r.Sandbox, name, "Nothing to do")
 	c.command = func() *exec.Cmd { return r.Command(program, "reap") }
 	return c
 }

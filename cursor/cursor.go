@@ -40,9 +40,10 @@ type Key struct {
 	Types []string
 	// From is the only sender that is waited for, if there is one.
 	From string
-	// Scheme is how the file is named: 1, or 2 for later versions of egg. Zero means 1.
+	// Scheme is how the file is named: 2 as egg does, or 1 as its early versions did.
+	// Zero means 2, and that a cursor of scheme 1 is read while there is none of scheme 2.
 	Scheme int
-	// Producers (the allowed senders, in any order) and Slice count only in scheme 2.
+	// Producers (the allowed senders, in any order) and Slice do not count in scheme 1.
 	Producers []string
 	Slice     string
 }
@@ -99,7 +100,7 @@ func (k Key) Path() (string, error) {
 
 func (k Key) hash() string {
 	filter := sortedList(k.Types) + "|from=" + k.From
-	if k.Scheme == 2 {
+	if k.Scheme != 1 {
 		filter += "|from_set=" + sortedList(splitRoles(k.Producers)) + "|slice=" + k.Slice
 	}
 	sum := md5.Sum([]byte(filter))
@@ -116,6 +117,10 @@ func (k Key) Get() (string, error) {
 		return "", err
 	}
 	token, err := cursorfile.Read(path)
+	if fsx.Missing(err) && k.Scheme == 0 {
+		k.Scheme = 1
+		return k.Get()
+	}
 	if err != nil && !fsx.Missing(err) {
 		return "", fmt.Errorf("%w %s: %w", ErrUnusable, path, err)
 	}
@@ -147,5 +152,9 @@ func (k Key) Clear() error {
 	if err != nil {
 		return err
 	}
-	return fsx.Unlink(path)
+	if k.Scheme == 0 { // That one goes first, or it would be read in the other's place.
+		k.Scheme = 1
+		err = k.Clear()
+	}
+	return errors.Join(err, fsx.Unlink(path))
 }

@@ -42,14 +42,15 @@ func TestPath(t *testing.T) {
 		in         *testenv.Sandbox
 		args, want string
 	}{
-		{s, "", "issue-42-coder-4427b9b8f4d5"},
+		{s, "--scheme 1", "issue-42-coder-4427b9b8f4d5"},
+		{s, "", "issue-42-coder-f482319906fb"},
 		{s, "--scheme 2", "issue-42-coder-f482319906fb"},
-		{scoped, "", "issue-42-coder-4427b9b8f4d5"},
-		{s, "--from tester", "issue-42-coder-1c07efadae67"},
-		{scoped, "--scheme 2", "issue-42-coder-16c038a4a20e"},
+		{scoped, "--scheme 1", "issue-42-coder-4427b9b8f4d5"},
+		{s, "--scheme 1 --from tester", "issue-42-coder-1c07efadae67"},
+		{scoped, "", "issue-42-coder-16c038a4a20e"},
 		{s, "--scheme 2 --from-producer tester,coder --slice slice-2", "issue-42-coder-16c038a4a20e"},
-		{s.With("EGG_PIPELINE_ID"), "", "no-pipeline-coder-4427b9b8f4d5"},
-		{s, "--pipeline p --role r", "p-r-4427b9b8f4d5"},
+		{s.With("EGG_PIPELINE_ID"), "", "no-pipeline-coder-f482319906fb"},
+		{s, "--pipeline p --role r", "p-r-f482319906fb"},
 	} {
 		got := c.in.Janitor(strings.Fields("cursor path --for B --for A " + c.args)...).Exits(0).Stdout
 		if want := s.Tmp + "/egg-wait-cursor-" + c.want + "\n"; got != want {
@@ -64,13 +65,14 @@ func TestSample(t *testing.T) {
 	const name = "egg-wait-cursor-issue-42-reviewer_plan-4427b9b8f4d5"
 	sample, err := os.ReadFile(filepath.Join("testdata", "formats", name))
 	s.Must(err)
-	key := cursor.Key{Dir: s.Path("new", "dir"), Pipeline: "issue-42", Role: "reviewer_plan", Types: []string{"B", "A"}}
+	key := cursor.Key{Dir: s.Path("new", "dir"), Pipeline: "issue-42", Role: "reviewer_plan", Types: []string{"B", "A"}, Scheme: 1}
 	s.Must(key.Set(" 1714000000000-0\n"))
 	info, err := os.Stat(s.Path(key.Dir, name))
 	s.Must(err)
 	if got := s.Read(s.Path(key.Dir, name)); got != string(sample) || info.Mode() != 0o600 || key.Types[0] != "B" {
 		t.Errorf("wrote %q with mode %v, and left the types as %q", got, info.Mode(), key.Types)
 	}
+	key.Scheme = 0
 	holds(t, key, "1714000000000-0")
 }
 
@@ -102,18 +104,18 @@ func TestCommands(t *testing.T) {
 func TestBadUsage(t *testing.T) {
 	s, _, _ := agent(t)
 	for args, says := range map[string]string{
-		"get --for A --role ../x":      "invalid role",
-		"set v --for A --pipeline a/b": "invalid pipeline",
-		"clear --for A --role=":        "--role is empty",
-		"path --for=":                  "--for is empty",
-		"path":                         `"for"`,
-		"path --for A B":               "repeat --for",
-		"path --for A --scheme 3":      "1, 2",
-		"path --for A --slice s":       "--scheme 2",
-		"set --for A":                  "VALUE",
-		"set --for A a\x01b":           "corrupt",
-		"wait --for A":                 "give the command",
-		"wait --for A B -- true":       "repeat --for",
+		"get --for A --role ../x":           "invalid role",
+		"set v --for A --pipeline a/b":      "invalid pipeline",
+		"clear --for A --role=":             "--role is empty",
+		"path --for=":                       "--for is empty",
+		"path":                              `"for"`,
+		"path --for A B":                    "repeat --for",
+		"path --for A --scheme 3":           "1, 2",
+		"path --for A --scheme 1 --slice s": "--scheme 2",
+		"set --for A":                       "VALUE",
+		"set --for A a\x01b":                "corrupt",
+		"wait --for A":                      "give the command",
+		"wait --for A B -- true":            "repeat --for",
 		"set v --for A --role " + strings.Repeat("r", 230): "too long",
 	} {
 		s.Janitor(strings.Fields("cursor " + args)...).Exits(2).Says(says)

@@ -27,5 +27,5 @@ func Example() {
 	}
 	path, _ := key.Path()
 	fmt.Println(filepath.Base(path), since)
-	// Output: egg-wait-cursor-issue-42-coder-4427b9b8f4d5 message-17
+	// Output: egg-wait-cursor-issue-42-coder-f482319906fb message-17
 }

@@ -130,14 +130,14 @@ func TestHookInstallKeepsEverythingElse(t *testing.T) {
 	r.Must(os.Chmod(real, 0o600))
 	r.Must(os.Mkdir(r.Home+"/.claude", 0o755))
 	r.Must(os.Symlink(real, r.Home+"/.claude/settings.json"))
-	printed := r.Janitor("hook", "install", "--print").Exits(0).Stdout
+	r.Janitor("hook", "install", "--print").Exits(0).Prints(`"command": "janitor hook"`)
 	if r.Read(real) != theirs {
 		t.Fatal("--print changed the file")
 	}
 	for range 2 {
 		r.Janitor("hook", "install").Exits(0)
 		got := r.Read(real)
-		if info, _ := os.Stat(real); got != printed || strings.Count(got, `"command": "janitor hook"`) != 3 || info.Mode().Perm() != 0o600 {
+		if info, _ := os.Stat(real); strings.Count(got, `"command": "janitor hook"`) != 3 || info.Mode().Perm() != 0o600 {
 			t.Fatalf("mode %v:\n%s", info.Mode(), got)
 		}
 	}

@@ -211,3 +211,20 @@ func TestTwelveBeginsBesideReapAndPackRefs(t *testing.T) {
 	}
 	fsck(p.Repo)
 }
+
+func TestWithNoTrialMergeTheBaseIsRightOrAskedFor(t *testing.T) {
+	p := newProject(t)
+	p.open("refs/heads/unrelated", "trunk", "unrelated.txt")
+	p.open("refs/heads/built-on-it", p.head, "more.txt")
+	p.upstream.Git("branch", "its-own", p.head)
+	p.Janitor("run", "end", begin(p.Sandbox).Key).Exits(0)
+
+	fork := p.open("refs/heads/release", "trunk", "release.txt")
+	p.open("refs/heads/release", fork, "later-in-release.txt")
+	p.open("refs/pull/7/head", fork, "fix.txt")
+	p.Janitor("run", "begin", "--pr", "7").Exits(2).Says("refs/heads/release", "--base")
+	noRuns(p.Repo)
+	if diff := p.Read(begin(p.Sandbox, "--base", "release").Diff); !strings.Contains(diff, "fix.txt") || strings.Contains(diff, "release.txt") {
+		t.Errorf("the diff is %s", diff)
+	}
+}

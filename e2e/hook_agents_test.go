@@ -19,7 +19,7 @@ func TestHookInstallForSeveralAgents(t *testing.T) {
 	all := func(flags ...string) testenv.Result {
 		return r.Janitor(append([]string{"hook", "install", "--agent", "opencode", "--agent", "Gemini,codex"}, flags...)...)
 	}
-	all("--print").Exits(0).Prints("==> "+codex, "// mine", "tool.execute.before")
+	all("--print").Exits(0).Prints("==> "+codex, "BeforeTool", "tool.execute.before")
 	all("--settings", "one.json").Exits(2).Says("one --agent")
 	all("--agent", "vim").Exits(2).Says("claude, codex, gemini, opencode")
 	r.Janitor("hook", "install", "--agent", "").Exits(2).Says("empty")
@@ -123,4 +123,14 @@ func TestTheOpencodePluginEndsADeletedSession(t *testing.T) {
 	p.Start(node).Wait().Exits(0).Prints(`{"OPENCODE_SESSION_ID":"a"}`)
 	p.Report(0, "audit", "markers", "--all").Judges(report.Live, kept.Marker).Judges(report.Dead, deleted.Marker)
 	p.With("PATH=/nowhere").Run(node.Path, node.Args[1:]...).Exits(0)
+}
+
+func TestPrintingTheHookShowsNoOtherSetting(t *testing.T) {
+	r := newRepo(t)
+	r.Write(r.Home+"/.claude/settings.json", `{"env": {"API_KEY": "hunter2"}, "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "notify --token hunter2"}]}]}}`)
+	for _, flags := range [][]string{{"--print"}, {"--print", "--remove"}} {
+		if out := r.Janitor(append([]string{"hook", "install"}, flags...)...).Exits(0).Prints("SessionStart"); strings.Contains(out.Stdout+out.Stderr, "hunter2") {
+			t.Errorf("the key is printed: %s", out)
+		}
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/sys/tmuxctl/tmuxtest"
 	"github.com/janitor/janitor/internal/testenv"
 	"github.com/janitor/janitor/report"
@@ -117,7 +118,7 @@ func (m *mess) files() map[string]string {
 			}
 		}
 		for name, id := range r.Refs("refs") {
-			if !strings.HasPrefix(name, "refs/janitor/") {
+			if !strings.HasPrefix(name, kind.TrashRefs) {
 				all[r.Dir+" "+name] = id
 			}
 		}

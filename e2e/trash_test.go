@@ -1,11 +1,15 @@
 package e2e
 
 import (
+	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/testenv"
+	"github.com/janitor/janitor/report"
 )
 
 // heavyRun is a dead run whose diff has that many bytes.
@@ -46,21 +50,98 @@ func TestTheBudgetDropsTheOldestButNeverTheYoungOrWork(t *testing.T) {
 	left := func(budget string, want ...string) {
 		t.Helper()
 		r.With("JANITOR_TRASH_MAX_SIZE=" + budget).Janitor("reap").Exits(0)
-		if out := r.Janitor("trash", "list", "--all-repos").Exits(0).Prints(want...).Stdout; strings.Count(out, "Sweep ") != len(want) {
+		out := r.Janitor("trash", "list", "--all-repos").Exits(0).Prints(append(want, "work.txt", "refs/cr/pr2-Heavy0")...).Stdout
+		if strings.Count(out, "  diffs ") != len(want) {
 			t.Errorf("within %s the trash has %s", budget, out)
 		}
 	}
-	left("5KB", "Sweep 1,", "Sweep 2,", "Sweep 3,", "Sweep 4,", "Sweep 5,")
-	left("3500B", "Sweep 1,", "Sweep 4,", "Sweep 5,")
-	left("1B", "Sweep 1,", "Sweep 5,")
-	other.Janitor("undo", "2").Exits(1).Says("trash.max_size")
+	left("5KB", "pr2.Heavy0", "pr3.Heavy0", "pr4.Heavy0", "pr5.Young0")
+	left("3500B", "pr4.Heavy0", "pr5.Young0")
+	left("1B", "pr5.Young0")
+	other.Janitor("undo", "2").Exits(0).Prints("left the trash early", "Restored 3 items")
+}
+
+func TestOverTheBudgetASweepSaysItsTrueExpiryAndGivesWayItemByItem(t *testing.T) {
+	s := newShop(t)
+	big, small := s.scratch(1), s.scratch(2)
+	s.Write(big+"/big", strings.Repeat("x", 2<<20))
+	s.Git("branch", "claude/done")
+	s.idle(big, small)
+	s.Config("trash.max_size = '1MB'")
+	s.Janitor("clean", "--yes").Exits(0).Prints(" for 24h. ")
+	s.Janitor("log").Exits(0).Prints("restorable for 23h")
+
+	backdate(s.Sandbox, 25*time.Hour, s.CommonDir+"/janitor", s.Home+"/.local/state/janitor")
+	s.Janitor("reap").Exits(0).Says("dropped 1 item of sweep 1")
+	s.Janitor("log").Exits(0).Prints("restorable for 5d")
+	s.Janitor("undo", big).Exits(1)
+	s.Janitor("undo").Exits(0).Prints("Restored 2 items")
+	s.Stays(small + "/scratchpad/try.py")
+	s.Gone(big)
+	s.Git("rev-parse", "--verify", "claude/done")
+}
+
+func TestTheOwnerCanEmptyTheTrashAndNoSweepBlocksAnother(t *testing.T) {
+	t.Parallel()
+	s := testenv.New(t)
+	u := newUser(s, 23001)
+	state := u.Getenv("HOME") + "/.local/state/janitor"
+	for i, when := range []time.Duration{-400 * 24 * time.Hour, 0, 0} {
+		dir := fmt.Sprint(s.Tmp, "/gemini-shell-Ab12C", i)
+		s.Age(month, s.Write(dir+"/cache/module/file", ""), dir+"/cache/module", dir+"/cache", dir)
+		s.Must(os.Chmod(dir+"/cache/module", 0o555))
+		u.own(dir)
+		u.run("reap", "state").Exits(0).Prints("1 reaped")
+		backdate(s, when, state)
+	}
+	u.own(state)
+	u.run("trash", "empty", "3").Exits(0)
+	backdate(s, 8*24*time.Hour, state)
+	u.own(state)
+	u.run("reap").Exits(0)
+	s.Gone(state+"/trash/2", state+"/trash/3")
+	s.Stays(state + "/trash/1")
+}
+
+func TestAMirrorGetsNothingOfTheTrash(t *testing.T) {
+	testenv.EachFormat(t, func(t *testing.T, r *testenv.Repo) {
+		s := shop{r}
+		w := s.worktree("w")
+		in := s.OpenRepo(w)
+		secret := in.Commit("secret", "hunter2")
+		in.Git("reset", "--quiet", "--hard", "HEAD^")
+		s.idle(w)
+		s.Report(0, "reap", "worktrees").Did(report.Reaped, w)
+		sent := func(name string) bool {
+			s.Git("init", "--quiet", "--bare", "--object-format="+s.Git("rev-parse", "--show-object-format"), s.Root+name)
+			s.Git("push", "--quiet", "--mirror", s.Root+name)
+			return s.Run("git", "-C", s.Root+name, "cat-file", "-e", secret).Status == 0
+		}
+		if sent("/now") {
+			t.Error("the commit that was dropped has been pushed")
+		}
+
+		// The next sweep renames a ref of format 1.
+		for name, oid := range s.Refs(kind.TrashRefs + "*") {
+			s.Git("update-ref", strings.Replace(name, kind.TrashRefs, "refs/janitor/trash/", 1), oid)
+			s.Git("update-ref", "-d", name)
+		}
+		before := sent("/before")
+		s.Janitor("reap").Exits(0)
+		if after := sent("/after"); !before || after {
+			t.Errorf("under the former name it is sent: %t; after a sweep: %t", before, after)
+		}
+		gc(r)
+		s.Janitor("undo").Exits(0)
+		in.Git("cat-file", "-e", secret)
+	})
 }
 
 func TestASweepThatIsHalfDeletedIsNotUndone(t *testing.T) {
 	r := newRepo(t)
 	run := r.ShellRun("7-Ab12Cd", old)
 	r.Janitor("reap").Exits(0)
-	lock := r.Write(r.CommonDir+"/refs/janitor/trash/1-ref.lock", "")
+	lock := r.Write(r.CommonDir+"/refs/janitor-trash-1-ref.lock", "")
 	r.Janitor("trash", "empty").Exits(3)
 	r.Janitor("undo").Exits(3).Says("janitor trash empty 1")
 	r.Reaped(run)

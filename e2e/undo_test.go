@@ -172,16 +172,54 @@ func TestTrashListAndEmpty(t *testing.T) {
 	}
 	r.Janitor("trash", "empty", "5").Exits(1)
 	r.Janitor("trash", "empty").Exits(0).Prints("Emptied 1 sweep")
-	r.Gone(paths[run.Diff], r.CommonDir+"/refs/janitor")
+	r.Gone(paths[run.Diff], r.CommonDir+"/refs/janitor-trash-1-ref")
 	r.Janitor("undo", "1").Exits(1).Says("emptied")
 }
 
 func TestNoTrashKeepsNothing(t *testing.T) {
 	r := newRepo(t)
 	run := r.ShellRun("1-Dead00", old)
-	if got := r.Report(0, "reap", "--no-trash").Did(report.Reaped, run.Targets()...); got.Sweep != 0 || len(r.Refs("refs/janitor")) > 0 {
-		t.Errorf("sweep %d, refs %v", got.Sweep, r.Refs("refs/janitor"))
+	if got := r.Report(0, "reap", "--no-trash").Did(report.Reaped, run.Targets()...); got.Sweep != 0 || len(r.Refs("refs/janitor-*")) > 0 {
+		t.Errorf("sweep %d, refs %v", got.Sweep, r.Refs("refs/janitor-*"))
 	}
 	r.Reaped(run)
 	r.Janitor("undo", "1").Exits(1).Says("--no-trash")
+}
+
+func TestUndoAfterARepositoryIsRenamed(t *testing.T) {
+	for _, from := range []string{"inside", "outside"} {
+		t.Run(from, func(t *testing.T) {
+			s := newShop(t)
+			w, scratch, run := s.worktree("w"), s.scratch(1), s.ShellRun("1-Dead00", old)
+			s.idle(w, scratch, s.Write(s.CommonDir+"/objects/pack/tmp_pack_Ab12Cd", "half"))
+			s.Report(0, "reap", "worktrees", "state", "git", "markers", "refs", "diffs").Did(report.Reaped, w, scratch, run.Marker)
+			s.Must(os.Rename(s.Dir, s.Dir+"-new"))
+			renamed := s.In(s.Home).OpenRepo(s.Dir + "-new")
+			if from == "outside" {
+				s.In(s.Home).Janitor("undo").Exits(3).Says(s.Dir, "janitor undo 1")
+			}
+			renamed.Janitor("undo").Exits(0)
+			renamed.Stays(scratch, run.Diff, ".git/cr-runs/"+run.Key, ".git/objects/pack/tmp_pack_Ab12Cd")
+			renamed.In(".claude/worktrees/w").Git("status")
+			s.Gone(s.Dir)
+		})
+	}
+}
+
+func TestWhatComesBackHasItsWholeIdleLimit(t *testing.T) {
+	s := newShop(t)
+	scratch, branch, shaped := s.scratch(1), "refs/heads/claude/done", "refs/tool/1600000000000"
+	s.Git("branch", "claude/done")
+	s.Git("update-ref", shaped, "HEAD")
+	s.idle(scratch)
+	s.Config("[[shapes]]\nref = 'refs/tool/{epoch_ms}'\nttl = '3d'")
+	s.clean(0).Did(report.Reaped, scratch, branch, shaped)
+	s.Janitor("undo").Exits(0)
+	later := func(days time.Duration) testenv.Report {
+		backdate(s.Sandbox, days*24*time.Hour+time.Hour, s.CommonDir+"/janitor", s.Home+"/.local/state/janitor")
+		return s.clean(0)
+	}
+	later(2).Did(report.Kept, scratch, branch, shaped)
+	later(4).Did(report.Kept, scratch, branch).Did(report.Reaped, shaped)
+	later(1).Did(report.Reaped, scratch, branch)
 }

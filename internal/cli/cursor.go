@@ -130,7 +130,7 @@ func (a *app) cursorFlags(cmd *cobra.Command) func() (cursor.Key, error) {
 		if key.Scheme, err = a.cursorScheme(scheme); err != nil {
 			return key, err
 		}
-		if key.Scheme != 2 && (flags.Changed("slice") || flags.Changed("from-producer")) {
+		if key.Scheme == 1 && (flags.Changed("slice") || flags.Changed("from-producer")) {
 			return key, fault.Usage("--slice and --from-producer count only in scheme 2: add --scheme 2, or set cursors.scheme = 2")
 		}
 		if flags.Changed("from-producer") {
@@ -175,7 +175,7 @@ func (a *app) warnOfOtherScheme(key cursor.Key) {
 	}
 	other := key
 	other.Scheme = key.Scheme%2 + 1
-	if path := existing(other); path != "" && existing(key) == "" {
+	if path := existing(other); key.Scheme != 0 && path != "" && existing(key) == "" {
 		a.warn(fmt.Sprintf("there is no cursor of scheme %d, but %s is one of scheme %d. To share it with whatever wrote it, set cursors.scheme = %[3]d",
 			key.Scheme, path, other.Scheme))
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -38,7 +37,7 @@ func (a *app) hookInstallCommand() *cobra.Command {
 	flags.StringSliceVar(&opts.agents, "agent", []string{agents.Claude.Name}, "install it for `AGENT`: "+strings.Join(hookableNames(), ", ")+" (may be repeated)")
 	flags.BoolVar(&opts.project, "project", false, "use this repository's settings, such as .claude/settings.json")
 	flags.StringVar(&opts.file, "settings", "", "use this settings `FILE`")
-	flags.BoolVar(&opts.printOnly, "print", false, "print the new settings, and change nothing")
+	flags.BoolVar(&opts.printOnly, "print", false, "print the hook's own entries, and change nothing")
 	flags.BoolVar(&opts.remove, "remove", false, "take the hook out again")
 	cmd.MarkFlagsMutuallyExclusive("project", "settings")
 	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(hookableNames(), cobra.ShellCompDirectiveNoFileComp))
@@ -69,19 +68,29 @@ func (a *app) installHooks(ctx context.Context, opts hookInstallOptions) error {
 		}
 	}
 	for _, change := range changes {
-		if !opts.printOnly {
-			err = a.applyHook(change, opts.remove)
-		} else if len(changes) > 1 {
-			a.say("==> %s <==", change.File)
-			_, err = fmt.Fprintf(a.stdout, "%s\n", change.After)
+		if opts.printOnly {
+			err = a.printHook(change.Site, len(changes) > 1)
 		} else {
-			_, err = a.stdout.Write(change.After)
+			err = a.applyHook(change, opts.remove)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (a *app) printHook(site hook.Site, named bool) error {
+	entries, err := site.Entries()
+	if err != nil {
+		return err
+	}
+	if named {
+		a.say("==> %s <==", site.File)
+		entries = append(entries, '\n')
+	}
+	_, err = a.stdout.Write(entries)
+	return err
 }
 
 func (a *app) applyHook(change hook.Change, remove bool) error {

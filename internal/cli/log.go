@@ -24,7 +24,7 @@ func (a *app) logCommand() *cobra.Command {
 		Use:     "log",
 		Short:   "List the sweeps that reaped something, newest first",
 		Example: "  janitor log\n  janitor --all-repos log --format json",
-	}, func(_ context.Context, env *kind.Env) ([]sweep.Record, error) { return sweep.Log(env) }, func(records []sweep.Record) error {
+	}, sweep.Log, func(records []sweep.Record) error {
 		if len(records) == 0 {
 			a.say("No sweep has reaped anything here.")
 			return nil

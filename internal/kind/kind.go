@@ -6,6 +6,7 @@ package kind
 
 import (
 	"context"
+	"time"
 
 	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/report"
@@ -53,6 +54,8 @@ type Kind struct {
 	// be nil: a restored file has a new mtime, and see [Item.Unleased].
 	Renew func(*Job, *Item) error
 
+	// IdleLimit is how long an item that undo has restored is held, if it is [Item.Unleased]. If it is nil, that is runs.ttl.
+	IdleLimit func(*config.Config, *Item) time.Duration
 	// NoteKept writes the name under which an item is kept where it outlasts a rename, for
 	// [Item.Aliases], or takes that note away. It is nil if the items cannot be renamed.
 	NoteKept func(ctx context.Context, it *Item, kept bool) error

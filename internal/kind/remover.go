@@ -95,8 +95,9 @@ func (j *Job) TrashPath(it *Item) string {
 	return j.TrashDir + "/" + strconv.Itoa(it.Slot) + "-" + string(name[:min(len(name), maxName)])
 }
 
-// TrashRefs is the namespace of the refs that keep reaped objects from gc.
-const TrashRefs = "refs/janitor/trash/"
+// TrashRefs begins the names of the refs that keep reaped objects from gc. Like refs/stash they
+// lie directly under refs/, where no push looks, not even with --mirror: they may hold what the user has dropped.
+const TrashRefs = "refs/janitor-trash-"
 
 // KeepAlive returns the ref updates that keep objects for as long as the sweep
 // can be undone. They must be made before, or with, the removal. Each remover

@@ -25,7 +25,7 @@ func TestUndoOfDamagedTrashDropsNothing(t *testing.T) {
 		"is not the file":       func(w *world) { w.Write(w.trashed("a"), "wOrk") },
 		"journal of sweep 1":    func(w *world) { w.Write(journal, strings.Replace(w.Read(journal), `"lib/a"`, `"lib/A"`, 1)) },
 		"git has lost": func(w *world) {
-			w.sh("git update-ref -d refs/janitor/trash/1-work; git gc -q --prune=now")
+			w.sh("git update-ref -d refs/janitor-trash-1-work; git gc -q --prune=now")
 		},
 	} {
 		t.Run(says, func(t *testing.T) {

@@ -47,7 +47,7 @@ type Loss struct {
 
 // Summarize counts a journal's entries.
 func (j Journal) Summarize(fate Fate) Summary {
-	j.Summed = false
+	j.Summed, j.Parts = false, nil
 	s := Summary{Header: j.Header, Fate: fate, Counts: map[string]int{}}
 	for _, e := range j.Entries {
 		s.Add(e)

@@ -27,6 +27,8 @@ type Header struct {
 	Time    time.Time `json:"time"`
 	// Repos is the common git dirs of the repositories that the sweep covered.
 	Repos []Text `json:"repos,omitempty"`
+	// Parts is those of them in which it had something to take.
+	Parts []Text `json:"parts,omitempty"`
 	// Count is the number of entries, by which a damaged journal is known.
 	Count int `json:"count,omitempty"`
 	// Summed says that each further line has a checksum.
@@ -70,6 +72,8 @@ type Settlement struct {
 	Spared   []int `json:"spared,omitempty"`
 	Failed   []int `json:"failed,omitempty"`
 	Restored []int `json:"restored,omitempty"`
+	// Dropped entries have left the trash early, or have begun to.
+	Dropped []int `json:"dropped,omitempty"`
 }
 
 // Journal is one store's part of a sweep, as read back.
@@ -79,6 +83,8 @@ type Journal struct {
 	Entries []Entry
 	// Restored is the slots that an undo has already brought back.
 	Restored map[int]bool
+	// Dropped is the slots that have left the trash early.
+	Dropped map[int]bool
 	// Lost counts the entries that could not be read.
 	Lost int
 	// Dropping says that a part of the trash may have been deleted for good.
@@ -152,7 +158,7 @@ func (s Store) dropTorn() {
 
 // Settle notes what became of entries. If the note is lost, undo finds that out by looking.
 func (s Store) Settle(sweep int, note Settlement) error {
-	if !note.Finished && !note.Dropping && len(note.Spared)+len(note.Restored) == 0 {
+	if !note.Finished && !note.Dropping && len(note.Spared)+len(note.Restored)+len(note.Dropped) == 0 {
 		return nil
 	}
 	line, err := summed(note)
@@ -216,7 +222,7 @@ func (s Store) read(sweep int, whole bool) (Journal, error) {
 const maxLine = 64 << 20
 
 func parseJournal(r io.Reader, whole bool) (Journal, error) {
-	j := Journal{Restored: map[int]bool{}, failed: map[int]bool{}}
+	j := Journal{Restored: map[int]bool{}, Dropped: map[int]bool{}, failed: map[int]bool{}}
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, maxLine)
 	if lines.Scan(); lines.Err() != nil {
@@ -242,6 +248,9 @@ func parseJournal(r io.Reader, whole bool) (Journal, error) {
 			}
 			for _, slot := range either.Spared {
 				spared[slot] = true
+			}
+			for _, slot := range either.Dropped {
+				j.Dropped[slot] = true
 			}
 			for _, slot := range either.Restored {
 				j.Restored[slot] = true

@@ -56,7 +56,7 @@ func (p *Plan) Apply(ctx context.Context, opts ApplyOptions) (*report.Report, er
 	}
 
 	r := p.report(false, reporter.done)
-	r.Effect = effectOf(p.env, parts)
+	r.Effect = effectOf(ctx, p.env, parts)
 	for _, err := range troubles {
 		r.Errors = append(r.Errors, report.Error{Kind: "trash", Message: err.Error()})
 	}
@@ -122,6 +122,11 @@ func (p *Plan) reapAll(ctx context.Context, parts []*part, opts ApplyOptions) in
 	header := store.Header{Time: time.Now(), Anywhere: opts.Anywhere}
 	for _, repo := range p.env.Repos {
 		header.Repos, header.Anywhere = append(header.Repos, store.Text(repo.Git.CommonDir)), header.Anywhere || repo.ForTarget
+	}
+	for _, pt := range parts {
+		if pt.repo != nil && len(parts) > 1 {
+			header.Parts = append(header.Parts, store.Text(pt.repo.Git.CommonDir))
+		}
 	}
 	try := func(pt *part, patience time.Duration) error {
 		if err := pt.lock(ctx, patience, opts.NoTrash); err != nil {

@@ -12,49 +12,113 @@ import (
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 // weighed is one store's part of a sweep, with the bytes that it has in the trash.
 type weighed struct {
+	store.Header
 	part  *part
-	sweep int
 	bytes int64
 }
 
-// keepToBudget drops the oldest sweeps of all known stores until the trash is
-// within trash.max_size. It drops none that is young or holds work, nor one that would free nothing.
-func keepToBudget(ctx context.Context, env *kind.Env, patience time.Duration) (err error) {
+// overBudget returns the sweeps, of all known stores, that must give way for the trash to be within
+// trash.max_size: the oldest first, each with the bytes that it must give. It names none that holds work.
+func overBudget(ctx context.Context, env *kind.Env) (over []weighed) {
 	budget := env.Config.Trash.MaxSize.Bytes
 	if budget == 0 {
 		return nil
 	}
-	var (
-		all   []weighed
-		total int64
-	)
+	var all []weighed
+	excess := -budget
 	for _, pt := range knownStores(env) {
 		for n, bytes := range pt.weights(ctx, env) {
-			all, total = append(all, weighed{pt, n, bytes}), total+bytes
+			all, excess = append(all, weighed{store.Header{Sweep: n}, pt, bytes}), excess+bytes
 		}
 	}
-	slices.SortFunc(all, func(a, b weighed) int { return cmp.Compare(a.sweep, b.sweep) })
-	doomed := map[*part][]int{}
+	slices.SortFunc(all, func(a, b weighed) int { return cmp.Compare(a.Sweep, b.Sweep) })
 	for _, w := range all {
-		if total <= budget {
+		if excess <= 0 {
 			break
 		}
-		h, readErr := w.part.store.Header(w.sweep)
-		if readErr == nil && w.bytes > 0 && !h.Forever && env.Now.Sub(h.Time) >= w.part.settings(env).MinAge.Duration {
-			doomed[w.part], total = append(doomed[w.part], w.sweep), total-w.bytes
+		if h, err := w.part.store.Header(w.Sweep); err == nil && w.bytes > 0 && !h.Forever {
+			over = append(over, weighed{h, w.part, min(w.bytes, excess)})
+			excess -= w.bytes
 		}
 	}
-	for pt, sweeps := range doomed {
-		dropped, dropErr := pt.lockAndRetire(ctx, env, patience, store.OverBudget, sweeps)
-		if err = errors.Join(err, dropErr); len(dropped) > 0 {
-			env.Warn(fmt.Sprintf("the trash is over trash.max_size: dropped %s of %s", human.Count(len(dropped), "old sweep"), pt.store.Dir))
+	return over
+}
+
+// keepToBudget drops items until the trash is within trash.max_size, but none that is younger than trash.min_age.
+func keepToBudget(ctx context.Context, env *kind.Env, patience time.Duration) (failed error) {
+	for _, w := range overBudget(ctx, env) {
+		if env.Now.Sub(w.Time) < w.part.settings(env).MinAge.Duration {
+			continue
+		}
+		dropped, err := w.part.giveWay(ctx, env, patience, w.Sweep, w.bytes)
+		failed = errors.Join(failed, err)
+		if len(dropped) > 0 {
+			env.Warn(fmt.Sprintf("the trash is over trash.max_size: dropped %s of sweep %d", human.Count(len(dropped), "item"), w.Sweep))
 		}
 	}
-	return err
+	return failed
+}
+
+// giveWay drops items of a sweep, the biggest first, until that has freed some bytes, and returns
+// their slots. What weighs nothing stays, and the sweep is retired only when nothing of it is left.
+func (pt *part) giveWay(ctx context.Context, env *kind.Env, patience time.Duration, sweep int, bytes int64) (dropped []int, err error) {
+	if err := pt.open(ctx); err != nil {
+		return nil, err
+	}
+	if pt.held, err = pt.store.Lock(ctx, patience); err != nil {
+		return nil, err
+	}
+	defer pt.held.Release()
+	defer pt.store.ForgetWeights()
+	j, err := pt.store.Journal(sweep)
+	if fsx.Missing(err) {
+		return nil, nil // It has just been undone.
+	} else if err != nil {
+		return nil, err
+	}
+	weights, _ := pt.weigh(ctx, env, j)
+	for _, slot := range slices.SortedFunc(maps.Keys(weights), func(a, b int) int { return cmp.Or(cmp.Compare(weights[b], weights[a]), a-b) }) {
+		if bytes > 0 && weights[slot] > 0 {
+			dropped, bytes = append(dropped, slot), bytes-weights[slot]
+			j.Dropped[slot] = true
+		}
+	}
+	if !slices.ContainsFunc(j.Entries, func(e store.Entry) bool { return !j.Dropped[e.Slot] && !j.Restored[e.Slot] && !e.Final }) {
+		_, err = pt.retire(ctx, env, store.OverBudget, []int{sweep})
+		return dropped, err
+	}
+	// The note comes first, so that an undo never takes half an item for the whole.
+	if err := pt.store.Settle(sweep, store.Settlement{Dropped: dropped}); err != nil {
+		return nil, err
+	}
+	paths := pt.pathsOf(env, j)
+	for _, slot := range dropped {
+		if _, err := deleteAll(ctx, env, paths[slot]); err != nil {
+			return dropped, err
+		}
+	}
+	return dropped, nil
+}
+
+// expiry says until when all of a sweep can be undone, unless later sweeps fill the budget.
+type expiry struct {
+	env  *kind.Env
+	over []weighed
+}
+
+func expiryIn(ctx context.Context, env *kind.Env) expiry { return expiry{env, overBudget(ctx, env)} }
+
+func (e expiry) of(pt *part, h store.Header) time.Time {
+	settings := pt.settings(e.env)
+	if slices.ContainsFunc(e.over, func(w weighed) bool { return w.Sweep == h.Sweep && w.part.store == pt.store }) {
+		return h.Time.Add(min(settings.MinAge.Duration, settings.TTL.Duration))
+	}
+	return h.Time.Add(settings.TTL.Duration)
 }
 
 // TrashSize counts the sweeps that have bytes in the trash of any known store, and those bytes.
@@ -62,7 +126,8 @@ func TrashSize(ctx context.Context, env *kind.Env) (_ int, total int64) {
 	sweeps := map[int]bool{}
 	for _, pt := range knownStores(env) {
 		for n, bytes := range pt.weights(ctx, env) {
-			if total += bytes; bytes > 0 {
+			total += bytes
+			if bytes > 0 {
 				sweeps[n] = true
 			}
 		}
@@ -81,7 +146,8 @@ func (pt *part) weights(ctx context.Context, env *kind.Env) map[int]int64 {
 		if bytes, ok := known[n]; ok {
 			now[n] = bytes
 		} else if j, err := pt.store.Journal(n); err == nil {
-			if _, bytes = pt.weigh(ctx, env, j); j.Finished() || env.Now.Sub(j.Time) > Patience {
+			_, bytes = pt.weigh(ctx, env, j)
+			if j.Finished() || env.Now.Sub(j.Time) > Patience {
 				now[n] = bytes
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/git"
 )
 
 // entryOf is what the journal keeps of an item.
@@ -23,20 +24,22 @@ func entryOf(it *kind.Item) (e store.Entry, err error) {
 	return e, err
 }
 
-// itemsOf reads back the entries that are not restored yet. One that this
-// binary cannot restore has already failed.
+// itemsOf reads back the entries that are not restored yet. One that has been dropped,
+// or that this binary cannot restore, has its outcome already.
 func (pt *part) itemsOf(env *kind.Env, j store.Journal) (items []*kind.Item) {
 	for _, e := range j.Entries {
 		if j.Restored[e.Slot] {
 			continue
 		}
 		it := &kind.Item{
-			Kind: cmp.Or(env.Kinds.Named(e.Kind), &kind.Kind{Name: e.Kind}), Rule: e.Rule, Target: string(e.Target), Home: pt.repo,
+			Kind: cmp.Or(env.Kinds.Named(e.Kind), &kind.Kind{Name: e.Kind}), Rule: e.Rule, Target: pt.relocated(j.Header, string(e.Target)), Home: pt.repo,
 			OID: e.OID, Slot: e.Slot, Unleased: e.Unleased, Certain: j.Removed(e.Slot),
 		}
 		it.Owner.Run, it.Cost.Disk, it.Reason = e.Run, e.Size, e.Reason
 		if err := readRemover(it, e); err != nil {
 			it.Fail(err)
+		} else if j.Dropped[e.Slot] {
+			it.Spare("it has left the trash early, to make room")
 		}
 		items = append(items, it)
 	}
@@ -51,4 +54,21 @@ func readRemover(it *kind.Item, e store.Entry) (err error) {
 	it.Remover = it.Kind.Removers[i]
 	it.Data, err = it.Remover.ReadData(e.Data)
 	return err
+}
+
+// relocated is where a path of a repository belongs, if that has been renamed since the sweep.
+func (pt *part) relocated(h store.Header, path string) string {
+	if pt.repo == nil || len(h.Repos) != 1 {
+		return path
+	}
+	was, now := string(h.Repos[0]), pt.repo.Git.CommonDir
+	if was == now {
+		return path
+	}
+	for _, dirs := range [...][2]string{{was, now}, {git.MainDir(was), git.MainDir(now)}} {
+		if fsx.Within(path, dirs[0]) {
+			return dirs[1] + path[len(dirs[0]):]
+		}
+	}
+	return path
 }

@@ -74,7 +74,7 @@ func journals(env *kind.Env, visit func(*part, store.Journal, store.Fate)) error
 }
 
 // Log returns the sweeps that reaped something, newest first.
-func Log(env *kind.Env) ([]Record, error) {
+func Log(ctx context.Context, env *kind.Env) ([]Record, error) {
 	var all []located
 	err := journals(env, func(pt *part, j store.Journal, fate store.Fate) { all = append(all, located{j.Summarize(fate), pt}) })
 	for _, pt := range knownStores(env) {
@@ -88,7 +88,7 @@ func Log(env *kind.Env) ([]Record, error) {
 			}
 		}
 	}
-	return merge(env, all), err
+	return merge(expiryIn(ctx, env), all), err
 }
 
 // Trash returns the sweeps that have a journal, newest first, with their items and the bytes that really lie in the trash.
@@ -97,7 +97,7 @@ func Trash(ctx context.Context, env *kind.Env) ([]Record, error) {
 	items := map[int][]Trashed{}
 	err := journals(env, func(pt *part, j store.Journal, fate store.Fate) {
 		bySlot, total := pt.weigh(ctx, env, j)
-		j.Entries = slices.DeleteFunc(j.Entries, func(e store.Entry) bool { return j.Restored[e.Slot] })
+		j.Entries = slices.DeleteFunc(j.Entries, func(e store.Entry) bool { return j.Restored[e.Slot] || j.Dropped[e.Slot] })
 		summary := j.Summarize(fate)
 		summary.Bytes = total
 		all = append(all, located{summary, pt})
@@ -110,7 +110,7 @@ func Trash(ctx context.Context, env *kind.Env) ([]Record, error) {
 			items[j.Sweep] = append(items[j.Sweep], t)
 		}
 	})
-	records := merge(env, all)
+	records := merge(expiryIn(ctx, env), all)
 	for i := range records {
 		records[i].Items = items[records[i].Sweep]
 	}
@@ -118,7 +118,7 @@ func Trash(ctx context.Context, env *kind.Env) ([]Record, error) {
 }
 
 // merge joins the parts of each sweep.
-func merge(env *kind.Env, parts []located) []Record {
+func merge(expires expiry, parts []located) []Record {
 	slices.SortStableFunc(parts, func(a, b located) int { return cmp.Or(cmp.Compare(b.Sweep, a.Sweep), b.Time.Compare(a.Time)) })
 	records := []Record{}
 	for i, l := range parts {
@@ -132,8 +132,8 @@ func merge(env *kind.Env, parts []located) []Record {
 		}
 		if l.Fate == store.Restorable {
 			r.State = l.Fate
-			if !l.Forever {
-				r.Expires = l.Time.Add(l.part.settings(env).TTL.Duration)
+			if at := expires.of(l.part, l.Header); !l.Forever && (r.Expires.IsZero() || at.Before(r.Expires)) {
+				r.Expires = at
 			}
 		}
 	}
@@ -146,7 +146,7 @@ func Reaped(repo *kind.Repo, run string) (_ store.Header, reason string, found b
 	for _, n := range slices.Backward(open) {
 		j, _ := repo.Store().Journal(n) // The caller only words a message with this.
 		for _, e := range slices.Backward(j.Entries) {
-			if e.Run == run && !j.Restored[e.Slot] {
+			if e.Run == run && !j.Restored[e.Slot] && !j.Dropped[e.Slot] {
 				return j.Header, e.Reason, true
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/plan"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/dirtree"
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
@@ -24,8 +25,8 @@ type part struct {
 	items []*kind.Item
 	// restorable says that something went to the trash.
 	restorable bool
-	// forever says that it stays there until it is named.
-	forever bool
+	// header is what the sweep has recorded.
+	header store.Header
 }
 
 // fail fails every item of a sweep that has no outcome yet, unless err is nil.
@@ -173,12 +174,15 @@ func (pt *part) settle(ctx context.Context, job *kind.Job, header store.Header) 
 			_ = pt.store.Remember(done)
 		}
 	case pt.restorable || len(note.Failed) > 0 && !pt.leftNothing(ctx, job):
-		pt.restorable, pt.forever = true, header.Forever
+		pt.restorable, pt.header = true, header
 		fallthrough
 	case recorded:
 		_ = pt.store.Settle(job.Sweep, note)
 	default:
-		_ = pt.discard(context.WithoutCancel(ctx), job.Env, []int{job.Sweep}, nil)
+		ctx = context.WithoutCancel(ctx)
+		if _, err := dirtree.Remove(ctx, job.TrashDir); err == nil {
+			_ = pt.forget(ctx, job.Sweep)
+		}
 	}
 }
 

@@ -2,9 +2,11 @@ package sweep
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/janitor/janitor/internal/base/human"
@@ -149,11 +151,12 @@ func (p *Plan) lastGoodSweep() time.Time {
 }
 
 // effectOf sums up the outcomes. It is nil if nothing was removed.
-func effectOf(env *kind.Env, parts []*part) *report.Effect {
+func effectOf(ctx context.Context, env *kind.Env, parts []*part) *report.Effect {
 	var (
 		e                report.Effect
 		removed, forever bool
 	)
+	expiry := sync.OnceValue(func() expiry { return expiryIn(ctx, env) })
 	for _, pt := range parts {
 		for _, n := range pt.nodes {
 			if !n.Is(kind.Removed) {
@@ -167,10 +170,12 @@ func effectOf(env *kind.Env, parts []*part) *report.Effect {
 				e.Final = append(e.Final, n.Kind.Name)
 			}
 		}
-		expires := time.Now().Add(pt.settings(env).TTL.Duration).Truncate(time.Second)
-		forever = forever || pt.forever
-		if pt.restorable && (e.Expires.IsZero() || expires.Before(e.Expires)) {
-			e.Expires = expires
+		if !pt.restorable {
+			continue
+		}
+		forever = forever || pt.header.Forever
+		if at := expiry().of(pt, pt.header).Truncate(time.Second); e.Expires.IsZero() || at.Before(e.Expires) {
+			e.Expires = at
 		}
 	}
 	if forever {

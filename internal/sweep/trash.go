@@ -5,17 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/janitor/janitor/internal/base/fault"
-	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/dirtree"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
 )
@@ -27,27 +24,38 @@ func (pt *part) settings(env *kind.Env) config.Trash {
 	return env.Config.Trash
 }
 
-// expire clears the sweeps that are too old to undo. It reads headers from
-// the oldest on, and stops at the first that is young enough.
+// expire clears the sweeps that are too old to undo.
 func expire(ctx context.Context, env *kind.Env, patience time.Duration) (errs []error) {
 	for _, pt := range nearStores(env) {
 		open, _ := pt.store.Open() // If the journal cannot be listed, recording a sweep will say so.
-		var old []int
-		for _, n := range open {
-			h, err := pt.store.Header(n)
-			if err != nil || h.Forever {
-				continue // What cannot be read may be someone's work: it goes only if it is named.
-			}
-			if env.Now.Sub(h.Time) < pt.settings(env).TTL.Duration {
-				break
-			}
-			old = append(old, n)
+		if len(open) == 0 {
+			continue
 		}
-		if _, err := pt.lockAndRetire(ctx, env, patience, store.Expired, old); err != nil && ctx.Err() == nil {
+		_, err := pt.lockAndRetire(ctx, env, patience, store.Expired, pt.expired(env, open))
+		if err = errors.Join(err, pt.migrateTrashRefs(ctx, patience)); err != nil && ctx.Err() == nil {
 			errs = append(errs, fmt.Errorf("cannot clear old trash: %w", err))
 		}
 	}
 	return errs
+}
+
+// expired reads headers from the oldest on, so that a long history costs nothing. It stops at the
+// second of two young sweeps that are in order: a clock that was wrong must not keep the later ones.
+func (pt *part) expired(env *kind.Env, open []int) (old []int) {
+	var young time.Time
+	for _, n := range open {
+		switch h, err := pt.store.Header(n); {
+		case err != nil || h.Forever: // What cannot be read may be someone's work: it goes only if it is named.
+		case h.Time.After(env.Now):
+		case env.Now.Sub(h.Time) >= pt.settings(env).TTL.Duration:
+			old, young = append(old, n), time.Time{}
+		case !young.IsZero() && !h.Time.Before(young):
+			return old
+		default:
+			young = h.Time
+		}
+	}
+	return old
 }
 
 // Emptied is the result of [Empty].
@@ -89,7 +97,7 @@ func Empty(ctx context.Context, env *kind.Env, only []int) (Emptied, error) {
 		}
 		errs = append(errs, err, retireErr)
 	}
-	result, err := Emptied{merge(env, cleared), slices.Compact(slices.Sorted(slices.Values(work)))}, errors.Join(errs...)
+	result, err := Emptied{merge(expiry{env: env}, cleared), slices.Compact(slices.Sorted(slices.Values(work)))}, errors.Join(errs...)
 	for _, r := range result.Sweeps {
 		delete(named, r.Sweep)
 	}
@@ -121,88 +129,67 @@ func (pt *part) lockAndRetire(ctx context.Context, env *kind.Env, patience time.
 	return pt.retire(ctx, env, fate, sweeps)
 }
 
-// retire compacts sweeps to their summaries. Those that it returns have the bytes that really lay in the trash.
-func (pt *part) retire(ctx context.Context, env *kind.Env, fate store.Fate, sweeps []int) ([]store.Summary, error) {
+// retire compacts sweeps to their summaries. Those that it returns have the bytes that really lay
+// in the trash. One whose files cannot be deleted stays, and keeps no other from going.
+func (pt *part) retire(ctx context.Context, env *kind.Env, fate store.Fate, sweeps []int) (freed []store.Summary, failed error) {
 	var (
-		reaped, freed []store.Summary
-		elsewhere     []string
+		reaped  []store.Summary
+		emptied []int
 	)
 	for _, n := range sweeps {
 		j, err := pt.store.Journal(n)
-		if j.Sweep = n; fsx.Missing(err) {
+		if fsx.Missing(err) {
 			continue
 		}
+		j.Sweep = n
 		summary := j.Summarize(fate)
-		if reaped = append(reaped, summary); fate == store.Emptied {
-			_, summary.Bytes = pt.weigh(ctx, env, j)
+		inTrash := summary
+		if fate == store.Emptied {
+			_, inTrash.Bytes = pt.weigh(ctx, env, j)
 		}
-		if freed = append(freed, summary); err == nil && fate != store.Undone {
+		if err == nil && fate != store.Undone {
 			_ = pt.store.Settle(n, store.Settlement{Dropping: true}) // On a full disk, the deletion matters more.
 		}
-		for _, paths := range pt.elsewhere(env, j) {
-			elsewhere = append(elsewhere, paths...)
+		paths := slices.Concat(slices.Collect(maps.Values(pt.elsewhere(env, j)))...)
+		if _, err := deleteAll(ctx, env, append(paths, pt.store.TrashDir(n))); err != nil {
+			failed = errors.Join(failed, err)
+			continue
 		}
+		reaped, freed, emptied = append(reaped, summary), append(freed, inTrash), append(emptied, n)
 	}
-	if err := pt.discard(ctx, env, sweeps, elsewhere); err != nil {
-		return nil, err
+	if err := pt.forget(ctx, emptied...); err != nil {
+		return nil, errors.Join(failed, err)
 	}
 	_ = pt.store.Remember(reaped...) // The history is a courtesy, and the disk may be full.
+	return freed, failed
+}
+
+// deleteAll deletes paths of the trash for good, read-only directories too.
+func deleteAll(ctx context.Context, env *kind.Env, paths []string) (freed int64, _ error) {
+	defer env.Progress("")
+	for _, path := range paths {
+		env.Progress("Deleting " + path)
+		bytes, err := dirtree.Remove(ctx, path)
+		freed += bytes
+		if err != nil {
+			return freed, err
+		}
+	}
 	return freed, nil
 }
 
-// discard removes all that sweeps left, in the store and elsewhere. Files go first, to make
-// room on a full disk; the journals go last, so that a kill leaves a trace to go on from.
-func (pt *part) discard(ctx context.Context, env *kind.Env, sweeps []int, elsewhere []string) error {
-	defer env.Progress("")
-	paths := elsewhere
-	for _, n := range sweeps {
-		paths = append(paths, pt.store.TrashDir(n))
-	}
-	for _, path := range paths {
-		env.Progress("Deleting " + path)
-		if err := removeAll(path); err != nil {
-			return err
-		}
+// forget removes the rest of sweeps whose files are gone, which made room on a full disk.
+// The journals go last, so that a kill leaves a trace to go on from.
+func (pt *part) forget(ctx context.Context, sweeps ...int) error {
+	if len(sweeps) == 0 {
+		return nil
 	}
 	refs, err := pt.trashRefs(ctx, sweeps...)
-	if err != nil {
-		return err
+	if err == nil && len(refs) > 0 {
+		err = firstOf(pt.repo.Git.Commit(ctx, git.Transaction{Updates: refs, Lock: pt.job(nil, 0).Lock}))
 	}
-	if len(refs) > 0 {
-		for name, err := range pt.repo.Git.Commit(ctx, git.Transaction{Updates: refs, Lock: pt.job(nil, 0).Lock}) {
-			return fmt.Errorf("%s: %w", name, err)
-		}
+	for i := 0; i < len(sweeps) && err == nil; i++ {
+		err = pt.store.Forget(sweeps[i])
 	}
-	for _, n := range sweeps {
-		if err := pt.store.Forget(n); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// removeAll is quick for a directory of very many files.
-func removeAll(dir string) error {
-	if info, err := fsx.Lstat(dir); err == nil && info.IsDir() {
-		names, _ := fsx.Names(dir)
-		parallel.Writes(len(names), func(i int) { _ = fsx.Unlink(dir + "/" + names[i]) })
-	}
-	return os.RemoveAll(dir) // It takes what is left, and has the last word on errors.
-}
-
-// trashRefs returns the deletions of the refs that keep the objects of sweeps alive.
-func (pt *part) trashRefs(ctx context.Context, sweeps ...int) ([]git.Update, error) {
-	if pt.repo == nil {
-		return nil, nil
-	}
-	refs, err := pt.repo.Git.Refs(ctx, kind.TrashRefs)
-	var updates []git.Update
-	wanted := setOf(sweeps)
-	for _, ref := range refs {
-		number, _, _ := strings.Cut(strings.TrimPrefix(ref.Name, kind.TrashRefs), "-")
-		if n, err := strconv.Atoi(number); err == nil && wanted[n] && ref.OID != "" {
-			updates = append(updates, git.Update{Name: ref.Name, Old: ref.OID})
-		}
-	}
-	return updates, err
+	return err
 }

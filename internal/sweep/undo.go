@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/fsx"
+	"github.com/janitor/janitor/internal/sys/git"
 )
 
 // Undone is items of one sweep, with their outcomes.
@@ -22,7 +24,7 @@ type Undone struct {
 // Undo restores a sweep, or with 0 the latest that can be. What cannot be
 // restored stays in the trash for another try.
 func Undo(ctx context.Context, env *kind.Env, sweep int) (Undone, error) {
-	header, parts, err := findSweep(env, sweep)
+	header, parts, err := findSweep(ctx, env, sweep)
 	if len(parts) == 0 {
 		return Undone{}, err
 	}
@@ -35,7 +37,7 @@ func Undo(ctx context.Context, env *kind.Env, sweep int) (Undone, error) {
 }
 
 // findSweep returns the stores that have a part of the sweep.
-func findSweep(env *kind.Env, sweep int) (latest store.Header, parts []*part, _ error) {
+func findSweep(ctx context.Context, env *kind.Env, sweep int) (latest store.Header, parts []*part, _ error) {
 	for _, pt := range knownStores(env) {
 		h, found, findErr := pt.latest(env, sweep)
 		if findErr != nil {
@@ -50,22 +52,44 @@ func findSweep(env *kind.Env, sweep int) (latest store.Header, parts []*part, _ 
 		}
 	}
 	if len(parts) == 0 {
-		return latest, nil, errors.Join(append(slices.Clip(env.Broken), notRestorable(env, sweep))...)
+		return latest, nil, errors.Join(append(slices.Clip(env.Broken), notRestorable(ctx, env, sweep))...)
 	}
-	if len(env.Repos) > 0 {
-		return latest, parts, nil
+	// The user's part may name the repository as it was called then.
+	others := []*part{partOf(env, nil)}
+	for i := 0; len(env.Repos) == 0 && i < len(latest.Repos); i++ {
+		others = append(others, partOf(env, env.Find(string(latest.Repos[i]))))
 	}
-	// Outside any repository, the user's part leads to the rest of the sweep.
-	for _, commonDir := range latest.Repos {
-		pt := partOf(env, env.Find(string(commonDir)))
-		if slices.ContainsFunc(parts, func(have *part) bool { return have.store == pt.store }) {
-			continue
-		}
-		if h, err := pt.store.Header(latest.Sweep); err == nil && h.Time.Equal(latest.Time) {
-			parts = slices.Insert(parts, 0, pt)
+	for _, pt := range others {
+		h, err := pt.store.Header(latest.Sweep)
+		if err == nil && h.Time.Equal(latest.Time) && !slices.ContainsFunc(parts, func(have *part) bool { return have.store == pt.store }) {
+			parts = append(parts, pt)
 		}
 	}
-	return latest, parts, nil
+	// What runs comes back last, when all that it works in is there.
+	slices.SortStableFunc(parts, func(a, b *part) int { return cmp.Compare(a.rank(), b.rank()) })
+	return latest, parts, missingParts(latest, parts)
+}
+
+func (pt *part) rank() int {
+	if pt.repo == nil {
+		return 1
+	}
+	return 0
+}
+
+// missingParts names the repositories that have a part of a sweep, and are no longer where they were.
+func missingParts(h store.Header, found []*part) (err error) {
+	for _, commonDir := range h.Parts {
+		renamed := func(pt *part) bool {
+			own, _ := pt.store.Header(h.Sweep)
+			return pt.repo != nil && slices.Contains(own.Repos, commonDir)
+		}
+		if !fsx.Exists(string(commonDir)) && !slices.ContainsFunc(found, renamed) {
+			err = errors.Join(err, fmt.Errorf("a part of sweep %d is in the repository that was at %s. If that has moved, run there: janitor undo %[1]d",
+				h.Sweep, git.MainDir(string(commonDir))))
+		}
+	}
+	return err
 }
 
 // latest returns the header of the given sweep, or with 0 of the newest in view.
@@ -92,7 +116,7 @@ func (pt *part) latest(env *kind.Env, sweep int) (_ store.Header, found bool, _ 
 	return store.Header{}, false, nil
 }
 
-func notRestorable(env *kind.Env, sweep int) error {
+func notRestorable(ctx context.Context, env *kind.Env, sweep int) error {
 	if sweep == 0 {
 		return fault.Negative("nothing to undo: the trash is empty. For sweeps of other repositories, pass -C DIR or --all-repos")
 	}
@@ -101,7 +125,7 @@ func notRestorable(env *kind.Env, sweep int) error {
 		store.OverBudget: "its trash went early, to keep within trash.max_size",
 		store.Emptied:    "its trash was emptied", store.NoTrash: "it ran with --no-trash",
 	}
-	records, _ := Log(env)
+	records, _ := Log(ctx, env)
 	for _, r := range records {
 		if r.Sweep == sweep && why[r.State] != "" {
 			return fault.Negative("cannot undo sweep %d: %s", sweep, why[r.State])
@@ -141,7 +165,7 @@ func (pt *part) undo(ctx context.Context, env *kind.Env, sweep int, picked func(
 		}
 	}
 	if journal.Lost > 0 {
-		err = fmt.Errorf("the journal of sweep %d is damaged, and %d of its entries are lost. What they held is still in %s and under %s",
+		err = fmt.Errorf("the journal of sweep %d is damaged, and %d of its entries are lost. What they held is still in %s and in the refs %s*",
 			sweep, journal.Lost, job.TrashDir, kind.TrashRefs)
 	}
 	if err != nil || len(note.Restored) < len(all) {
@@ -194,9 +218,18 @@ func (pt *part) holdUnleased(env *kind.Env) error {
 	now := time.Now()
 	return pt.store.ChangeHolds(now, func(holds store.Holds) {
 		for _, it := range pt.items {
-			if _, held := holds[it.Target]; it.Unleased && !held {
-				holds[it.Target] = store.Hold{Until: now.Add(env.Config.Runs.TTL.Duration), Restored: true}
+			if _, held := holds[it.Target]; it.Unleased && it.Pending() && !held {
+				holds[it.Target] = store.Hold{Until: now.Add(leaseOf(env, it)), Restored: true}
 			}
 		}
 	})
+}
+
+// leaseOf is how long an item that has come back is held: for its kind's whole idle limit.
+func leaseOf(env *kind.Env, it *kind.Item) time.Duration {
+	settings := env.ConfigOf(it)
+	if it.Kind.IdleLimit == nil {
+		return settings.Runs.TTL.Duration
+	}
+	return it.Kind.IdleLimit(settings, it)
 }

@@ -33,7 +33,7 @@ func UndoTargets(ctx context.Context, env *kind.Env, sweep int, typed []string) 
 			return nil, err
 		}
 	}
-	choices, err := choose(env, sweep, targets)
+	choices, err := choose(ctx, env, sweep, targets)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func UndoTargets(ctx context.Context, env *kind.Env, sweep int, typed []string) 
 }
 
 // choose reads journals from the newest on, until each target is found.
-func choose(env *kind.Env, sweep int, targets []target) (chosen []choice, _ error) {
+func choose(ctx context.Context, env *kind.Env, sweep int, targets []target) (chosen []choice, _ error) {
 	var all []choice
 	for _, pt := range knownStores(env) {
 		open, err := pt.store.Open()
@@ -73,7 +73,7 @@ func choose(env *kind.Env, sweep int, targets []target) (chosen []choice, _ erro
 		}
 	}
 	if i := slices.Index(foundIn, 0); i >= 0 {
-		return nil, errors.Join(append(slices.Clip(env.Broken), notInTrash(env, sweep, targets[i], len(all) > 0))...)
+		return nil, errors.Join(append(slices.Clip(env.Broken), notInTrash(ctx, env, sweep, targets[i], len(all) > 0))...)
 	}
 	return chosen, nil
 }
@@ -91,7 +91,7 @@ func (c choice) match(env *kind.Env, targets []target, foundIn []int) error {
 	inView := !c.part.far() || c.part.sees(env, j.Header)
 	for _, it := range c.part.itemsOf(env, j) {
 		// A path means the same in every repository; a ref's name does not.
-		if !inView && !filepath.IsAbs(it.Target) {
+		if !inView && !filepath.IsAbs(it.Target) || j.Dropped[it.Slot] {
 			continue
 		}
 		for i, t := range targets {
@@ -104,14 +104,14 @@ func (c choice) match(env *kind.Env, targets []target, foundIn []int) error {
 	return nil
 }
 
-func notInTrash(env *kind.Env, sweep int, t target, anySweep bool) error {
+func notInTrash(ctx context.Context, env *kind.Env, sweep int, t target, anySweep bool) error {
 	switch {
 	case t.isWord():
 		return fault.Usage("%q is not the number of a sweep, nor anything in the trash: see janitor trash list", t.typed)
 	case sweep == 0:
 		return fault.Negative("%s is not in the trash: see janitor trash list", human.Word(t.typed))
 	case !anySweep:
-		return notRestorable(env, sweep)
+		return notRestorable(ctx, env, sweep)
 	}
 	return fault.Negative("%s is not in the trash of sweep %d: see janitor trash list", human.Word(t.typed), sweep)
 }

@@ -2,6 +2,8 @@ package sweep
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,7 +18,7 @@ import (
 // elsewhere returns, by slot, the paths of a sweep's trash that lie outside the store.
 func (pt *part) elsewhere(env *kind.Env, j store.Journal) map[int][]string {
 	paths, job := map[int][]string{}, pt.job(env, j.Sweep)
-	j.Restored = nil // An undo may have left something behind.
+	j.Restored, j.Dropped = nil, nil // An undo, or a drop that was killed, may have left something behind.
 	for _, it := range pt.itemsOf(env, j) {
 		if it.Pending() && it.Remover.Elsewhere != nil {
 			paths[it.Slot] = it.Remover.Elsewhere(job, it)
@@ -25,37 +27,41 @@ func (pt *part) elsewhere(env *kind.Env, j store.Journal) map[int][]string {
 	return paths
 }
 
-// weigh returns the bytes that really lie in the trash of a sweep, by slot and in all.
-// What cannot be read counts as nothing.
-func (pt *part) weigh(ctx context.Context, env *kind.Env, j store.Journal) (bySlot map[int]int64, total int64) {
-	var (
-		slots []int
-		paths []string
-	)
-	dir := pt.store.TrashDir(j.Sweep)
+// pathsOf returns, by slot, all that a sweep may have in the trash.
+func (pt *part) pathsOf(env *kind.Env, j store.Journal) map[int][]string {
+	paths, dir := pt.elsewhere(env, j), pt.store.TrashDir(j.Sweep)
 	names, _ := fsx.Names(dir)
 	for _, name := range names {
 		number, _, _ := strings.Cut(name, "-")
 		slot, _ := strconv.Atoi(number)
-		slots, paths = append(slots, slot), append(paths, dir+"/"+name)
+		paths[slot] = append(paths[slot], dir+"/"+name)
 	}
-	for slot, more := range pt.elsewhere(env, j) {
-		for _, path := range more {
-			slots, paths = append(slots, slot), append(paths, path)
+	return paths
+}
+
+// weigh returns the bytes that really lie in the trash of a sweep, by slot and in all.
+// What cannot be read counts as nothing.
+func (pt *part) weigh(ctx context.Context, env *kind.Env, j store.Journal) (bySlot map[int]int64, total int64) {
+	paths := pt.pathsOf(env, j)
+	slots := slices.Collect(maps.Keys(paths))
+	sizes := make([]int64, len(slots))
+	parallel.Batches(len(slots), func(i int) {
+		for _, path := range paths[slots[i]] {
+			sizes[i] += sizeOf(ctx, env, path)
 		}
-	}
-	sizes := make([]int64, len(paths))
-	parallel.Batches(len(paths), func(i int) { sizes[i] = sizeOf(ctx, env, paths[i]) })
-	bySlot = make(map[int]int64, len(paths))
+	})
+	bySlot = make(map[int]int64, len(slots))
 	for i, size := range sizes {
-		bySlot[slots[i]], total = bySlot[slots[i]]+size, total+size
+		bySlot[slots[i]], total = size, total+size
 	}
 	return bySlot, total
 }
 
 func sizeOf(ctx context.Context, env *kind.Env, path string) int64 {
 	info, err := fsx.Lstat(path)
-	if err != nil || !info.IsDir() {
+	if err != nil || info.Linked {
+		return 0
+	} else if !info.IsDir() {
 		return info.Size
 	}
 	survey, _ := dirtree.Measure(ctx, path, dirtree.Options{Progress: func(size int64) { env.Progress("Sizing the trash: " + human.Size(size)) }})

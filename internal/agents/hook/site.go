@@ -66,15 +66,18 @@ func (s Site) plan(command string) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
-	edit := withEntries
-	if s.Agent.Hook.Plugin != "" {
-		edit = withPlugin
-	}
-	after, err := edit(s.Agent.Hook, before, command)
+	after, err := s.edit(before, command)
 	if err != nil {
 		return Change{}, fault.Usage("%s: %w. Nothing was changed: mend the file, and run this again", s.File, err)
 	}
 	return Change{s, after, before}, nil
+}
+
+func (s Site) edit(file []byte, command string) ([]byte, error) {
+	if s.Agent.Hook.Plugin != "" {
+		return withPlugin(s.Agent.Hook, file, command)
+	}
+	return withEntries(s.Agent.Hook, file, command)
 }
 
 func (s Site) read() ([]byte, error) {
@@ -84,6 +87,9 @@ func (s Site) read() ([]byte, error) {
 	}
 	return content, err
 }
+
+// Entries is the file as it would be with nothing but the hook in it. The rest of an agent's settings may hold keys.
+func (s Site) Entries() ([]byte, error) { return s.edit(nil, s.Command) }
 
 // Needed reports whether the file is not yet as it should be.
 func (c Change) Needed() bool { return !bytes.Equal(c.before, c.After) }

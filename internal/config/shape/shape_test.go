@@ -9,7 +9,7 @@ import (
 func TestWidePatternsAreRefused(t *testing.T) {
 	for _, text := range []string{
 		"refs/heads/agent-{int}", "refs/Tags/v{int}", "refs/remotes/x/{int}", "refs/{word}/{word}", "refs/h{word}/{int}", "refs/stash",
-		"refs/cr/{word}", "refs/janitor/trash/{word}", "heads/x/{int}", "refs/x/*", "refs/x/../heads/{int}", "refs/x/{nope}", "refs/x/{int", "",
+		"refs/cr/{word}", "refs/janitor/trash/{word}", "refs/janitor-trash-{word}", "heads/x/{int}", "refs/x/*", "refs/x/../heads/{int}", "refs/x/{nope}", "refs/x/{int", "",
 	} {
 		if _, err := ParseRef(text); err == nil {
 			t.Errorf("the ref pattern %q was accepted", text)

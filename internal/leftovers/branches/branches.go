@@ -7,6 +7,7 @@ import (
 	"context"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/kind"
@@ -23,9 +24,10 @@ var Kind = &kind.Kind{
 		Impact: "Each branch clutters every listing, and keeps its commits from being collected.",
 		Method: "A branch is dead only if it is an agent's, idle, checked out nowhere, and all that it changed is in a trunk. Only dead ones are reaped.",
 	},
-	Settings: []config.Part{section},
-	Removers: []*kind.Remover{remover},
-	Enabled:  func(c *config.Config) bool { return section.In(c).Reap },
+	Settings:  []config.Part{section},
+	IdleLimit: func(c *config.Config, _ *kind.Item) time.Duration { return section.In(c).Idle.Duration },
+	Removers:  []*kind.Remover{remover},
+	Enabled:   func(c *config.Config) bool { return section.In(c).Reap },
 }
 
 // The rules.

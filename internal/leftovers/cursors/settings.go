@@ -17,16 +17,16 @@ type Settings struct {
 	TTL config.Duration `toml:"ttl" repo:"stricter"`
 	// Drift is how far a cursor may fall behind its role's newest before that is reported.
 	Drift config.Duration `toml:"drift"`
-	// Scheme is how the cursor commands name a file.
+	// Scheme is how the cursor commands name a file. Unless it is set it is 0; see [cursor.Key].
 	Scheme int `toml:"scheme"`
 }
 
 func defaults() Settings {
-	return Settings{TTL: config.Duration{Duration: 7 * human.Day}, Drift: config.Duration{Duration: 30 * time.Minute}, Scheme: 1}
+	return Settings{TTL: config.Duration{Duration: 7 * human.Day}, Drift: config.Duration{Duration: 30 * time.Minute}}
 }
 
 func check(s *Settings) []config.Problem {
-	if s.Scheme != 1 && s.Scheme != 2 {
+	if s.Scheme < 0 || s.Scheme > 2 {
 		return []config.Problem{{Key: "cursors.scheme", Err: fmt.Errorf("there is no scheme %d: use 1, or 2 for egg", s.Scheme)}}
 	}
 	return nil

@@ -57,7 +57,7 @@ func freeable(ctx context.Context, repo *git.Repo) (now, later int64, _ error) {
 	if later = stored - kept; err != nil || later < worthGC {
 		return 0, 0, err
 	}
-	if trash, err := repo.Refs(ctx, kind.TrashRefs); err != nil || len(trash) == 0 {
+	if trash, err := repo.Refs(ctx, kind.TrashRefs+"*"); err != nil || len(trash) == 0 {
 		return later, later, err
 	}
 	kept, err = repo.KeptBytes(ctx)

@@ -23,12 +23,22 @@ var Kind = &kind.Kind{
 	Doc:         "other tools' refs and temp files: presets, and [[shapes]] in the config",
 	Settings:    []config.Part{declared, presets},
 	Watch:       watch,
+	IdleLimit:   ttlOf,
 	ScanRepo:    scanRefs,
 	ScanMachine: scanFiles,
 	Removers:    []*kind.Remover{remove.File, remove.Ref},
 	Enabled: func(c *config.Config) bool {
 		return len(presets.In(c).Reap) > 0 || slices.ContainsFunc(*declared.In(c), func(s declaration) bool { return !s.AuditOnly })
 	},
+}
+
+// ttlOf is the time to live of the shape that an item is of, if that is still declared.
+func ttlOf(c *config.Config, it *kind.Item) time.Duration {
+	all := allShapes(c)
+	if i := slices.IndexFunc(all, func(s declaration) bool { return s.Name == it.Rule }); i >= 0 {
+		return all[i].TTL.Duration
+	}
+	return presets.In(c).TTL.Duration
 }
 
 // match is an item of some shape that is yet to be judged by its age.

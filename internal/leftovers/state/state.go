@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/base/human"
@@ -24,6 +25,7 @@ var Kind = &kind.Kind{
 	About:       report.About{Impact: "Scratch takes disk, or memory if the temp dir lies there, and no agent comes back for it."},
 	Settings:    []config.Part{section},
 	ScanMachine: scan,
+	IdleLimit:   func(c *config.Config, _ *kind.Item) time.Duration { return section.In(c).TTL.Duration },
 	Removers:    []*kind.Remover{remove.File, remove.Tree, sockets},
 	Enabled:     func(c *config.Config) bool { return section.In(c).Reap },
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/config"
@@ -26,10 +27,11 @@ const kindName = "worktrees"
 // Kind is worktrees of agents.
 var Kind = &kind.Kind{
 	Name: kindName, Doc: "worktrees of agents", ScanRepo: scan, ScanMachine: scanForgotten, Recheck: recheck, Identify: identify, NoteKept: noteKept,
-	About:    report.About{Impact: "Each worktree takes a checkout's worth of disk, and keeps its branch from being used elsewhere."},
-	Settings: []config.Part{section},
-	Removers: []*kind.Remover{treeRemover, entryRemover, forgottenRemover, v1Remover, remnantRemover},
-	Enabled:  func(c *config.Config) bool { return section.In(c).Reap },
+	About:     report.About{Impact: "Each worktree takes a checkout's worth of disk, and keeps its branch from being used elsewhere."},
+	Settings:  []config.Part{section},
+	IdleLimit: func(c *config.Config, _ *kind.Item) time.Duration { return section.In(c).Idle.Duration },
+	Removers:  []*kind.Remover{treeRemover, entryRemover, forgottenRemover, v1Remover, remnantRemover},
+	Enabled:   func(c *config.Config) bool { return section.In(c).Reap },
 }
 
 // The rules.

@@ -5,12 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/sys/git"
 )
 
@@ -32,10 +29,12 @@ func (s Source) Fetch(ctx context.Context, repo *git.Repo, headRef, baseRef stri
 	}
 	var p Pinned
 	p.Head, p.Base, _ = strings.Cut(out, "\n")
-	if s.merge.oid == "" {
+	if !s.guessed {
 		return p, nil
+	} else if s.merge.oid == "" {
+		return p, s.checkGuess(ctx, repo, p)
 	}
-	base, err := s.mergedInto(ctx, repo, p.Base)
+	base, err := s.mergedInto(ctx, repo, p)
 	if err != nil || base == s.Base {
 		return p, err
 	}
@@ -61,29 +60,6 @@ func (s Source) fetch(ctx context.Context, repo *git.Repo, specs []string) (err 
 		}
 	}
 	return fmt.Errorf("cannot fetch from %s: %w", shown(s.Remote), err)
-}
-
-// mergedInto checks the guess that the base is the default branch against the
-// host's trial merge, whose first parent was the tip of the real base.
-func (s Source) mergedInto(ctx context.Context, repo *git.Repo, guess string) (string, error) {
-	parent, err := repo.Output(ctx, "rev-parse", "--verify", "--quiet", s.merge.oid+"^1")
-	if git.ExitedWith(err, 1) {
-		return s.Base, nil // The host has just made another; that leaves the guess.
-	} else if err != nil {
-		return "", err
-	}
-	if _, err := repo.Output(ctx, "merge-base", "--is-ancestor", parent, guess); !git.ExitedWith(err, 1) {
-		return s.Base, err
-	}
-	branches, err := list(ctx, repo, s.Remote, "refs/heads/*")
-	if err != nil {
-		return "", err
-	}
-	maps.DeleteFunc(branches.oids, func(_, oid string) bool { return oid != parent })
-	if names := slices.Collect(maps.Keys(branches.oids)); len(names) == 1 {
-		return names[0], nil
-	}
-	return "", fault.Usage("%s does not seem to be aimed at the default branch, %s: pass --base BRANCH", s.Head, s.Base)
 }
 
 // Diff writes the changes since the head left its base, as `git diff base...head`

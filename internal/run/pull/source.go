@@ -21,6 +21,8 @@ type Source struct {
 	Remote string
 	// Head and Base are full ref names on the remote.
 	Head, Base string
+	// guessed says that Base is only the default branch.
+	guessed bool
 	// merge is the host's trial merge, if the base was guessed and there is one.
 	merge advertised
 }
@@ -91,7 +93,7 @@ func Find(ctx context.Context, repo *git.Repo, pr int, remote, base string) (Sou
 		}
 		if at := slices.IndexFunc(dirs, func(dir string) bool { return l.oids[dir+"head"] != "" }); at >= 0 {
 			merge := dirs[at] + "merge"
-			s, from = Source{remotes[i], dirs[at] + "head", base, advertised{merge, l.oids[merge]}}, l
+			s, from = Source{remotes[i], dirs[at] + "head", base, base == "", advertised{merge, l.oids[merge]}}, l
 			having = append(having, remotes[i])
 		}
 	}

@@ -21,7 +21,7 @@ type Ref struct {
 }
 
 // Refs lists the refs that have one of the given names, or lie under one of
-// them; a name that ends in "/" stands only for what lies under it.
+// them; a name that ends in "/" stands only for what lies under it. git itself is asked about one with a "*".
 func (r *Repo) Refs(ctx context.Context, names ...string) ([]Ref, error) {
 	if r.plain {
 		if refs, ok := r.readRefs(names); ok {
