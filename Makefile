@@ -76,5 +76,7 @@ bin/$(RELEASED)/janitor:
 bin/$(RELEASED)/api:
 	$(in_released) CGO_ENABLED=0 $(APIDIFF) -m -w '$(released)/api' $(module)
 
+# A snapshot needs no network and no token. release.yml publishes it.
 dist:
-	packaging/dist.sh '$(VERSION)'
+	@command -v goreleaser >/dev/null || { echo 'make dist needs GoReleaser 2.11 or later: https://goreleaser.com/install' >&2; exit 1; }
+	umask 022 && VERSION='$(VERSION)' MAINTAINER="$$(git log -1 --format='%cn <%ce>')" goreleaser release --snapshot --clean
