@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/janitor/janitor/internal/scripts/facts"
-	"github.com/janitor/janitor/internal/scripts/rule/ruletest"
 	"github.com/janitor/janitor/internal/scripts/shell"
 	"github.com/janitor/janitor/internal/testenv"
 )
@@ -92,7 +91,7 @@ func TestAnOptionLastsAsLongAsInBash(t *testing.T) {
 
 func TestAccidentalExitsHappen(t *testing.T) {
 	box := sandboxWithBash(t)
-	for _, e := range ruletest.Examples(t, "failures/testdata/accidental-exit.txt") {
+	for _, e := range readExamples(t, "failures/testdata/accidental-exit.txt") {
 		// The milder forms end a script only for some callers or values.
 		if mild := len(e.Want) > 0 && strings.HasSuffix(e.Want[0], " low"); !mild && reachesEnd(box, e.Text) != (len(e.Want) == 0) {
 			t.Errorf("%s: bash disagrees with %q, in:\n%s", e.Place, e.Want, e.Text)

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/janitor/janitor/internal/scripts/rule/ruletest"
 	"github.com/janitor/janitor/report"
 )
 
@@ -35,7 +34,7 @@ func TestTheDocsGiveEachRuleItsSeveritiesAndATrueExample(t *testing.T) {
 		}
 		_, example, _ := strings.Cut(section, "```sh\n")
 		example, _, _ = strings.Cut(example, "```")
-		if found := ruletest.Faults(t, example, r); len(found) != 1 || found[0].Severity != r.Severity {
+		if found := faultsIn(t, example, r); len(found) != 1 || found[0].Severity != r.Severity {
 			t.Errorf("the example of %s gives %+v", r.Name, found)
 		}
 	}

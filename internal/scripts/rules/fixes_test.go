@@ -4,15 +4,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/janitor/janitor/internal/scripts/rule/ruletest"
+	"github.com/janitor/janitor/internal/scripts/rules/leaks"
 )
 
 // This file holds the fixes against the cases in which the obvious one does harm.
 
 // macOS has no flock, and a script that cannot take its lock never runs.
 func TestNoFixBringsInFlock(t *testing.T) {
-	for _, e := range ruletest.Examples(t, allExamples) {
-		for _, f := range ruletest.Faults(t, e.Text, All()...) {
+	for _, e := range readExamples(t, allExamples) {
+		for _, f := range faultsIn(t, e.Text, All()...) {
 			if fix := f.Fix + f.Rule.Fix; strings.Contains(fix, "flock") && (!strings.Contains(e.Text, "flock") || !strings.Contains(fix, "macOS")) {
 				t.Errorf("%s: %s", e.Place, fix)
 			}
@@ -44,7 +44,7 @@ done`,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if found := ruletest.Faults(t, c.faulty, All()...); len(found) != 1 || !strings.Contains(found[0].Fix+found[0].Rule.Fix, c.advice) {
+			if found := faultsIn(t, c.faulty, All()...); len(found) != 1 || !strings.Contains(found[0].Fix+found[0].Rule.Fix, c.advice) {
 				t.Errorf("got %+v, want the advice %q", found, c.advice)
 			}
 			if found := places(t, "forced-removal", c.fixed); len(found) > 0 {
@@ -56,5 +56,26 @@ done`,
 				}
 			}
 		})
+	}
+}
+
+func TestNoTrapIsAdvisedForTheOnlyCopy(t *testing.T) {
+	for work, precious := range map[string]bool{
+		`git clone "$url" "$d/r"; git -C "$d/r" commit -am x; git -C "$d/r" push`: true,
+		`git clone "$url" "$d"; cd "$d"; git commit -am x; git push`:              true,
+		`r=$d/r; git clone "$url" "$r"; git -C "$r" commit -am x; rm -r "$d"`:     true,
+		`mv data "$d/data"; install_new`:                                          true,
+		`cp -a conf "$d/conf"; upgrade; cp -a "$d/conf" conf`:                     true,
+		`git clone "$url" "$d"; git -C "$d" log`:                                  false,
+		`make -C "$d"; git commit -F "$d/message"`:                                false,
+		`cp -a src "$d/src"; make -C "$d"; cp "$d/out" bin`:                       false,
+		`make -C "$d"; mv "$d/a" "$d/b"; mv "$d/b" bin`:                           false,
+	} {
+		for _, end := range []string{"", `rm -rf "$d"`} {
+			found := faultsIn(t, "set -e\nd=$(mktemp -d)\n"+work+"\n"+end, leaks.Rules()...)
+			if len(found) != 1 || strings.Contains(found[0].Fix, "trap") == precious {
+				t.Errorf("%s; %s: got %+v", work, end, found)
+			}
+		}
 	}
 }

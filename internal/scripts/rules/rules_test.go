@@ -9,20 +9,19 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/janitor/janitor/internal/scripts/rule"
-	"github.com/janitor/janitor/internal/scripts/rule/ruletest"
 	"github.com/janitor/janitor/internal/scripts/shell"
 )
 
 const allExamples = "*/testdata/*.txt"
 
 func apply(name, text string) (rule.Result, []error) {
-	return ruletest.Apply(All(), []txtar.File{{Name: name, Data: []byte(text)}})
+	return applyTo(All(), []txtar.File{{Name: name, Data: []byte(text)}})
 }
 
 // places returns the sites of each fault of one rule, as "a.sh:1 b.sh:2".
 func places(t *testing.T, name, example string) (found []string) {
 	t.Helper()
-	for _, f := range ruletest.Faults(t, example, All()...) {
+	for _, f := range faultsIn(t, example, All()...) {
 		if f.Rule.Name == name {
 			var sites []string
 			for _, s := range f.Sites {
@@ -35,7 +34,7 @@ func places(t *testing.T, name, example string) (found []string) {
 }
 
 func TestExamplesRaiseNothingAsText(t *testing.T) {
-	for _, e := range ruletest.Examples(t, allExamples) {
+	for _, e := range readExamples(t, allExamples) {
 		for _, text := range []string{
 			"# " + strings.ReplaceAll(e.Text, "\n", "\n# "),
 			"echo '" + strings.ReplaceAll(e.Text, "'", `"`) + "'",
@@ -57,8 +56,8 @@ func TestRulesAreComplete(t *testing.T) {
 }
 
 func TestEachSleepHasOneRule(t *testing.T) {
-	for _, e := range ruletest.Examples(t, "waits/testdata/*.txt") {
-		result, _ := ruletest.Apply(All(), ruletest.Files(e.Text))
+	for _, e := range readExamples(t, "waits/testdata/*.txt") {
+		result, _ := applyTo(All(), filesOf(e.Text))
 		waits := slices.DeleteFunc(result.Faults, func(f rule.Fault) bool { return f.Rule.Area != rule.Inefficiency })
 		if len(e.Want) > 0 && len(waits)+len(result.Fine) > 1 {
 			t.Errorf("%s: got %+v and %+v", e.Place, waits, result.Fine)
@@ -125,7 +124,7 @@ register "$name" "$work"
 
 // FuzzRules covers the shell, fence, heredoc and Python readers along with the rules.
 func FuzzRules(f *testing.F) {
-	for _, e := range ruletest.Examples(f, allExamples) {
+	for _, e := range readExamples(f, allExamples) {
 		f.Add(e.Text)
 	}
 	f.Add("if then $?&fi")

@@ -20,12 +20,9 @@ const (
 	exact looseness = iota
 	// unclear is a value that may well be an id, or a name that was just made.
 	unclear
-	// steady is a fixed name of several words, which another will hardly extend, or the session that holds the script's windows.
+	// steady is a name that another will seldom extend: a fixed one, one that ends in an id or a role, or the session that
+	// holds the script's windows.
 	steady
-	// fixedName is a word, which only a name that someone else chose can extend.
-	fixedName
-	// oneOfMany ends in a variable that holds an id or a role, which is seldom the start of another.
-	oneOfMany
 	// sibling ends in another variable, such as a project's name, so its own siblings may extend it.
 	sibling
 	// counted ends in a number, so they do.
@@ -58,7 +55,7 @@ func looseTarget(st *shell.Stmt, call facts.TmuxCall) (written string, worst loo
 	}
 	if worst == sibling && (st.Script.File.Skill || strings.Contains(written, ":")) {
 		// A skill speaks of the session that it runs in, and a script names its own windows.
-		worst = oneOfMany
+		worst = steady
 	}
 	if worst > unclear && (justMade(st, written) || hasOwnServer(st, written)) {
 		worst = unclear
@@ -103,7 +100,7 @@ func judgeTarget(text string, call facts.TmuxCall) looseness {
 	if strings.HasPrefix(session, "${") && strings.IndexByte(session, '}') == len(session)-1 {
 		whole = min(whole, steady)
 	}
-	if inSession == fixedName || inSession == steady {
+	if inSession == steady && !strings.HasSuffix(window, "}") {
 		// The script names the windows of its own session.
 		inSession = unclear
 	}
@@ -124,13 +121,11 @@ func judgeName(name string) looseness {
 	case numbered(name):
 		return counted
 	case strings.HasSuffix(name, "}") && facts.NameHas(name[max(0, strings.LastIndex(name, "${")):], "id", "uuid", "hash", "ts", "timestamp", "role"):
-		return oneOfMany
+		return steady
 	case strings.ContainsAny(name[len(name)-1:], "})*"):
 		return sibling
-	case strings.ContainsAny(name, "-_"):
-		return steady
 	}
-	return fixedName
+	return steady
 }
 
 // numbered knows "worker-1" and "worker-$n", and not a name that ends in a hash.

@@ -111,3 +111,119 @@ func answersAndFails(pipe *shell.Stmt) *shell.Stmt {
 	}
 	return nil
 }
+
+// checkChatter finds a function that logs to standard output on the way to an answer which its caller captures.
+func checkChatter(p *rule.Pass, fn *shell.Stmt) {
+	call := facts.Capturing(fn, func(call *shell.Stmt) bool {
+		return (len(call.Redirs) == 0 || facts.Discards(call)) && call.Prev == nil && call.Next == nil
+	})
+	if call == nil {
+		return
+	}
+	for _, answer := range facts.Answers(fn) {
+		for _, log := range facts.Head(fn.Inside()) {
+			if log.Index < answer.Index && logsToStdout(log) && facts.ReachesStdout(log) && facts.LeadsTo(log, answer) {
+				p.Report(rule.SiteOf(log), "%s prints to standard output, so line %d captures this message along with the answer of %s", log.Name, call.Line, call.Name).
+					MildIf(len(facts.Conditions(log, fn)) > 0).Fix = "Send messages to standard error, with `>&2`."
+				return
+			}
+		}
+	}
+}
+
+// logsToStdout reports whether a statement calls a function of the script that always writes its message to standard output.
+func logsToStdout(call *shell.Stmt) bool {
+	fn := call.Script.Funcs[call.Name]
+	if fn == nil || !facts.Prints(call) && !facts.NameHas(call.Name, "success", "ok", "step", "error") || len(call.Script.Definitions(call.Name)) > 1 {
+		return false
+	}
+	if fn.Parent != nil && facts.SourcesAny(call.Script) {
+		return false // It only stands in for that of a library.
+	}
+	inside := facts.Head(fn.Inside())
+	return !slices.ContainsFunc(inside, facts.Quits) && slices.ContainsFunc(inside, func(s *shell.Stmt) bool {
+		writes := s.Is("echo", "printf") && !s.Has("-v") || s.Name == "tee"
+		return writes && facts.ReachesStdout(s) && len(facts.Conditions(s, fn)) == 0
+	})
+}
+
+// checkBraces finds ${json:-{}}, which ends at the first brace and leaves the second as text. A template's {{name}} is gone by then.
+func checkBraces(p *rule.Pass, st *shell.Stmt) {
+	for w := range facts.OperandsAndFiles(st) {
+		open := ""
+		for part := range w.Parts {
+			if open != "" && part.Literal && strings.HasPrefix(part.Text, "}") {
+				p.Report(rule.SiteOf(st), "the default ends at the first }, so whenever $%s is set it gets a second } and is no longer JSON", open).
+					Fix = "Quote the default: `${json:-\"{}\"}`."
+				return
+			}
+			if fallback, _ := part.Default(); strings.HasPrefix(fallback.Text, "{") && !facts.ContainsAny(fallback.Text, "}", "{{") {
+				open = part.Var
+			} else {
+				open = ""
+			}
+		}
+	}
+}
+
+// checkHalves finds ${x:+a}${x:-b}, which is meant as "a or else b".
+func checkHalves(p *rule.Pass, st *shell.Stmt) {
+	for w := range facts.Words(st) {
+		ifSet := ""
+		for part := range w.Parts {
+			if fallback, _ := part.Default(); fallback.Text != "" && part.Var == ifSet {
+				p.Report(rule.SiteOf(st), "whenever $%s is set, both halves are filled in, and the second prints its value", ifSet).
+					Fix = "Choose between the two texts with an `if`."
+				return
+			}
+			if ifSet = ""; part.Var != "" && part.Param.Exp != nil && part.Param.Exp.Op == syntax.AlternateUnsetOrNull {
+				// A first half that ends in a space or a sign is a label for the value.
+				if half := shell.NewWord(part.Param.Exp.Word).Text; half == strings.TrimRight(half, " ,-/:=#_.@") {
+					ifSet = part.Var
+				}
+			}
+		}
+	}
+}
+
+// checkFailedRequest finds a request that prints something as it fails, so that its fallback is not the whole value.
+// It judges `request || fallback`.
+func checkFailedRequest(p *rule.Pass, or *shell.Stmt) {
+	request, fallback := facts.Sides(or)
+	if !request.Is("curl", "gh") || !fallback.Is("echo", "true", ":") || len(fallback.Args) > 1 || request.Output() != "" {
+		return
+	}
+	a, text := facts.AssignmentOf(or), ""
+	if len(fallback.Args) > 0 {
+		text = fallback.Args[0].Text
+	}
+	if a == nil {
+		return
+	}
+	test := facts.FirstUse(a.Stmt, func(use *shell.Stmt) bool { return use.IsTest() && (request.Name == "gh" || comparesWith(use, text)) })
+	switch {
+	case test == nil:
+	case request.Name == "curl" && request.Has("%{http_code}") && text == "000":
+		p.Report(rule.SiteOf(or), "with no answer, curl prints 000 and the fallback runs too, so line %d never finds 000", test.Line).
+			Mild().Fix = "Write `|| true`, since curl has already printed 000."
+	case request.Name == "gh" && request.Has("api") && !request.Has("--silent") && !facts.MergesErrors(request) && !checksShape(facts.Whole(test)) &&
+		(text == "" && facts.ExpectsEmpty(test, a.Name) || text != "" && comparesWith(test, text)):
+		p.Report(rule.SiteOf(or), "gh api prints the server's error as its output, so after a refusal line %d takes that for an answer", test.Line).
+			Mild().Fix = "Give the default outside the substitution: `value=$(gh api ...) || value=default`."
+	}
+}
+
+func checksShape(test *shell.Stmt) bool {
+	return facts.ContainsAny(test.Source(test.Stmt), "=~", "*", "${#", "grep ", "jq ")
+}
+
+// comparesWith reports whether a test or a case asks if a value is exactly a text.
+func comparesWith(test *shell.Stmt, text string) bool {
+	compared := facts.Examined(test)
+	if choice, ok := test.Cmd.(*syntax.CaseClause); ok {
+		for _, arm := range facts.Head(choice.Items) {
+			compared = append(compared, shell.NewWord(arm.Patterns[0]))
+		}
+	}
+	return slices.ContainsFunc(compared, func(w shell.Word) bool { return w.Text == text }) && !facts.ContainsAny(test.Source(test.Stmt), " -eq ", " -ne ", " -gt ")
+}

@@ -1,8 +1,4 @@
-// Package ruletest holds rules against their examples. Only tests import it.
-//
-// The examples of a rule are in testdata/NAME.txt, with a blank line between two. Each is a script, or a txtar archive
-// of several files. A line that the rule must report ends in "# want SEVERITY", and it must report no other.
-package ruletest
+package rules
 
 import (
 	"fmt"
@@ -18,8 +14,11 @@ import (
 	"github.com/janitor/janitor/internal/scripts/shell"
 )
 
-// Example is a text without its marks, and the findings that they ask for.
-type Example struct {
+// The examples of a rule are in its group's testdata/NAME.txt, with a blank line between two. Each is a script, or a txtar archive
+// of several files. A line that the rule must report ends in "# want SEVERITY", and it must report no other.
+
+// example is a text without its marks, and the findings that they ask for.
+type example struct {
 	// Place is where it starts in the test data.
 	Place string
 	Text  string
@@ -30,8 +29,8 @@ type Example struct {
 // unnamed is the file of an example that is no archive.
 const unnamed = "example.sh"
 
-// Examples reads the files of test data that match a glob.
-func Examples(t testing.TB, glob string) (all []Example) {
+// readExamples reads the files of test data that match a glob.
+func readExamples(t testing.TB, glob string) (all []example) {
 	t.Helper()
 	names, err := filepath.Glob(glob)
 	if len(names) == 0 {
@@ -44,15 +43,15 @@ func Examples(t testing.TB, glob string) (all []Example) {
 		}
 		line := 1
 		for text := range strings.SplitSeq(strings.TrimSpace(string(data)), "\n\n") {
-			all = append(all, readExample(fmt.Sprintf("%s:%d", name, line), text))
+			all = append(all, parseExample(fmt.Sprintf("%s:%d", name, line), text))
 			line += strings.Count(text, "\n") + 2
 		}
 	}
 	return all
 }
 
-func readExample(place, text string) Example {
-	e := Example{Place: place}
+func parseExample(place, text string) example {
+	e := example{Place: place}
 	file, number := unnamed, 0
 	for line := range strings.SplitSeq(text, "\n") {
 		number++
@@ -69,8 +68,8 @@ func readExample(place, text string) Example {
 	return e
 }
 
-// Files splits the text of an example into its files.
-func Files(text string) []txtar.File {
+// filesOf splits the text of an example into its files.
+func filesOf(text string) []txtar.File {
 	archive := txtar.Parse([]byte(text))
 	if len(archive.Files) == 0 {
 		return []txtar.File{{Name: unnamed, Data: archive.Comment}}
@@ -78,8 +77,8 @@ func Files(text string) []txtar.File {
 	return archive.Files
 }
 
-// Apply runs rules on files, all of which are taken for working code.
-func Apply(rules []*rule.Rule, files []txtar.File) (all rule.Result, errs []error) {
+// applyTo runs rules on files, all of which are taken for working code.
+func applyTo(rules []*rule.Rule, files []txtar.File) (all rule.Result, errs []error) {
 	run := rule.NewRun(rules, len(files))
 	for i, f := range files {
 		parsed, failed := shell.Parse(f.Name, f.Data)
@@ -90,26 +89,26 @@ func Apply(rules []*rule.Rule, files []txtar.File) (all rule.Result, errs []erro
 	return all, errs
 }
 
-// Faults returns what the rules find in a text, which must parse.
-func Faults(t testing.TB, text string, rules ...*rule.Rule) []rule.Fault {
+// faultsIn returns what the rules find in a text, which must parse.
+func faultsIn(t testing.TB, text string, rules ...*rule.Rule) []rule.Fault {
 	t.Helper()
-	result, errs := Apply(rules, Files(text))
+	result, errs := applyTo(rules, filesOf(text))
 	if len(errs) > 0 {
 		t.Fatalf("%v in:\n%s", errs, text)
 	}
 	return result.Faults
 }
 
-// Check tests each rule on its examples, as saved on Unix and on Windows. They must show it both firing and silent.
-func Check(t *testing.T, rules []*rule.Rule) {
-	for _, r := range rules {
+// Each rule is tried on its examples, as saved on Unix and on Windows. They must show it both firing and silent.
+func TestExamples(t *testing.T) {
+	for _, r := range All() {
 		t.Run(r.Name, func(t *testing.T) {
 			shown, quiet := map[string]bool{}, false
-			for _, e := range Examples(t, "testdata/"+r.Name+".txt") {
+			for _, e := range readExamples(t, "*/testdata/"+r.Name+".txt") {
 				windows := strings.ReplaceAll(strings.ReplaceAll(e.Text, "\n", "\r\n"), " --\r\n", " --\n")
 				for _, text := range []string{e.Text, windows} {
 					var got []string
-					for _, f := range Faults(t, text, r) {
+					for _, f := range faultsIn(t, text, r) {
 						shown[string(f.Severity)] = true
 						for _, at := range f.Sites {
 							got = append(got, fmt.Sprintf("%s:%d %s", at.Path, at.Line, f.Severity))

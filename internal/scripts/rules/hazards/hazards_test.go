@@ -1,9 +1,0 @@
-package hazards
-
-import (
-	"testing"
-
-	"github.com/janitor/janitor/internal/scripts/rule/ruletest"
-)
-
-func TestExamples(t *testing.T) { ruletest.Check(t, Rules()) }
