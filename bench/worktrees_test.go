@@ -90,7 +90,14 @@ func (g grove) plant() {
 			g.Git("worktree", "add", "--quiet", "--detach", dir)
 		}
 		for j := range g.built {
-			g.Write(fmt.Sprintf("%s/node_modules/%d/%d.js", dir, j/20, j), "x")
+			name := fmt.Sprint(j, ".js")
+			if j%20 == 0 {
+				name = "package.json"
+			}
+			g.Write(fmt.Sprintf("%s/node_modules/p%d/%s", dir, j/20, name), "{}")
+		}
+		if g.built > 0 {
+			g.RecordInstall(dir)
 		}
 	}
 	// Each index is fresh and younger than its files, as after a week without a change.
@@ -107,10 +114,16 @@ func (g grove) has(count int) func() {
 	}
 }
 
-// Ten worktrees, each with 1,000 tracked files and 5,000 in node_modules. Only janitor's can come back.
+// Ten worktrees, each with 1,000 tracked files and 5,000 in node_modules, which npm has recorded. Only janitor's can come back.
 func BenchmarkReapWorktrees(b *testing.B) {
 	g := newGrove(b, 10, 1000, 5000)
-	race(b, 3, given(g.plant, g.has(0), janitor(g.Sandbox, "janitor", "10 reaped", "reap", "worktrees"), contender{
+	freed := func() {
+		g.has(0)()
+		if left := g.Run("find", ".", "-name", "*.js", "-not", "-path", "./src/*").Exits(0).Stdout; left != "" {
+			b.Errorf("their disk is not freed: %.200s", left)
+		}
+	}
+	race(b, 3, given(g.plant, freed, janitor(g.Sandbox, "janitor", "10 reaped", "reap", "worktrees"), contender{
 		name: "git", check: func(string) {},
 		command: func() *exec.Cmd {
 			return g.Command("sh", "-ec", `for w in .claude/worktrees/*; do git worktree remove --force "$w"; done`)

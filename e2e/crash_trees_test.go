@@ -32,12 +32,19 @@ func (c *crasher) grove() map[string]map[string]string {
 	return before
 }
 
-const groveBuild = 20
+const (
+	groveBuild = 20
+	byHand     = ".claude/worktrees/b/node_modules/by-hand"
+)
 
+// build gives one worktree an untouched install, and the other one with a file of its own.
 func (c *crasher) build() {
-	for i := range groveBuild {
-		c.Write(fmt.Sprint(".claude/worktrees/a/node_modules/", i), "built")
+	for _, dir := range []string{".claude/worktrees/a", ".claude/worktrees/b"} {
+		for i := range groveBuild {
+			c.Install(dir, fmt.Sprint("p", i), "built")
+		}
 	}
+	c.Write(byHand, "x")
 }
 
 // standsAgain checks that, after git has pruned all that it may, undo alone brings everything back.
@@ -48,8 +55,14 @@ func (c *crasher) standsAgain(before map[string]map[string]string) {
 	for dir, snapshot := range before {
 		c.SameTree(snapshot, c.Snapshot(dir, "node_modules"))
 	}
-	if built, _ := filepath.Glob(c.Path(".claude/worktrees/a/node_modules/*")); len(built)%groveBuild != 0 {
+	if built, _ := filepath.Glob(c.Path(".claude/worktrees/a/node_modules/*/index.js")); len(built)%groveBuild != 0 {
 		c.T.Errorf("half a build came back: %v", built)
+	}
+	c.Stays(byHand)
+	manifests, _ := filepath.Glob(c.Path(".claude/worktrees/b/node_modules/*/package.json"))
+	code, _ := filepath.Glob(c.Path(".claude/worktrees/b/node_modules/*/index.js"))
+	if len(manifests) != len(code) || len(code) < groveBuild && c.Exists(".claude/worktrees/b/node_modules/.package-lock.json") {
+		c.T.Errorf("half an install looks whole: %v, %v", manifests, code)
 	}
 }
 

@@ -60,6 +60,9 @@ func (w *world) addWorktree(dir, branch string) {
 			w.Must(os.Link(w.Write(w.Home+"/store/"+branch, strings.Repeat("x", 1<<20)), build+"/left-pad/linked"))
 		}
 	}
+	if branch[len(branch)-1]%2 == 0 {
+		w.Write(dir+"/node_modules/.cache/by-hand", strings.Repeat("x", 1<<17))
+	}
 	if w.sometimes() {
 		w.Write(dir+"/work", "unsaved")
 	}

@@ -37,7 +37,7 @@ func (m *mess) addRepo(i int, dir string) {
 	place := []string{r.Path(".claude/worktrees"), r.Path(".gemini/worktrees"), fmt.Sprintf("%s/.codex/worktrees/%04x", m.Home, i)}[i%3]
 	furnish := func(dir string) {
 		r.Write(dir+"/.env", "KEY=1\n")
-		r.Write(dir+"/node_modules/left-pad/index.js", strings.Repeat("x", buildBytes))
+		r.Install(dir, "left-pad", strings.Repeat("x", buildBytes))
 	}
 	tree := func(dir, branch string, files ...string) string {
 		r.Git("worktree", "add", "--quiet", "-b", branch, dir)

@@ -36,8 +36,7 @@ func (s shop) worktree(name string) string {
 
 // install gives a worktree a build directory of about this size.
 func (s shop) install(worktree string, bytes int) string {
-	s.Write(worktree+"/node_modules/left-pad/index.js", strings.Repeat("x", bytes))
-	return worktree + "/node_modules"
+	return s.Install(worktree, "left-pad", strings.Repeat("x", bytes))
 }
 
 // scratch makes that of a session that has ended.

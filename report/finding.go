@@ -83,6 +83,8 @@ type Finding struct {
 	Action   Action   `json:"action,omitempty"`
 	// Final says that the item was, or would be, reaped with no way back.
 	Final bool `json:"final,omitempty"`
+	// PartlyFinal says that it can come back, but for what its reason names.
+	PartlyFinal bool `json:"partly_final,omitempty"`
 	// Repo is the common git dir of the repository that the item belongs to.
 	Repo string `json:"repo,omitempty"`
 	// Run is the key of the run that the item belongs to.

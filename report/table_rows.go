@@ -38,7 +38,7 @@ func (r *Report) rows(all bool) (rows []row, notes []string) {
 		s := series{f.Kind, f.Rule, stateOf(&f)}
 		seen[s]++
 		// What cannot be undone is named, however much of it there is.
-		if seen[s] <= rowsPerSeries || all || f.Final && f.Action != "" {
+		if seen[s] <= rowsPerSeries || all || (f.Final || f.PartlyFinal) && f.Action != "" {
 			shown = append(shown, f)
 		} else if seen[s] == rowsPerSeries+1 {
 			long = append(long, s)

@@ -63,6 +63,8 @@ type Item struct {
 	Slot int
 	// Part says that it has no life apart from an item that it lies in: it goes with that one, unless it is kept or used.
 	Part bool
+	// Loses names the kind of what is in it and is deleted for good, though the item itself can come back.
+	Loses string
 	// Unleased says that a restored item would be judged dead again at once,
 	// so undo must put a hold on it for a while.
 	Unleased bool

@@ -18,7 +18,7 @@ func (s setting) String() string { return s.key + " = " + s.value }
 func defaultSettings() []setting {
 	return []setting{
 		{"worktrees.reap", "true", "agents' idle worktrees with no unsaved work"},
-		{"builds.reap", "true", "idle build directories in worktrees; no undo"},
+		{"builds.reap", "true", "idle build directories in worktrees; no undo for installs"},
 		{"state.reap", "true", "agents' old logs, snapshots and temp directories"},
 		{"branches.reap", "true", "agents' finished branches"},
 		{"git.reap", "true", "what a killed git leaves in a git dir"},

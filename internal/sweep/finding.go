@@ -57,6 +57,7 @@ func (r reporter) found(n *plan.Node) report.Finding {
 	f.Severity, f.Effort = cmp.Or(n.Severity, severity), cmp.Or(n.Effort, effort)
 	f.Run, f.Owner = n.Owner.Run, cmp.Or(n.Owner.Other, n.Owner.Agent)
 	f.Size, f.Age, f.Details, f.Final = n.Size(), n.Age, n.Details, n.Taken() && n.Final()
+	f.PartlyFinal = n.Taken() && n.PartlyFinal()
 	return f
 }
 
@@ -74,6 +75,7 @@ func (r reporter) foreseen(n *plan.Node) report.Finding {
 func (r reporter) done(n *plan.Node) report.Finding {
 	f := r.found(n)
 	f.Action, f.Verdict, f.Final = report.Kept, n.Settled(), n.Is(kind.Removed) && n.Final()
+	f.PartlyFinal = n.Is(kind.Removed) && n.PartlyFinal()
 	if n.IsGone() {
 		f.Action = report.Reaped
 	} else if n.Is(kind.Failed) {

@@ -169,6 +169,9 @@ func effectOf(ctx context.Context, env *kind.Env, parts []*part) *report.Effect 
 			if n.Final() && !slices.Contains(e.Final, n.Kind.Name) {
 				e.Final = append(e.Final, n.Kind.Name)
 			}
+			if n.PartlyFinal() && !slices.Contains(e.Final, n.Loses) {
+				e.Final = append(e.Final, n.Loses)
+			}
 		}
 		if !pt.restorable {
 			continue

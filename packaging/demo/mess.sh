@@ -20,7 +20,9 @@ worktree() {
 	echo "// $3" >"$2/${3##*/}.js"
 	git -C "$2" add . && git -C "$2" commit --quiet -m "$3"
 	cp "src/$1/.env" "$2"
-	fill "$2/node_modules/bundle.js" "$4"
+	fill "$2/node_modules/bundler/index.js" "$4"
+	echo '{"name":"bundler","version":"1.0.0"}' >"$2/node_modules/bundler/package.json"
+	echo '{"lockfileVersion":3,"packages":{"node_modules/bundler":{"version":"1.0.0"}}}' >"$2/node_modules/.package-lock.json"
 }
 squash() { git -C "src/$1" merge --quiet --squash "$2" >/dev/null 2>&1 && git -C "src/$1" commit --quiet -m "Squash $2"; }
 

@@ -16,6 +16,6 @@ say "The unsaved work is still there, and so is a running agent's worktree."
 run cat src/shop/.claude/worktrees/checkout/notes.md
 run ls src/api/.claude/worktrees
 
-say "All of it comes back, but for build directories and processes."
+say "All of it comes back, but for installed packages and processes."
 run janitor undo
 run git -C src/shop branch

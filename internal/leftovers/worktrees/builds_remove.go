@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/janitor/janitor/internal/base/parallel"
@@ -18,9 +19,10 @@ import (
 	"github.com/janitor/janitor/report"
 )
 
+// buildRemover takes a build that is all had again.
 var buildRemover = &kind.Remover{
 	Name: "build", Stage: kind.StageTrees, NewData: func() kind.Payload { return new(buildData) }, Remove: removeBuilds,
-	Final: "a build directory is not kept: build it again",
+	Final: "it was deleted, which cannot be undone: build it again",
 }
 
 type buildData struct {
@@ -32,6 +34,9 @@ type buildData struct {
 
 // Check implements [kind.Payload].
 func (*buildData) Check() error { return nil }
+
+// spentSuffix marks a build that has had its last look.
+const spentSuffix = "-spent"
 
 // buildPrefix begins the names under which a repository's builds are deleted.
 func buildPrefix(repo *kind.Repo) string {
@@ -48,7 +53,11 @@ func halfBuildsIn(ctx context.Context, env *kind.Env, repo *kind.Repo, dir strin
 	names, err := env.Names(dir, buildPrefix(repo))
 	for _, name := range names {
 		it, _ := remove.TreeItem(ctx, env, filepath.Join(dir, name), nil)
-		it.Rule, it.Remover, it.Data, it.Unleased = ruleRemnant, buildRemover, &buildData{aside: it.Target}, false
+		it.Rule = ruleRemnant
+		// Any other may have been written to just before it was moved, and so goes to the trash.
+		if strings.HasSuffix(name, spentSuffix) {
+			it.Remover, it.Data, it.Unleased = buildRemover, &buildData{aside: it.Target}, false
+		}
 		if it.Verdict == "" {
 			it.Judged(report.Dead, "a sweep was cut short while it deleted this build directory")
 		}
@@ -57,10 +66,14 @@ func halfBuildsIn(ctx context.Context, env *kind.Env, repo *kind.Repo, dir strin
 	return items, err
 }
 
-// removeBuilds renames each directory, looks at it and at its worktree's users for the last time, and only then deletes it.
 func removeBuilds(ctx context.Context, job *kind.Job, items []*kind.Item) {
+	deleteBuilds(ctx, job, items, func(it *kind.Item) *buildData { return it.Data.(*buildData) })
+}
+
+// deleteBuilds renames each directory, looks at it and at its worktree's users for the last time, and only then deletes it.
+func deleteBuilds(ctx context.Context, job *kind.Job, items []*kind.Item, dataOf func(*kind.Item) *buildData) {
 	for _, it := range items {
-		if err := cmp.Or(context.Cause(ctx), moveBuild(it, it.Target, it.Data.(*buildData).aside)); fsx.Missing(err) {
+		if err := moveBuild(ctx, it, it.Target, dataOf(it).aside); fsx.Missing(err) {
 			it.Gone()
 		} else if err != nil {
 			it.Fail(err)
@@ -72,39 +85,52 @@ func removeBuilds(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		if !it.Pending() {
 			return
 		}
-		aside := it.Data.(*buildData).aside
+		d := dataOf(it)
 		if err == nil {
-			err = lastLookAtBuild(ctx, look, it, aside)
+			err = lastLookAtBuild(ctx, look, it, d.worktree, d.aside)
 		}
 		if err == nil {
 			job.Env.Progress("Removing " + it.Target)
-			it.Outcome().Freed, err = dirtree.Remove(ctx, aside)
-		} else if backErr := moveBuild(it, aside, it.Target); backErr != nil {
+			it.Outcome().Freed, err = spend(ctx, d.aside)
+		} else if backErr := moveBuild(context.WithoutCancel(ctx), it, d.aside, it.Target); backErr != nil {
 			err = fmt.Errorf("it had to stay (%s), and cannot be moved back: %w", err.Error(), backErr)
 		}
 		remove.Conclude(it, err)
 	})
 }
 
-func lastLookAtBuild(ctx context.Context, look *inuse.Look, it *kind.Item, aside string) error {
-	if top := it.Data.(*buildData).worktree; top != "" && len(look.Tree(top).Users()) > 0 {
+// spend deletes a build under a name which tells the next sweep that it may finish that.
+func spend(ctx context.Context, aside string) (int64, error) {
+	if !strings.HasSuffix(aside, spentSuffix) && os.Rename(aside, aside+spentSuffix) == nil {
+		aside += spentSuffix
+	}
+	return dirtree.Remove(ctx, aside)
+}
+
+func lastLookAtBuild(ctx context.Context, look *inuse.Look, it *kind.Item, top, aside string) error {
+	if top != "" && len(look.Tree(top).Users()) > 0 {
 		return remove.ErrChanged
 	}
 	return remove.LastLook(ctx, look, aside, it.Target, it.Stamp)
 }
 
-// moveBuild renames a build, and leaves its parent's time as it was: that is no work in the worktree.
-func moveBuild(it *kind.Item, from, to string) error {
+func moveBuild(ctx context.Context, it *kind.Item, from, to string) error {
 	if from == to {
-		return nil
+		return context.Cause(ctx)
 	}
-	parent := filepath.Dir(it.Target)
+	return unnoticed(ctx, it.Target, func() error { return os.Rename(from, to) })
+}
+
+// unnoticed moves a build, and leaves its parent's time as it was: that is no work in the worktree.
+func unnoticed(ctx context.Context, build string, move func() error) error {
+	parent := filepath.Dir(build)
 	before, err := fsx.Lstat(parent)
-	if err == nil {
-		err = os.Rename(from, to)
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		return err
 	}
-	if err == nil {
-		_ = os.Chtimes(parent, time.Time{}, before.ModTime()) // Else the worktree only lives longer.
+	if err := move(); err != nil {
+		return err
 	}
-	return err
+	_ = os.Chtimes(parent, time.Time{}, before.ModTime()) // Else the worktree only lives longer.
+	return nil
 }

@@ -28,8 +28,7 @@ func (p builder) add(dir string) (*testenv.Sandbox, string) {
 	p.Git("worktree", "add", "--quiet", "--detach", dir)
 	w := p.In(dir)
 	w.Write("work", "unsaved")
-	w.Write("node_modules/a/index.js", strings.Repeat("x", 1<<20))
-	return w, w.Path("node_modules")
+	return w, w.Install(".", "a", strings.Repeat("x", 1<<20))
 }
 
 func (p builder) agent(name string) (*testenv.Sandbox, string) {
@@ -125,18 +124,21 @@ func TestChangeAtTheLastMomentSparesABuild(t *testing.T) {
 	_, written := p.agent("written")
 	entered, ofEntered := p.agent("entered")
 	_, dead := p.agent("dead")
+	_, mixed := p.agent("mixed")
+	p.Write(mixed+"/by-hand", "x")
 	p.idle()
 	// The journal is written after the last verdict, just before the removal.
 	journal := p.CommonDir + "/janitor/journal"
 	sweep := p.traced("STOP", "fsync", journal)
 	p.Eventually("the sweep has judged", func() bool { return p.Exists(journal + "/1.jsonl") })
 	p.Write(written+"/a/patch", "x")
+	p.Write(mixed+"/a/patch", "x")
 	entered.Sleeper()
 	p.Eventually("the sweep has ended", func() bool {
 		p.Run("kill", "-CONT", "--", "-"+sweep.PID())
 		return sweep.Stdout.String() != ""
 	})
-	p.Stays(written+"/a/patch", ofEntered)
+	p.Stays(written+"/a/patch", mixed+"/a/patch", ofEntered)
 	p.Gone(dead)
 }
 
@@ -150,7 +152,13 @@ func TestAKillLeavesNoHalf(t *testing.T) {
 	if len(left) != 1 {
 		t.Fatalf("the kill left %v", left)
 	}
-	p.Report(0, "reap", "builds").Did(report.Reaped, left[0])
+	// One that has not had its last look may have a late change.
+	unchecked := strings.TrimSuffix(left[0], "-spent")
+	late := p.Write(unchecked+"/a/patch", "x")
+	p.Report(0, "reap", "builds").Did(report.Reaped, left[0], unchecked)
+	p.Gone(left[0], unchecked)
+	p.Janitor("undo").Exits(0)
+	p.Stays(late)
 	p.Gone(left[0])
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/sys/artifact"
 	"github.com/janitor/janitor/internal/sys/dirtree"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
@@ -26,7 +27,7 @@ func (s *scanner) contents(ctx context.Context, w *worktree) (contents, error) {
 	type key struct{ dir string }
 	return kind.Once(s.env, key{w.dir()}, func() (c contents, _ error) {
 		// Every setting that makes status look less closely is overruled.
-		status, err := w.records(ctx, "-c", "core.untrackedCache=false", "-c", "core.checkStat=default", "-c", "core.trustctime=true",
+		status, err := w.records(ctx, "-c", "core.untrackedCache=false", "-c", "core.checkStat=default", "-c", "core.trustctime=true", "-c", "core.ignorecase=false",
 			"status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored=matching", "--ignore-submodules=none")
 		if err != nil {
 			return c, err
@@ -42,6 +43,7 @@ func (s *scanner) contents(ctx context.Context, w *worktree) (contents, error) {
 			}
 		}
 		slices.Sort(c.ignored)
+		slices.Sort(c.changed)
 		listing, err := w.records(ctx, "ls-files", "-z", "-v", "--stage")
 		c.tracked = parseIndexListing(listing)
 		return c, err
@@ -59,6 +61,14 @@ func (w *worktree) records(ctx context.Context, args ...string) ([]string, error
 }
 
 func splitNUL(s string) []string { return strings.FieldsFunc(s, func(r rune) bool { return r == 0 }) }
+
+// unchanged returns the tracked files of which git status says nothing.
+func (c contents) unchanged() []indexEntry {
+	return slices.DeleteFunc(slices.Clone(c.tracked), func(e indexEntry) bool {
+		_, changed := slices.BinarySearch(c.changed, e.path)
+		return changed
+	})
+}
 
 func (c contents) tracksIn(dir string) bool {
 	i, _ := slices.BinarySearchFunc(c.tracked, dir+"/", func(e indexEntry, prefix string) int { return strings.Compare(e.path, prefix) })
@@ -83,6 +93,8 @@ type build struct {
 	// Below is its path below the worktree's top, and Command what makes it again.
 	Below, Command string
 	dirtree.Survey
+	// Inventory is taken only of a proved build.
+	artifact.Inventory
 }
 
 // builds returns the outermost directories that have a rebuildable name, their
@@ -96,14 +108,27 @@ func (w *worktree) builds(test func(below string) bool) (found []build) {
 		}
 		if survey := w.survey.Parts[part]; inside && survey.Repo+survey.Bare+survey.Mount+survey.Alien == "" && test(below) {
 			if command := commandFor(filepath.Join(w.dir(), below)); command != "" {
-				found, taken[below] = append(found, build{below, command, survey}), true
+				found, taken[below] = append(found, build{Below: below, Command: command, Survey: survey}), true
 			}
 		}
 	}
 	return found
 }
 
-// provedBuilds are the only files that are deleted though git has no copy.
-func (w *worktree) provedBuilds(c contents) []build {
-	return w.builds(func(below string) bool { return c.ignoresItself(w.dir(), below) && !c.tracksIn(below) })
+// provedBuilds are the only places where a file is deleted though git has no copy.
+func (s *scanner) provedBuilds(ctx context.Context, w *worktree, c contents) []build {
+	builds := w.builds(func(below string) bool { return c.ignoresItself(w.dir(), below) && !c.tracksIn(below) })
+	for i := range builds {
+		builds[i].Inventory = s.inventory(ctx, w, builds[i].Below)
+	}
+	return builds
+}
+
+// inventory reads a directory once in a look. That is after the walk, whose fingerprint so vouches for it.
+func (s *scanner) inventory(ctx context.Context, w *worktree, below string) artifact.Inventory {
+	type key struct{ dir string }
+	dir := filepath.Join(w.dir(), below)
+	inventory, err := kind.Once(s.env, key{dir}, func() (artifact.Inventory, error) { return artifact.Take(ctx, dir) })
+	w.failed(err)
+	return inventory
 }

@@ -151,6 +151,7 @@ func (s *scanner) item(ctx context.Context, l git.Linked) kind.Item {
 		return known, guessed
 	}
 	it.Remover, it.Data, it.Stamp = treeRemover, d, remove.FingerprintOf(w.survey)
+	s.planBuilds(&it, d)
 	return it
 }
 

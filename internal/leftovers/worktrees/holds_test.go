@@ -32,8 +32,7 @@ func TestWhatNoLongerHolds(t *testing.T) {
 
 	p.reap(0).Did(report.Reaped, loom.Dir).Judges(report.Held, differs.Dir, more.Dir, marker.Dir)
 	p.Janitor("undo").Exits(0)
-	p.Stays(loom.Path(".env"), loom.Path("src/run.log"), loom.Path(".loom-managed"))
-	p.Gone(loom.Path("dist"))
+	p.Stays(loom.Path(".env"), loom.Path("src/run.log"), loom.Path(".loom-managed"), loom.Path("dist/app.js"))
 }
 
 func TestForceTakesWorkAndKeepsIt(t *testing.T) {

@@ -4,8 +4,8 @@ import "strings"
 
 // indexEntry is one tracked path.
 type indexEntry struct {
-	path      string
-	submodule bool
+	path, blob string
+	submodule  bool
 	// unwatched is assume-unchanged or skip-worktree.
 	unwatched bool
 }
@@ -16,7 +16,9 @@ func parseIndexListing(records []string) []indexEntry {
 	for i, record := range records {
 		facts, path, _ := strings.Cut(record, "\t")
 		tag, rest, _ := strings.Cut(facts, " ")
-		entries[i] = indexEntry{path, strings.HasPrefix(rest, "160000"), tag != "H"}
+		mode, rest, _ := strings.Cut(rest, " ")
+		blob, _, _ := strings.Cut(rest, " ")
+		entries[i] = indexEntry{path, blob, mode == "160000", tag != "H"}
 	}
 	return entries
 }

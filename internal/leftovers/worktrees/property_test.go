@@ -4,15 +4,21 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
+	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/testenv"
 	"github.com/janitor/janitor/report"
 )
@@ -22,6 +28,8 @@ type grower struct {
 	project
 	*rand.Rand
 	files []string
+	// hadAgain is the paths that a reap deletes for good, and keys those that are work.
+	hadAgain, keys []string
 }
 
 func pick[T any](g *grower, from ...T) T { return from[g.IntN(len(from))] }
@@ -51,6 +59,8 @@ func (g *grower) plant() {
 	} {
 		g.Git("config", setting[0], pick(g, setting[1:]...))
 	}
+	g.Write("web/package.json", "{}")
+	g.Write(".git/info/exclude", "dist/\n")
 	g.Git("add", ".")
 	g.Git("commit", "-qm", "plant")
 }
@@ -78,6 +88,60 @@ func (g *grower) tend(w *testenv.Repo) {
 	)()
 }
 
+// build installs packages, and then does to the build directories what people do.
+func (g *grower) build(w *testenv.Repo) {
+	const modules = "web/node_modules"
+	w.Write("web/package.json", "{}") // A sparse checkout may have left it out.
+	for _, name := range []string{"untouched", "other"} {
+		w.Install("web", name, g.content())
+	}
+	var byHand []string
+	for range g.IntN(4) {
+		byHand = append(byHand, w.Write(pick(g, modules+"/other/index.js", modules+"/other/"+g.name(), modules+"/"+g.name(), "web/dist/"+g.name()), g.content()))
+	}
+	if g.IntN(4) == 0 {
+		g.keys = append(g.keys, w.Write(pick(g, modules, modules+"/other", "web/dist")+pick(g, "/.env.production", "/deploy.key"), "only here"))
+	}
+	byHand = append(byHand, g.keys...)
+	touched := func(dir string) bool {
+		return slices.ContainsFunc(byHand, func(file string) bool { return fsx.Within(file, w.Path(dir)) })
+	}
+	g.hadAgain = slices.DeleteFunc([]string{modules, modules + "/.package-lock.json", modules + "/untouched", modules + "/other"}, touched)
+	if g.IntN(3) == 0 {
+		g.Must(os.Chmod(w.Path(modules, pick(g, "untouched", "untouched", ".")), 0o555))
+	}
+	g.idle(month, w)
+	g.Age(month-time.Hour, byHand...)
+}
+
+// work returns the planted files of which neither the commit nor a new checkout has the text, and the keys.
+func (g *grower) work(w *testenv.Repo) []string {
+	plain := func(text string) string {
+		return regexp.MustCompile(`\r|\$Id[^$]*\$`).ReplaceAllString(text, "")
+	}
+	return append(slices.DeleteFunc(append([]string{"readme"}, g.files...), func(name string) bool {
+		have, err := os.ReadFile(w.Path(name))
+		return err != nil || slices.ContainsFunc([]string{"blob", "--filters"}, func(how string) bool {
+			back, err := w.Command("git", "cat-file", how, "HEAD:"+name).Output()
+			return err == nil && plain(string(back)) == plain(string(have))
+		})
+	}), g.keys...)
+}
+
+// take reaps the worktree, by force if it is held.
+func (g *grower) take(w *testenv.Repo) (held bool) {
+	work, before := g.work(w), g.exactly(w)
+	held = g.reap(0).Of(w.Dir).Verdict == report.Held
+	if held {
+		g.SameTree(before, g.exactly(w))
+		g.Janitor("reap", "--force", w.Dir).Exits(0)
+	} else if len(work) > 0 {
+		g.T.Errorf("it was not held for %q", work)
+	}
+	g.Gone(w.Dir)
+	return held
+}
+
 // TestRandomTreesComeBackExactly forces what is held, so that every tree is put to the test. TREE_SEEDS sets their number.
 func TestRandomTreesComeBackExactly(t *testing.T) {
 	seeds, err := strconv.ParseUint(cmp.Or(os.Getenv("TREE_SEEDS"), "12"), 10, 32)
@@ -100,21 +164,52 @@ func TestRandomTreesComeBackExactly(t *testing.T) {
 				g.tend(w)
 			}
 			g.Run("chmod", "u+w", w.Dir).Exits(0) // Or not even --force takes it.
-			g.idle(month, w)
+			g.build(w)
 			before := g.exactly(w)
-			if r := g.reap(0); r.Of(w.Dir).Verdict == report.Held {
-				g.SameTree(before, g.exactly(w))
-				g.Janitor("reap", "--force", w.Dir).Exits(0)
-			} else {
-				dead.Add(1)
+			maps.DeleteFunc(before, func(name, _ string) bool {
+				return slices.ContainsFunc(g.hadAgain, func(dir string) bool { return fsx.Within("/"+name, "/"+dir) })
+			})
+			held := g.take(w)
+			if held {
+				g.expire()
 			}
-			g.Gone(w.Dir)
 			g.Git("gc", "--quiet", "--prune=now")
+			config := g.Read(".git/config")
 			g.Git("config", "filter.strip.smudge", "false")
 			g.Git("config", "filter.strip.required", "true")
 			g.Janitor("undo").Exits(0)
+			g.Write(".git/config", config)
 			g.SameTree(before, g.exactly(w))
 			g.tidy(w)
+			if !held {
+				dead.Add(1)
+				g.Janitor("reap", "worktrees", "--idle", "1ms").Exits(0)
+				g.expire()
+				g.Gone(w.Dir)
+				g.Janitor("undo").Exits(1)
+			}
 		})
+	}
+}
+
+// Root never notices a read-only directory.
+func TestRandomTreesAsAPlainUser(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("the other tests run as a plain user already")
+	}
+	t.Parallel()
+	const nobody = 65534
+	dir, err := os.MkdirTemp("/tmp", "janitor-plain-")
+	s := testenv.New(t)
+	s.Must(err)
+	defer os.RemoveAll(dir)
+	self, err := os.Executable()
+	s.Must(cmp.Or(err, os.Chown(dir, nobody, nobody)))
+	s.Run("install", "-m", "755", self, dir+"/worktrees.test").Exits(0)
+	cmd := exec.Command(dir+"/worktrees.test", "-test.run", "^TestRandomTreesComeBackExactly$")
+	cmd.Dir, cmd.Env = dir, []string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=" + dir, "TMPDIR=" + dir, "TREE_SEEDS=" + os.Getenv("TREE_SEEDS")}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("%v:\n%s", err, out)
 	}
 }

@@ -44,11 +44,20 @@ type treeData struct {
 	Branch store.Text `json:"branch,omitempty"`
 	// InMain is the worktree's path below the main one, if it is there, so that it follows a renamed repository.
 	InMain store.Text `json:"in_main,omitempty"`
+	// Losses is the builds that undo cannot make whole.
+	Losses []loss `json:"losses,omitempty"`
 
 	// What was judged.
 	entryFingerprint string
 	last             time.Time
 	builds           []build
+}
+
+// loss is a build of which all, or a part, is deleted with its worktree.
+type loss struct {
+	Below   store.Text `json:"below"`
+	Rebuild string     `json:"rebuild"`
+	All     bool       `json:"all,omitempty"`
 }
 
 // Check implements [kind.Payload].
@@ -184,7 +193,7 @@ func (r *removal) free(ctx context.Context, blobs *thin.Blobs) error {
 	}
 	b := r.staging(r.entry)
 	if err := errors.Join(r.dropBuilds(ctx, b), r.thin(ctx, b, blobs), b.Settle(ctx)); err != nil {
-		r.job.Env.Warn(fmt.Sprintf("more of %s lies in the trash than has to, in %s: %v", r.it.Target, b.Tree(), err))
+		warnOfTrash(r.job, r.it, b, err)
 	}
 	for _, dir := range [...]string{r.entry.GitDir, b.Far} {
 		left, _ := dirtree.Measure(ctx, dir, dirtree.Options{})
@@ -193,21 +202,17 @@ func (r *removal) free(ctx context.Context, blobs *thin.Blobs) error {
 	return nil
 }
 
-// dropBuilds takes each out of the tree before it deletes it, so that undo never brings back a half.
+// dropBuilds deletes what is had again.
 func (r *removal) dropBuilds(ctx context.Context, b remove.Staging) error {
-	holder, err := dirtree.Open(filepath.Dir(b.Tree()))
-	if err != nil {
-		return err
-	}
-	defer holder.Close()
-	const doomed = "build"
+	holder, tree := filepath.Split(b.Tree())
 	for _, built := range r.builds {
-		below := path.Join(r.checkout(filepath.Base(b.Tree()), r.entry.Path), built.Below)
-		moveErr := holder.Enter(path.Dir(below), func(d *dirtree.Dir) error { return d.Rename(path.Base(below), holder, doomed) })
-		freed, removeErr := holder.Remove(ctx, doomed)
-		r.it.Outcome().Freed, err = r.it.Outcome().Freed+freed, cmp.Or(err, moveErr, removeErr)
+		freed, err := built.Free(ctx, holder, path.Join(r.checkout(tree, r.entry.Path), built.Below))
+		r.it.Outcome().Freed += freed
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 func (r *removal) thin(ctx context.Context, b remove.Staging, blobs *thin.Blobs) error {

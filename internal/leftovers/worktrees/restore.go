@@ -129,6 +129,11 @@ func (r *restorer) reinstate(ctx context.Context, it *kind.Item) error {
 	if err := b.Return(ctx); err != nil {
 		return err
 	}
+	for _, lost := range d.Losses {
+		if dir := filepath.Join(l.Path, string(lost.Below)); !lost.All || !fsx.Exists(dir) {
+			warnOfLoss(r.job, dir, lost.Rebuild)
+		}
+	}
 	return d.release(ctx, l)
 }
 

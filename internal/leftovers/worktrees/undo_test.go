@@ -1,6 +1,7 @@
 package worktrees_test
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -109,13 +110,11 @@ func TestTheTrashHoldsOnlyWhatGitCannotGiveBack(t *testing.T) {
 	p.Write(".env", "KEY=1")
 	w := p.add("a")
 	w.Write(".env", "KEY=1")
-	w.Write("node_modules/left-pad/index.js", strings.Repeat("x", 50<<20))
+	w.Install(".", "left-pad", strings.Repeat("x", 50<<20))
 	w.Write("assets/node_modules/only-the-name", "kept")
 	p.idle(month, w)
 	before := p.exactly(w)
-	delete(before, "node_modules")
-	delete(before, "node_modules/left-pad")
-	delete(before, "node_modules/left-pad/index.js")
+	maps.DeleteFunc(before, func(name, _ string) bool { return strings.HasPrefix(name, "node_modules") })
 
 	p.Janitor("reap", "worktrees").Exits(0).Prints("Freed 54.")
 	if p.Janitor("trash", "list").Exits(0).Prints("KiB"); p.kibIn(".git/janitor/trash") > 200 {
@@ -140,7 +139,7 @@ func TestWhatGitHidesComesBack(t *testing.T) {
 	w.WriteDeep(".", "a file that git cannot reach")
 	p.idle(month, w)
 	before := p.exactly(w)
-	p.reap(0).Did(report.Reaped, w.Dir)
+	p.Report(0, "reap", "--force", w.Dir).Did(report.Reaped, w.Dir)
 	p.Git("gc", "--quiet", "--prune=now")
 	p.Git("config", "filter.strip.smudge", "false")
 	p.Git("config", "filter.strip.required", "true")

@@ -36,8 +36,19 @@ func (s *scanner) findUnsaved(ctx context.Context, w *worktree) []build {
 	w.holdFiles("changed file", c.changed, look)
 	w.holdFiles("untracked file", sieve.holding(c.untracked, false), look)
 	w.holdFiles("ignored file", sieve.holding(c.ignored, true), kind.Advice("move or delete them, or name them in the setting worktrees.disposable"))
+	deep := w.survey.Deep
+	for _, dir := range sieve.buildDirs() {
+		w.holdKeys(sieve.keys(dir, s.inventory(ctx, w, dir)))
+		deep -= w.survey.Parts[w.prefix()+dir].Deep
+	}
 	w.findHidden(c.tracked)
-	return w.provedBuilds(c)
+	if deep > 0 {
+		w.hold("it has directories that lie too deep for git to see", byHand)
+	}
+	filtered, err := s.hiddenByFilters(ctx, w, c.unchanged())
+	w.failed(err)
+	w.holdFiles("filtered file", filtered, kind.Advice("git's clean filter hides a part of them: save that, or check them out anew"))
+	return s.provedBuilds(ctx, w, c)
 }
 
 func (w *worktree) holdFiles(noun string, names []string, fix *kind.Fix) {
@@ -50,6 +61,10 @@ func (w *worktree) holdFiles(noun string, names []string, fix *kind.Fix) {
 		list += ", ..."
 	}
 	w.hold("it has "+human.Count(len(names), noun)+" ("+list+")", fix)
+}
+
+func (w *worktree) holdKeys(names []string) {
+	w.holdFiles("key or .env file", names, kind.Advice("move or delete them, or name them in the setting worktrees.disposable"))
 }
 
 func isEmpty(dir string) bool {

@@ -27,6 +27,8 @@ type Survey struct {
 	// Mount, Repo, Bare and Alien are each one path, if there is any, of: a mount point,
 	// a checkout other than the tree's own, a bare repository, and something of another user's.
 	Mount, Repo, Bare, Alien string
+	// Deep counts the directories whose path below the top is too long for other programs to open.
+	Deep int
 	// Parts has the directories that [Options.Part] picked, by their path below the top.
 	Parts map[string]Survey
 
@@ -137,6 +139,9 @@ func (s *surveyor) start(d *Dir, names []string) Survey {
 		s.mu.Unlock()
 	}
 	sum := Survey{Size: d.disk, Newest: d.Modified}
+	if len(d.path)-len(s.root) >= unix.PathMax {
+		sum.Deep = 1
+	}
 	if d.uid != s.uid {
 		sum.Alien = d.path
 	}
@@ -189,6 +194,7 @@ func (s *surveyor) addFile(sum *Survey, d *Dir, name string, n Node) {
 
 func (s *Survey) merge(sub Survey) {
 	s.Size, s.Fingerprint = s.Size+sub.Size, s.Fingerprint+sub.Fingerprint
+	s.Deep += sub.Deep
 	// The smaller map goes into the larger, or a deep tree would be copied at each level.
 	if len(sub.linked) > len(s.linked) {
 		s.linked, sub.linked = sub.linked, s.linked

@@ -5,9 +5,11 @@ package thin
 
 import (
 	"context"
+	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/dirtree"
@@ -80,6 +82,21 @@ func isBlob(d *dirtree.Dir, name string, n dirtree.Node, blob string) bool {
 	defer content.Close()
 	same, _ := matches(blob, n.Len(), content)
 	return same && !dirtree.Annotated(content)
+}
+
+// IsBlob reports whether the raw bytes of the file at path are this blob.
+func IsBlob(path, blob string) bool {
+	content, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		return false
+	}
+	defer content.Close()
+	info, err := content.Stat()
+	if err != nil {
+		return false
+	}
+	same, _ := matches(blob, info.Size(), content)
+	return same
 }
 
 func (f *folder) keepOnly(proved map[string]bool) {
