@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/sys/proc"
 	"github.com/janitor/janitor/internal/testenv"
 	"github.com/janitor/janitor/report"
@@ -28,6 +30,20 @@ const (
 	toTaskFile            = ` >>"$TASK"`
 )
 
+// leader runs a program as an agent does: in a process session of its own, with no signal ignored.
+const leader = `perl -MPOSIX -e 'setsid; $SIG{$_} = "DEFAULT" for qw(HUP INT QUIT); exec @ARGV' `
+
+// wrapped is the shell in which Claude Code runs a command.
+func wrapped(command string) string {
+	return leader + "sh -c " + human.AlwaysQuote("eval "+human.AlwaysQuote(command)+" && pwd -P >/dev/null")
+}
+
+// asTask is the line of one of Claude Code's background tasks.
+func asTask(command string) string { return claudeCommand + wrapped(command) + toTaskFile }
+
+// idle is processes.idle on a test's machine.
+const idle = 500 * time.Millisecond
+
 // machine is a test's own processes.
 type machine struct {
 	*testenv.Sandbox
@@ -37,8 +53,11 @@ type machine struct {
 func onMachine(t *testing.T, body func(machine)) {
 	t.Helper()
 	testenv.Isolated(t, func(s *testenv.Sandbox) {
+		if signal.Ignored(unix.SIGHUP) { // Under nohup, every job would count as detached.
+			signal.Notify(make(chan os.Signal, 1), unix.SIGHUP)
+		}
 		task := s.Write(filepath.Join(s.Tmp, "claude-0", "-app", claudeSession, "tasks", "b1.output"), "")
-		body(machine{s.With("TASK="+task, "JANITOR_PROCESSES_IDLE=1s"), task})
+		body(machine{s.With("TASK="+task, "JANITOR_PROCESSES_IDLE="+idle.String()), task})
 	})
 }
 
@@ -87,7 +106,7 @@ func (m machine) start(agent, line string, extra ...*os.File) job {
 	j := job{m.pidIn(filepath.Join(dir, "pid")), m, p}
 	m.Eventually("the job runs its program", func() bool {
 		now, err := proc.Find(j.PID)
-		return err != nil || now.Name != agent
+		return err != nil || now.Name != agent && (now.Name != "perl" || !strings.Contains(line, leader))
 	})
 	m.T.Cleanup(func() {
 		if table, err := proc.ReadTable(m.T.Context()); err == nil && !j.Ended() {
@@ -114,8 +133,7 @@ func (j job) killAgent() job {
 // pidIn waits for a file that names a process.
 func (m machine) pidIn(path string) (p proc.Process) {
 	m.T.Helper()
-	m.Eventually(path+" names a process", func() bool { return m.Exists(path) && strings.HasSuffix(m.Read(path), "\n") })
-	pid, err := strconv.Atoi(strings.TrimSpace(m.Read(path)))
+	pid, err := strconv.Atoi(m.line(path))
 	m.Must(err)
 	p, _ = proc.Find(pid) // The zero value has ended.
 	m.T.Cleanup(func() { _ = p.Kill() })
@@ -132,14 +150,64 @@ func (j job) record(session, domain string) {
 		fmt.Sprintf(`{"pid":%d,"sessionId":%q,"procStart":"%d","pidDomain":%q}`, id.PID, session, id.Start, domain))
 }
 
-// outwait lets the idle limit pass.
-func (machine) outwait() { time.Sleep(1100 * time.Millisecond) }
+// look audits the processes, and so notes their counters.
+func (m machine) look() testenv.Report { return m.Report(0, "audit", "processes", "--all") }
+
+// until looks again and again, until the job has this in its reason.
+func (m machine) until(j job, because string) (f report.Finding) {
+	m.T.Helper()
+	m.Eventually(j.String()+" is judged by "+because, func() bool {
+		for _, f = range m.look().Findings {
+			if f.Target == j.target() && strings.Contains(f.Reason, because) {
+				return true
+			}
+		}
+		time.Sleep(idle / 2)
+		return false
+	})
+	return f
+}
+
+// outwait starts an idle task and sees it reaped, so the jobs before it were watched for as long.
+func (m machine) outwait() {
+	m.T.Helper()
+	control := m.orphan("claude", "CLAUDE_PID=$$ sleep 3600 >&5")
+	m.until(control, "has lain still")
+	m.Janitor("reap", control.target()).Exits(0)
+	if !control.Ended() {
+		m.T.Fatalf("the idle %s is still running", control)
+	}
+}
+
+// endStill is end for jobs that must be seen to lie still first.
+func (m machine) endStill(jobs ...job) {
+	m.T.Helper()
+	for _, j := range jobs {
+		m.until(j, "has lain still")
+	}
+	m.end(jobs...)
+}
+
+// perl returns the command for a script that has sockets at hand.
+func (m machine) perl(name, body string) string {
+	return "perl " + m.Write(name+".pl", "use IO::Socket; $| = 1;\n"+body)
+}
+
+// line waits for a file to have a line, and returns that.
+func (m machine) line(path string) string {
+	m.T.Helper()
+	m.Eventually(path+" has a line", func() bool { return m.Exists(path) && strings.HasSuffix(m.Read(path), "\n") })
+	return strings.TrimSpace(m.Read(path))
+}
+
+// below is the job that wrote its pid into a file.
+func (j job) below(path string) job { return job{j.m.pidIn(path), j.m, j.agent} }
 
 // stay reaps, and expects each job to run on with this verdict.
 func (m machine) stay(v report.Verdict, because string, jobs ...job) {
 	m.T.Helper()
 	m.Janitor("reap", "processes").Exits(0)
-	r := m.Report(0, "audit", "processes", "--all")
+	r := m.look()
 	for _, j := range jobs {
 		if j.Ended() {
 			m.T.Fatalf("%s was ended", j)

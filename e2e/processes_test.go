@@ -77,56 +77,40 @@ func TestProcessesOfACodexThreadGoByItsLock(t *testing.T) {
 		m.Must(unix.Flock(int(lock.Fd()), unix.LOCK_EX))
 		command := m.orphan("codex", "CODEX_THREAD_ID=t1 sleep 3600 >&5")
 		m.outwait()
-		m.stay(report.Live, "has thread t1 loaded", command)
+		m.stay(report.Held, "has thread t1 loaded, but its parent is gone", command)
 		m.Must(lock.Close())
-		m.end(command)
+		m.endStill(command)
 	})
 }
 
-func TestProcessesOutliveTheirOwnersPIDAndSession(t *testing.T) {
+func TestProcessesOfAResumedSessionAreLive(t *testing.T) {
 	onMachine(t, func(m machine) {
-		leak := m.start("claude", claudeCommand+"sleep 3600"+toTaskFile)
-		leak.record(claudeSession, "")
-		leak.killAgent()
-		resumed := m.start("claude", claudeCommand+"sleep 3600"+toTaskFile)
+		server, leak := m.start("claude", asTask("sleep 3600")), m.orphan("claude", claudeServer+"sleep 3600"+overSocket)
+		server.record(claudeSession, "")
+		server.killAgent()
+		resumed := m.start("claude", "sleep 3600")
 		resumed.record(claudeSession, "")
+		m.end(leak)
+		m.outwait()
+		m.stay(report.Live, "claude (pid "+resumed.agent.PID()+") is running", server)
+		resumed.killAgent()
+		m.endStill(server)
+	})
+}
+
+func TestProcessesOutliveTheirOwnersPID(t *testing.T) {
+	onMachine(t, func(m machine) {
 		// Its mark names a process that started after it.
 		early := m.orphan("claude", `sh -c 'sleep 0.1; sleep 3600 & CLAUDE_PID=$! exec sleep 3600' >&5`)
 		m.Eventually("it has its mark", func() bool { now, _ := proc.Find(early.PID); return now.Name == "sleep" })
-		m.outwait()
-		m.end(leak, early)
-		m.stay(report.Live, "is running", resumed)
-	})
-}
-
-func TestProcessesAtWorkStay(t *testing.T) {
-	onMachine(t, func(m machine) {
-		young := m.orphan("claude", claudeCommand+"sleep 3600"+toTaskFile)
-		m.with("JANITOR_PROCESSES_IDLE").stay(report.Live, "limit 1h", young)
-		m.outwait()
-		m.Age(-old, m.task) // However slow the test is, the last write is recent.
-		m.stay(report.Live, "was active", young)
-		m.Age(old, m.task)
-		m.end(young)
-	})
-}
-
-func TestProcessesThatComputeStay(t *testing.T) {
-	onMachine(t, func(m machine) {
-		const spin = "sh -c 'while :; do :; done'"
-		computing, idle := m.in("gone").orphan("claude", claudeCommand+spin), m.in("gone").orphan("claude", claudeCommand+"sleep 3600")
-		hook := m.orphan("claude", claudeCommand+spin+overSocket)
-		m.Must(os.RemoveAll(m.Path("gone")))
-		m.outwait()
-		m.end(idle)
-		m.stay(report.Live, "still computing", computing, hook)
+		m.endStill(early)
 	})
 }
 
 func TestProcessesWithAClientStay(t *testing.T) {
 	onMachine(t, func(m machine) {
 		listener, address := m.listen("tcp", "127.0.0.1:0")
-		server := m.orphan("claude", claudeCommand+"sleep 3600"+toTaskFile, listener)
+		server := m.orphan("claude", asTask("sleep 3600"), listener)
 		client := m.dial("tcp", address)
 
 		// This one has accepted its client, on a unix socket.
@@ -136,13 +120,12 @@ func TestProcessesWithAClientStay(t *testing.T) {
 		caller := m.dial("unix", m.Path("s"))
 		accepted, err := l.Accept()
 		m.Must(err)
-		local := m.orphan("claude", claudeCommand+"sleep 3600"+toTaskFile, m.fileOf(l.(filer)), m.fileOf(accepted.(filer)))
+		local := m.orphan("claude", asTask("sleep 3600"), m.fileOf(l.(filer)), m.fileOf(accepted.(filer)))
 		m.outwait()
-		m.stay(report.Live, "a client is connected", server, local)
-		m.Janitor("reap", "--force", server.target()).Exits(1)
+		m.stay(report.Held, "1 client: claude", server, local)
 		m.Must(client.Close())
 		m.Must(caller.Close())
-		m.end(server, local)
+		m.endStill(server, local)
 	})
 }
 
@@ -154,24 +137,32 @@ func TestProcessesThatAreHalfConnectedAreNoDeadServers(t *testing.T) {
 		fed := m.orphan("gemini", "GEMINI_CLI=1 sleep 3600 <&9 >&5", r)
 		writing := m.orphan("gemini", "GEMINI_CLI=1 sleep 3600 <&4 >log")
 		hook := m.orphan("gemini", "GEMINI_CLI=1 GEMINI_SESSION_ID=s sleep 3600"+overSocket)
-		m.stay(report.Live, "can still write to its input", fed)
-		m.stay(report.Held, "no owner can be proved gone", writing, hook)
+		piped := m.orphan("opencode", "OPENCODE=1 OPENCODE_PID=$$ "+m.perl("job", "1 while 1")+" <&4 >&3")
+		m.outwait()
+		m.stay(report.Held, "no owner can be proved gone", fed, writing, hook)
+		m.stay(report.Held, "opencode (pid", piped)
 	})
 }
 
 func TestProcessesThatIgnoreSIGTERMEndWithTheirNewChildren(t *testing.T) {
 	onMachine(t, func(m machine) {
-		stubborn := m.orphan("claude", claudeCommand+m.Script("stubborn", `trap '' TERM; env -i sleep 3600 & echo $! >child; trap 'setsid sleep 3600 & echo $! >born' TERM; while :; do wait; done`)+toTaskFile)
+		const spawn = `use POSIX; sub note { open my $f, ">", shift; print $f shift, "\n" }
+			sub spawn { my ($name, $how) = @_; my $pid = fork; if (!$pid) { $how->(); exec "sleep", 3600 } note($name, $pid) }
+		`
+		task := func(name, body string) job {
+			j := m.orphan("claude", asTask(m.perl(name, spawn+body+`; note("`+name+`", $$); sleep while 1`)))
+			m.pidIn(name)
+			return j
+		}
+		stubborn := task("stubborn", `$SIG{TERM} = "IGNORE"; spawn("child", sub { %ENV = (HOME => "/") }); $SIG{TERM} = sub { spawn("born", \&setsid) }`)
 		// This one leaves an orphan behind as it goes.
-		parting := m.orphan("claude", claudeCommand+m.Script("parting", `trap 'sleep 3600 >/dev/null & echo $! >heir; exit' TERM; sleep 3600 & wait`)+toTaskFile)
-		polite := m.orphan("claude", claudeCommand+m.Script("polite", `trap 'echo >said; exit' TERM; sleep 3600 & wait`)+toTaskFile)
-		child := m.pidIn("child")
-		m.Must(polite.Signal(unix.SIGSTOP))
-		m.outwait()
-		m.end(stubborn, parting, polite)
+		parting := task("parting", `$SIG{TERM} = sub { spawn("heir", sub { open STDOUT, ">/dev/null" }); exit }`)
+		polite := task("polite", `$SIG{TERM} = sub { note("said", 1); exit }`)
+		m.Must(m.pidIn("polite").Signal(unix.SIGSTOP))
+		m.Janitor("reap", "--force", stubborn.target(), parting.target(), polite.target()).Exits(0)
 		m.Stays("said")
-		for _, p := range []proc.Process{child, m.pidIn("born"), m.pidIn("heir")} {
-			if !p.Ended() {
+		for _, name := range []string{"stubborn", "child", "born", "heir"} {
+			if p := m.pidIn(name); !p.Ended() {
 				t.Errorf("%s is still running", p)
 			}
 		}
@@ -182,10 +173,18 @@ func TestProcessesDetachedOnPurposeAreHeld(t *testing.T) {
 	onMachine(t, func(m machine) {
 		listener, address := m.listen("tcp", "127.0.0.1:0")
 		nohup := m.orphan("claude", claudeCommand+`nohup sleep 3600 >log 2>"$TASK"`, listener)
-		inner := m.orphan("claude", claudeCommand+`sh -c 'nohup sleep 3600 >log & wait'`+toTaskFile)
+		inner := m.orphan("claude", asTask("nohup sleep 3600 >log & wait"))
+		silent := m.orphan("claude", claudeCommand+wrapped("sleep 3600")+" >/dev/null")
+		background := m.orphan("claude", asTask("sleep 3600 & echo $! >background")).below("background")
+		const setsid = `perl -MPOSIX -e 'setsid; exec @ARGV' `
+		program := m.orphan("claude", asTask(leader+"sleep 3600 & echo $! >program")).below("program")
+		shell := m.orphan("claude", asTask(setsid+"sh -c '"+m.perl("idle", "sleep")+"; :' & echo $! >shell")).below("shell")
+		daemon := m.orphan("claude", asTask(setsid+"sleep 3600 >/dev/null & wait"))
 		m.outwait()
-		m.stay(report.Held, "detached on purpose", nohup)
-		m.stay(report.Held, "under nohup", inner)
+		m.stay(report.Held, "under nohup", nohup, inner)
+		m.stay(report.Held, "its output does not go to its agent", silent)
+		m.stay(report.Held, "its shell has left it in the background", background, program, shell)
+		m.stay(report.Held, "a process session of its own", daemon)
 		f := m.Report(0, "audit").Of(nohup.target())
 		if f.Size == 0 || "127.0.0.1:"+f.Details["ports"] != address || !strings.Contains(f.Fix, "janitor reap --force") {
 			t.Errorf("the finding is %+v", f)
@@ -198,7 +197,7 @@ func TestProcessesDetachedOnPurposeAreHeld(t *testing.T) {
 		if !nohup.Ended() || inner.Ended() {
 			t.Errorf("force ended the job: %t, and the other: %t", nohup.Ended(), inner.Ended())
 		}
-		m.Janitor("log").Exits(0).Prints("processes: 1")
+		m.Janitor("log").Exits(0).Prints(nohup.target())
 	})
 }
 

@@ -29,7 +29,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status",
 		Short: "Show where agents have left disk and memory, on the whole machine",
 		Long: `Show on one screen what agents have left on the whole machine, and what can go.
-It finds the repositories by itself, needs no config, and changes nothing.`,
+It finds the repositories by itself, needs no config, and removes nothing.`,
 		Example: "  janitor status\n  janitor status --idle 1d\n  janitor status --format json",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.status(cmd.Context(), flags, idle.Duration) },
@@ -70,6 +70,7 @@ func (a *app) status(ctx context.Context, flags reportFlags, idle time.Duration)
 	}
 	r, opts := plan.Outline(), a.tableOptions()
 	screen := overview.Screen{Coverage: r.Coverage, Clean: sweep.ReapCommand(env), Home: opts.Home, Width: opts.Width, Color: opts.Color}
+	screen.Force = env.Reach.Program + " reap --force"
 	describeUpkeep(ctx, env, &screen)
 	stop()
 	a.warnAll(r.Errors)

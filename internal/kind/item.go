@@ -29,6 +29,10 @@ type Item struct {
 	Age int64
 	// Command and Dir say what runs, and where.
 	Command, Dir string
+	// Ports is the TCP ports that it listens on, in order.
+	Ports []int
+	// Activity is what it is doing, if it runs on without its owner. Otherwise it is nil.
+	Activity *Activity
 	// Details is further evidence for the report. Nothing decides by it.
 	Details map[string]string
 

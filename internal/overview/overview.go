@@ -34,6 +34,8 @@ type Overview struct {
 	byKind []report.Sum
 	// held is the biggest first.
 	held []*plan.Node
+	// orphans is the held items that run on without their owner, the busiest first. They are not in held.
+	orphans []*plan.Node
 }
 
 // Of sums up the items that have a verdict.
@@ -52,13 +54,31 @@ func Of(p *plan.Plan) *Overview {
 		ByAgent: plan.SumsBy(all, func(n *plan.Node) string { return n.Owner.Agent }),
 		ByRepo:  plan.SumsBy(all, repoNames{}.of),
 		byKind:  plan.SumsBy(sorted[canGo], func(n *plan.Node) string { return n.Kind.Name }),
-		held:    sorted[held],
 	}
 	for s, nodes := range sorted {
 		o.byStanding[s] = plan.Sum(nodes...)
 	}
+	for _, n := range sorted[held] {
+		if n.Activity != nil && n.Severity != report.Info {
+			o.orphans = append(o.orphans, n)
+		} else {
+			o.held = append(o.held, n)
+		}
+	}
+	slices.SortStableFunc(o.orphans, func(a, b *plan.Node) int {
+		return cmp.Or(cmp.Compare(load(b), load(a)), cmp.Compare(b.Size(), a.Size()))
+	})
 	slices.SortStableFunc(o.held, func(a, b *plan.Node) int { return cmp.Compare(b.Size(), a.Size()) })
 	return o
+}
+
+// load ranks an orphan, in percent of a core. Writing 10 MiB a second is as bad as using a whole one.
+func load(n *plan.Node) int {
+	share := n.Activity.CPU
+	for _, w := range n.Activity.Writes {
+		share += w.Rate / (10 << 20)
+	}
+	return int(100 * share)
 }
 
 func standingOf(n *plan.Node) standing {

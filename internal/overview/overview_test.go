@@ -26,6 +26,9 @@ func TestTheFullestScreenFits(t *testing.T) {
 				Home: &kind.Repo{Git: &git.Repo{CommonDir: fmt.Sprint("/", long, i, "/.git")}}, Cost: kind.Cost{Disk: 1023 << 20, Memory: 1023 << 20},
 			})
 		}
+		orphan := *all[len(all)-4]
+		orphan.Target, orphan.Command, orphan.Activity = "pid:1", long, &kind.Activity{Writes: []kind.Write{{Path: long, Size: 1}}}
+		all = append(all, &orphan)
 	}
 	o := Of(plan.Resolve(plan.Graph{Items: all}, func(*kind.Item) (*kind.Hold, error) { return nil, nil }, plan.Policy{Kinds: kind.List{k}}))
 	o.byStanding[waiting] = o.byStanding[inUse]
@@ -35,7 +38,7 @@ func TestTheFullestScreenFits(t *testing.T) {
 		t.Fatal(err)
 	}
 	lines := strings.Split(strings.TrimSuffix(out.String(), "\n"), "\n")
-	if len(lines) >= 40 || strings.Contains(out.String(), "\x1b") || slices.ContainsFunc(lines, func(l string) bool { return runewidth.StringWidth(l) > 80 }) {
+	if len(lines) >= 40 || !strings.Contains(out.String(), "the busiest 3 of 7") || strings.Contains(out.String(), "\x1b") || slices.ContainsFunc(lines, func(l string) bool { return runewidth.StringWidth(l) > 80 }) {
 		t.Errorf("%d lines:\n%s", len(lines), &out)
 	}
 }

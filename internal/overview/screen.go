@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,23 +22,27 @@ type Screen struct {
 	Notes [][2]string
 	// Clean is the command that takes what can go, and Otherwise the one to offer if nothing can.
 	Clean, Otherwise string
-	Home             string
+	// Force is the command that takes a held item, without the target.
+	Force string
+	Home  string
 	// Width is at least 80.
 	Width int
 	Color bool
 }
 
 const (
-	// listRows and heldRows bound the lists.
-	listRows, heldRows = 5, 3
-	maxNotes           = 4
+	maxLines, maxNotes = 39, 4
 	diskBar, memoryBar = 18, 10
 	// fixed is the width of a row without its name.
 	fixed = diskBar + memoryBar + 2*len(" 1023.9 MiB") + 2*len("  ")
 )
 
+// bounds is the most rows of each list.
+type bounds struct{ listRows, heldRows, orphanRows int }
+
 type painter struct {
 	Screen
+	bounds
 	text      strings.Builder
 	nameWidth int
 	// total scales the bars.
@@ -46,8 +51,20 @@ type painter struct {
 
 // Draw writes the screen.
 func (o *Overview) Draw(w io.Writer, s Screen) error {
+	var text string
+	for _, b := range [...]bounds{{5, 3, 8}, {5, 3, 5}, {3, 2, 3}, {2, 1, 3}} {
+		text = o.draw(s, b)
+		if strings.Count(text, "\n") <= maxLines {
+			break
+		}
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}
+
+func (o *Overview) draw(s Screen, b bounds) string {
 	s.Width = max(s.Width, 80)
-	p := &painter{Screen: s, nameWidth: min(s.Width, 110) - fixed - 1}
+	p := &painter{Screen: s, bounds: b, nameWidth: min(s.Width, 110) - fixed - 1}
 	for _, sum := range o.byStanding {
 		p.total = join(p.total, sum)
 	}
@@ -60,6 +77,7 @@ func (o *Overview) Draw(w io.Writer, s Screen) error {
 		p.list("BY AGENT", o.ByAgent, "no agent's")
 		p.list("BY REPOSITORY", o.ByRepo, "no repository")
 		p.held(o.held)
+		p.orphans(o.orphans)
 	}
 	p.line("")
 	p.notes()
@@ -67,11 +85,10 @@ func (o *Overview) Draw(w io.Writer, s Screen) error {
 		p.next(s.Clean, " frees "+human.Amount(ready.DeadDisk, ready.DeadMemory))
 	} else if s.Otherwise != "" {
 		p.next(s.Otherwise, "")
-	} else if s.Coverage.Whole() && o.byStanding[unknown].Items == 0 {
+	} else if s.Coverage.Whole() && o.byStanding[unknown].Items == 0 && len(o.orphans) == 0 {
 		p.line("All clean.")
 	}
-	_, err := io.WriteString(w, p.text.String())
-	return err
+	return p.text.String()
 }
 
 func join(a, b report.Sum) report.Sum {
@@ -149,12 +166,12 @@ func (p *painter) list(title string, sums []report.Sum, none string) {
 		return
 	}
 	p.heading(title, true)
-	if len(sums) > listRows {
-		rest := report.Sum{Name: fmt.Sprintf("%d more", len(sums)-listRows+1)}
-		for _, sum := range sums[listRows-1:] {
+	if len(sums) > p.listRows {
+		rest := report.Sum{Name: fmt.Sprintf("%d more", len(sums)-p.listRows+1)}
+		for _, sum := range sums[p.listRows-1:] {
 			rest = join(rest, sum)
 		}
-		sums = append(sums[:listRows-1:listRows-1], rest)
+		sums = append(sums[:p.listRows-1:p.listRows-1], rest)
 	}
 	for _, sum := range sums {
 		p.row(cmp.Or(sum.Name, none), sum)
@@ -166,14 +183,30 @@ func (p *painter) held(all []*plan.Node) {
 		return
 	}
 	title := "HELD, AND WHY"
-	if len(all) > heldRows {
-		title += fmt.Sprintf(" (the biggest %d of %d)", heldRows, len(all))
+	if len(all) > p.heldRows {
+		title += fmt.Sprintf(" (the biggest %d of %d)", p.heldRows, len(all))
 	}
 	p.heading(title, false)
-	for _, s := range all[:min(len(all), heldRows)] {
+	for _, s := range all[:min(len(all), p.heldRows)] {
 		p.line(fmt.Sprintf("%10s  %s", human.Size(s.Size()), human.CutLeft(p.clean(s.Target), p.Width-len("1023.9 MiB  "))))
 		p.line(fmt.Sprintf("%10s  %s", "", s.Reason))
 	}
+}
+
+func (p *painter) orphans(all []*plan.Node) {
+	if len(all) == 0 {
+		return
+	}
+	title := "LEFT RUNNING"
+	if len(all) > p.orphanRows {
+		title += fmt.Sprintf(" (the busiest %d of %d; janitor audit processes has all)", p.orphanRows, len(all))
+	}
+	p.heading(title, false)
+	for _, n := range all[:min(len(all), p.orphanRows)] {
+		p.line(fmt.Sprintf("%10s  %s  %s", human.Size(n.Size()), n.Target, n.Command))
+		p.line(fmt.Sprintf("%10s  %s", "", n.Doing(filepath.Base)))
+	}
+	fmt.Fprintf(&p.text, "%10s  %s\n", "To end one", p.paint(bold, p.clean(p.Force+" "+all[0].Target)))
 }
 
 func (p *painter) notes() {

@@ -104,11 +104,9 @@ func (l *Look) Recorded(p proc.Process) *agents.Agent {
 
 // client returns a process of this HOME that is one of the agent's programs.
 func (l *Look) client(a *agents.Agent) (pid int, _ error) {
-	own, err := l.processes.Own(agents.Variables())
-	for _, p := range own {
-		if !p.Homeless && Running(p.Process) == a {
-			return p.PID, nil
-		}
+	clients, err := l.clients()
+	if len(clients[a]) > 0 {
+		return clients[a][0].PID, nil
 	}
 	return 0, err
 }

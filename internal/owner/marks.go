@@ -2,6 +2,7 @@ package owner
 
 import (
 	"path/filepath"
+	"strings"
 
 	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/sys/proc"
@@ -22,7 +23,7 @@ func (m Marks) follow(l *Look) Answer {
 	for _, a := range agents.All() {
 		pids := a.Marks.PIDs(p.Env)
 		for _, pid := range pids {
-			consider(l.markedPID(a, p, pid))
+			consider(l.resumed(l.markedPID(a, p, pid), p))
 		}
 		if len(pids) == 0 && a.Marks.In(p.Env) {
 			consider(l.session(Session{a, p.Env[a.Marks.Session], p.Began()}, dirsOf(a, p.Env)))
@@ -41,6 +42,23 @@ func (l *Look) markedPID(a *agents.Agent, p proc.Own, pid int) Answer {
 		for _, r := range l.recordsIn(a, dir).all {
 			if answer.State == Gone && r.PID == pid && r.elsewhere() {
 				return r.owner(a)
+			}
+		}
+	}
+	return answer
+}
+
+// resumed corrects the answer on a client that is gone, if another now runs its session.
+func (l *Look) resumed(answer Answer, p proc.Own) Answer {
+	a := answer.Agent
+	id := p.Env[a.Marks.Session]
+	if answer.State != Gone || id == "" {
+		return answer
+	}
+	for _, dir := range dirsOf(a, p.Env) {
+		for _, r := range l.recordsIn(a, dir).all {
+			if strings.EqualFold(r.Session, id) {
+				answer = liveliest(answer, r.life())
 			}
 		}
 	}

@@ -62,11 +62,16 @@ type Look struct {
 
 	mu      sync.Mutex
 	records map[string]recordSet // by directory
+
+	marked  func() (map[sessionKey][]proc.Own, error)
+	clients func() (map[*agents.Agent][]proc.Process, error)
 }
 
 // NewLook reads nothing yet.
 func NewLook(processes *proc.Snapshot) *Look {
-	return &Look{processes: processes, records: map[string]recordSet{}}
+	l := &Look{processes: processes, records: map[string]recordSet{}}
+	l.marked, l.clients = sync.OnceValues(l.indexMarked), sync.OnceValues(l.indexClients)
+	return l
 }
 
 // Of follows a clue to the owner.

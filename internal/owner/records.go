@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/janitor/janitor/internal/agents"
@@ -26,6 +27,8 @@ type record struct {
 	Domain  string `json:"pidDomain"`
 	// err says why no more than the pid, from the file's name, is known.
 	err error
+	// life is the answer on its process, which a look needs only once.
+	life func() Answer
 }
 
 type recordSet struct {
@@ -43,6 +46,9 @@ func (l *Look) recordsIn(a *agents.Agent, dir string) recordSet {
 	set, read := l.records[dir]
 	if !read {
 		set = readRecords(dir)
+		for i, r := range set.all {
+			set.all[i].life = sync.OnceValue(func() Answer { return r.owner(a) })
+		}
 		l.records[dir] = set
 	}
 	return set
@@ -110,7 +116,7 @@ func (l *Look) byRecords(a *agents.Agent, dirs []string, id string, touched time
 		for _, r := range set.all {
 			mine := strings.EqualFold(r.Session, id)
 			named = named || mine
-			switch client := r.owner(a); {
+			switch client := r.life(); {
 			case mine && client.State == Alive:
 				return client
 			case client.State == Alive:
@@ -132,22 +138,29 @@ func (l *Look) byRecords(a *agents.Agent, dirs []string, id string, touched time
 // beforeClear looks for a running client that had the id once. Its record has
 // only its latest id, but what it started earlier keeps the old one.
 func (l *Look) beforeClear(a *agents.Agent, id string, touched time.Time, clients []int) (Answer, bool) {
-	own, err := l.processes.Own(agents.Variables())
+	marked, err := l.marked()
 	if err != nil {
 		return unknown(a, err), true
 	}
-	for _, p := range own {
-		if p.Homeless || !strings.EqualFold(p.Env[a.Marks.Session], id) {
-			continue
-		}
+	for _, p := range marked[sessionKey{a, strings.ToLower(id)}] {
 		for _, pid := range a.Marks.PIDs(p.Env) {
 			if answer := parentOf(a, p.Process, pid); answer.State != Gone {
 				return answer, true
 			}
 		}
 	}
-	for _, p := range own {
-		if p.Began().Before(touched) && (slices.Contains(clients, p.PID) || !p.Homeless && Running(p.Process) == a) {
+	if touched.IsZero() {
+		return Answer{}, false
+	}
+	named, _ := l.clients() // It has the same error.
+	candidates := slices.Clone(named[a])
+	for _, pid := range clients {
+		if p, err := proc.Find(pid); err == nil {
+			candidates = append(candidates, p)
+		}
+	}
+	for _, p := range candidates {
+		if p.Began().Before(touched) {
 			return unknown(a, errors.New(p.String()+" may have had session "+id+" before a /clear")), true
 		}
 	}

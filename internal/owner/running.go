@@ -17,6 +17,14 @@ func Running(p proc.Process) *agents.Agent {
 		return a
 	}
 	args, _ := p.Args() // One that has ended, or hides them, has only its name.
+	return RunningWith(p, args)
+}
+
+// RunningWith is [Running] for a caller that has read the arguments.
+func RunningWith(p proc.Process, args []string) *agents.Agent {
+	if a := ofProgram(p.Name); a != nil {
+		return a
+	}
 	if len(args) == 0 {
 		return nil
 	}

@@ -60,13 +60,35 @@ func ReadServers() (all Servers, failed error) {
 				failed = err
 			}
 			for _, s := range file.Servers {
-				if s.agent = a; s.Command != "" {
+				s.agent = a
+				for ; s.Command != ""; s = s.unwrapped() {
 					all = append(all, s)
 				}
 			}
 		}
 	}
 	return all, failed
+}
+
+// unwrapped is what env or a shell turns into, having run the server in its own place. For any other it has no command.
+func (s server) unwrapped() server {
+	var words []string
+	switch program := filepath.Base(s.Command); {
+	case program == "env":
+		words = s.Args
+	case slices.Contains([]string{"sh", "bash", "dash", "zsh"}, program) && len(s.Args) == 2 && strings.HasSuffix(s.Args[0], "c"):
+		script := strings.TrimRight(s.Args[1], "; \n")
+		for word := range strings.FieldsSeq(script[strings.LastIndexAny(strings.ReplaceAll(script, "&&", ";;"), ";\n")+1:]) {
+			if !strings.ContainsAny(word, "<>") {
+				words = append(words, strings.Trim(word, `"'`))
+			}
+		}
+	}
+	at := slices.IndexFunc(words, func(word string) bool { return isOperand(word) && word != "exec" && !strings.Contains(word, "=") })
+	if at < 0 {
+		return server{}
+	}
+	return server{s.agent, words[at], words[at+1:]}
 }
 
 // Of returns the agent that has a server with this command line, or nil.

@@ -28,7 +28,9 @@ const (
 type Processes struct {
 	Item *kind.Item
 	// Members is those that the last look found.
-	Members []proc.Own
+	Members []proc.Process
+	// Shells is those of them that run a script, parents first.
+	Shells []proc.Process
 	// Claims says whether a process that was born meanwhile, and whose parent has
 	// already ended, can be the tree's. grouped says that it is in a process
 	// group which nothing but the trees had.
@@ -66,6 +68,7 @@ func EndProcesses(ctx context.Context, trees []*Processes, all []proc.Own, varia
 	}
 	e := newEnding(trees, all, variables)
 	if ctx.Err() == nil {
+		e.killShells()
 		// One that is stopped handles no signal until it goes on.
 		e.signal(unix.SIGTERM, unix.SIGCONT)
 		e.await(ctx, TermWait)
@@ -88,7 +91,7 @@ func newEnding(trees []*Processes, all []proc.Own, variables []string) *ending {
 	}
 	for _, t := range trees {
 		for _, p := range t.Members {
-			e.running[p.PID], e.groups[p.Group] = member{p.Process, t}, t
+			e.running[p.PID], e.groups[p.Group] = member{p, t}, t
 		}
 	}
 	for _, p := range all {
@@ -97,6 +100,17 @@ func newEnding(trees []*Processes, all []proc.Own, variables []string) *ending {
 		}
 	}
 	return e
+}
+
+// killShells comes first. A shell that outlived its child would run the next step of its script, and one with a trap outlives SIGTERM.
+func (e *ending) killShells() {
+	for _, t := range e.trees {
+		for _, shell := range t.Shells {
+			if err := shell.Kill(); err != nil {
+				e.errs[t] = err
+			}
+		}
+	}
 }
 
 // signal goes from the oldest on, so that no supervisor restarts a child that has just ended.
@@ -124,7 +138,7 @@ func (e *ending) await(ctx context.Context, patience time.Duration) {
 
 // look reports whether the trees have new members.
 func (e *ending) look() (grown bool) {
-	all, err := proc.ReadOwn(e.variables, func(int) bool { return true })
+	all, err := proc.ReadAll(e.variables, func(int) bool { return true })
 	if e.blind = err; err != nil {
 		return false
 	}
@@ -148,8 +162,8 @@ func (e *ending) treeOf(born proc.Own, byPID map[int]proc.Own) *Processes {
 		return m.tree
 	}
 	for _, t := range e.trees {
-		// An orphan goes to the process that took in the tree's top.
-		if born.Parent == t.Members[0].Parent && t.Claims(born, e.groups[born.Group] == t) {
+		// An orphan goes to the process that took in the tree's top, or to the first.
+		if (born.Parent == t.Members[0].Parent || born.Parent == 1) && t.Claims(born, e.groups[born.Group] == t) {
 			return t
 		}
 	}

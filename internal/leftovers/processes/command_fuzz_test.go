@@ -12,7 +12,7 @@ func FuzzMaskedHidesAKey(f *testing.F) {
 	f.Add("x\x00https://example.com:1/", "")
 	f.Fuzz(func(t *testing.T, before, after string) {
 		const key = "Zq7Xv9Lm2Tk4Wd8Rb3"
-		if shown := masked(strings.Split(before+key+after, "\x00")); strings.Contains(shown, key) {
+		if shown := masked(strings.Split(before+key+after, "\x00"), "/"); strings.Contains(shown, key) {
 			t.Errorf("%q is shown", shown)
 		}
 	})

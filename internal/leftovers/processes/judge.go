@@ -12,73 +12,136 @@ import (
 // evidence is all that the verdict on a tree rests on. Each text is a clause, and empty if it does not hold.
 type evidence struct {
 	owner owner.Answer
-	// running is the agent that runs above it or in it.
-	running string
 	// shared is what people use that it is, has started or descends from.
-	shared     string
+	shared string
+	// above is the agent that runs above it, and within the one in it, or janitor itself.
+	above, within string
+	// unreadable is why what it has open, or its settings, are not known.
 	unreadable error
-	// client is what is connected to it from outside.
-	client string
-	// server is the agent whose MCP server it is, and cutOff says that both its stdin and its stdout have lost their other end.
-	server *agents.Agent
-	cutOff bool
+	// server is the agent whose MCP server it is. inputLost and outputLost say that a stream has no other end.
+	server                *agents.Agent
+	inputLost, outputLost bool
+	// hungUp says that it is an interactive agent whose terminal has hung up. spoke is the last change to its transcript, if it has one.
+	hungUp bool
+	spoke  time.Time
 	// looks is its sign of an agent, which proves nothing.
 	looks string
-	// tie is what bound it to its owner.
-	tie string
-	// apart is what in it was not bound to that owner, or has another.
-	apart string
-	// stirred is the start of its youngest process, or the last change to its output if that is later.
-	stirred time.Time
-	idle    time.Duration
-	// busy says that it used the CPU during the sample.
-	busy   bool
-	forced bool
+	// client is what is connected to it from outside, and apart the member that is not its owner's to end.
+	client, apart string
+	// browser says that it is an automation browser.
+	browser bool
+	// detached is why its agent's clean exit would have left it running, and waits what it waits for.
+	detached, waits string
+	// still is the awake time between this look and the first that found the same counters.
+	// stirred says that the last look found others.
+	still   time.Duration
+	stirred bool
+	// opaque says that the system's counters would not show that it is used.
+	opaque bool
+	age    time.Duration
+
+	idle, maxAge time.Duration
+	forced       bool
 }
 
 type judgement struct {
 	verdict report.Verdict
 	reason  string
-	// due is when it will have been quiet for long enough.
-	due time.Time
-	// ifStill says that the verdict holds only if a sample shows no use of the CPU.
-	ifStill bool
+	// unwatched says that it is held only because it has not been seen to lie still.
+	unwatched bool
+	// wait is how soon another look could find it dead, or 0.
+	wait time.Duration
 }
 
-// judge applies the first row of the table in docs/processes.md that fits.
+func is(v report.Verdict, reason string) judgement { return judgement{verdict: v, reason: reason} }
+
+// judge is the verdict of the table, but for a held tree that the user insists on, or that is too old.
 func judge(e evidence, now time.Time) judgement {
-	is := func(v report.Verdict, reason string) judgement { return judgement{verdict: v, reason: reason} }
+	j := byTable(e, now)
+	limited := e.maxAge > 0 && e.owner.State == owner.Gone
 	switch {
-	case e.owner.State == owner.Alive:
-		return is(report.Live, e.owner.Reason)
-	case e.running != "":
-		return is(report.Live, e.running)
-	case e.shared != "":
-		return is(report.Foreign, e.shared)
-	case e.owner.State == owner.Unknown:
-		return is(report.Unknown, e.owner.Reason)
-	case e.unreadable != nil:
-		return is(report.Unknown, e.unreadable.Error())
-	case e.client != "":
-		return is(report.Live, e.client)
-	case e.server != nil && e.cutOff:
-		return is(report.Dead, "an MCP server of "+e.server.Name+" whose input and output have lost their other end")
+	case j.verdict != report.Held:
 	case e.forced:
 		return is(report.Dead, "taken by force")
+	case limited && e.age >= e.maxAge:
+		return is(report.Dead, e.owner.Reason+", and it has run for "+human.Duration(e.age)+" (processes.max_age is "+human.Duration(e.maxAge)+")")
+	case limited && (j.wait == 0 || e.maxAge-e.age < j.wait):
+		j.wait = e.maxAge - e.age
+	}
+	return j
+}
+
+// byTable applies the first row of the table in docs/processes.md that fits.
+func byTable(e evidence, now time.Time) judgement {
+	switch {
+	case e.shared != "":
+		return is(report.Foreign, e.shared)
+	case e.within != "":
+		return is(report.Live, e.within)
+	case e.owner.State == owner.Unknown && e.above == "":
+		return is(report.Unknown, e.owner.Reason)
+	case e.unreadable != nil && e.above == "" && e.owner.State != owner.Alive:
+		return is(report.Unknown, e.unreadable.Error())
+	case e.dropped():
+		return is(report.Dead, "an MCP server of "+e.server.Name+" whose input and output have lost their other end")
+	case e.hungUp:
+		return judgeHungUp(e, now)
+	case e.above == "" && e.owner.State == owner.Alive && e.outputLost:
+		return is(report.Held, e.owner.Reason+", but its parent is gone and nobody reads its output")
+	case e.owner.State == owner.Alive:
+		return is(report.Live, e.owner.Reason)
+	case e.above != "":
+		return is(report.Live, e.above)
 	case e.owner.State != owner.Gone:
 		return is(report.Held, e.looks+", but no owner can be proved gone")
-	case e.tie == "":
-		return is(report.Held, e.owner.Reason+", but it was detached on purpose")
-	case e.apart != "":
-		return is(report.Held, e.owner.Reason+", but "+e.apart)
 	}
-	leak, quiet := e.owner.Reason+", and "+e.tie, now.Sub(e.stirred)
-	switch {
-	case quiet < e.idle:
-		reason := leak + ", but it was active " + human.Duration(max(quiet, 0)) + " ago (limit " + human.Duration(e.idle) + ")"
-		return judgement{verdict: report.Live, reason: reason, due: e.stirred.Add(e.idle)}
-	case e.busy:
-		return is(report.Live, leak+", but it is still computing")
-	}
-	return judgement{verdict: report.Dead, reason: leak + "; quiet for " + human.Duration(quiet), ifStill: true}
+	return judgeOrphan(e)
 }
+
+// dropped reports whether it is an MCP server that nobody can reach any more.
+func (e evidence) dropped() bool {
+	return e.server != nil && e.inputLost && e.outputLost && e.client == "" && e.unreadable == nil
+}
+
+func judgeHungUp(e evidence, now time.Time) judgement {
+	const lost = "its terminal has hung up"
+	quiet := now.Sub(e.spoke)
+	switch {
+	case e.spoke.IsZero():
+		return is(report.Held, lost+", but it has no transcript to show that it is done")
+	case quiet < e.idle:
+		reason := lost + ", but its transcript changed " + human.Duration(max(quiet, 0)) + " ago" + e.limit()
+		return judgement{verdict: report.Held, reason: reason, unwatched: true, wait: e.idle - quiet}
+	}
+	return is(report.Dead, lost+", and its transcript has been still for "+human.Duration(quiet))
+}
+
+// judgeOrphan judges a tree whose owner is proved gone.
+func judgeOrphan(e evidence) judgement {
+	but := func(clause string) judgement { return is(report.Held, e.owner.Reason+", but "+clause) }
+	switch {
+	case e.client != "":
+		return but(e.client)
+	case e.apart != "":
+		return but(e.apart)
+	case e.browser && e.outputLost:
+		return is(report.Dead, e.owner.Reason+", and nothing controls this browser")
+	case e.detached != "":
+		return but("it was detached: " + e.detached)
+	case e.waits != "":
+		return but("it waits: " + e.waits)
+	case e.still > 0 && e.still >= e.idle && !e.opaque:
+		return is(report.Dead, e.owner.Reason+", and it has lain still for "+human.Duration(e.still))
+	}
+	j := but("it has been seen to lie still for only " + human.Duration(e.still) + e.limit())
+	switch {
+	case e.opaque:
+		j = but("this system does not show whether it is used")
+	case e.stirred:
+		j = but("it has stirred since the last look")
+	}
+	j.unwatched, j.wait = true, max(e.idle-e.still, time.Second)
+	return j
+}
+
+func (e evidence) limit() string { return " (limit " + human.Duration(e.idle) + ")" }

@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +17,7 @@ import (
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/proc"
 	"github.com/janitor/janitor/report"
 )
 
@@ -23,6 +26,8 @@ const kindName = "processes"
 type settings struct {
 	Reap bool            `toml:"reap" repo:"stricter"`
 	Idle config.Duration `toml:"idle" repo:"stricter"`
+	// MaxAge is 0 if it is not set.
+	MaxAge config.Duration `toml:"max_age"`
 }
 
 var section = &config.Section[settings]{Key: kindName, Default: func() settings {
@@ -47,55 +52,78 @@ func scan(ctx context.Context, env *kind.Env) ([]kind.Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.sample(ctx)
-	errs := []error{s.weigh(ctx)}
+	var errs []error
+	shown := make([]*process, len(s.trees))
+	for i, t := range s.trees {
+		shown[i] = t.shown()
+	}
+	dirs := proc.Dirs(ctx, bare(shown))
 	items := make([]kind.Item, len(s.trees))
 	for i, t := range s.trees {
-		if items[i] = t.item(env); items[i].Verdict == report.Unknown {
+		items[i] = t.item(env, shown[i].command(dirs[i].Path))
+		if items[i].Verdict == report.Unknown {
 			errs = append(errs, fmt.Errorf("%s: %s", t.target(), judge(t.evidence, env.Now).reason))
 		}
 	}
 	return items, errors.Join(errs...)
 }
 
-func (t *tree) item(env *kind.Env) kind.Item {
-	j, command, pids := judge(t.evidence, env.Now), t.command(), make([]int, len(t.members))
-	for i, p := range t.members {
-		pids[i] = p.PID
-	}
+func (t *tree) item(env *kind.Env, command string) kind.Item {
 	it := kind.Item{
-		Rule: "tree", Target: t.target(), Owner: owner.Ref{Agent: t.agentName(), Session: t.owner.Session}, Cost: kind.Cost{Memory: t.usage.Memory},
-		Command: command, Dir: t.dir.Path, Part: true,
+		Rule: "tree", Target: t.target(), Owner: owner.Ref{Agent: t.agentName(), Session: t.owner.Session},
+		Command: command, Dir: t.dir.Path, Ports: t.contact.Ports, Activity: t.activity, Part: true,
 		Config: t.config, Remover: remover, Stamp: t.stamp(),
-		Data: &record{store.Text(command), store.Text(t.dir.Path), t.agentName(), pids, t.top().Began().Round(time.Second), t.members, t.forced},
 	}
-	for _, pid := range pids {
-		it.Provides = append(it.Provides, kind.Process(pid))
+	var pids []int
+	for _, p := range t.members {
+		pids, it.Provides = append(pids, p.PID), append(it.Provides, kind.Process(p.PID))
+		it.Cost.Memory += p.usage.Memory
 	}
-	it.Details = map[string]string{"command": command, "pids": join(pids, " "), "cpu": t.usage.CPU.String()}
-	what := command
-	if t.dir.Path != "" {
-		it.Details["directory"], what = t.dir.Path, what+" in "+t.dir.Path
-	}
-	if len(pids) > 1 {
-		what += ", " + strconv.Itoa(len(pids)) + " processes"
-	}
-	if ports := t.contact.Ports; len(ports) > 0 {
-		it.Details["ports"], what = join(ports, " "), what+", port "+join(ports, " and ")
-	}
-	it.Judged(j.verdict, what+": "+j.reason)
+	it.Data = &record{store.Text(command), store.Text(t.dir.Path), t.agentName(), pids, t.top().Began().Round(time.Second), bare(t.members), t.forced}
+	it.Details = details(&it, pids, t.cpu())
+
+	j := judge(t.evidence, env.Now)
+	it.Judged(j.verdict, describe(&it, len(pids))+": "+j.reason)
 	it.SetAge(t.top().Began(), env.Now)
-	it.SetDue(j.due)
+	if j.wait > 0 {
+		it.SetDue(env.Now.Add(j.wait))
+	}
 	if j.verdict == report.Held {
 		it.Effort, it.Fix = report.Trivial, kind.ByForce("if it is not needed", it.Target)
 	}
 	return it
 }
 
-func join(numbers []int, separator string) string {
+func describe(it *kind.Item, processes int) string {
+	what := it.Command
+	if it.Dir != "" {
+		what += " in " + it.Dir
+	}
+	if processes > 1 {
+		what += ", " + strconv.Itoa(processes) + " processes"
+	}
+	if doing := it.Doing(filepath.Base); doing != "" {
+		what += ", " + doing
+	}
+	return what
+}
+
+func details(it *kind.Item, pids []int, cpu time.Duration) map[string]string {
+	all := map[string]string{"command": it.Command, "pids": list(pids), "cpu": cpu.String(), "directory": it.Dir, "ports": list(it.Ports)}
+	if a := it.Activity; a != nil {
+		all["cpu_percent"], all["clients"] = fmt.Sprintf("%.0f", 100*a.CPU), strconv.Itoa(a.Clients)
+		if len(a.Writes) > 0 {
+			all["writes"] = a.Writes[0].Path
+		}
+	}
+	maps.DeleteFunc(all, func(_, value string) bool { return value == "" })
+	return all
+}
+
+func list(numbers []int) string {
 	texts := make([]string, len(numbers))
 	for i, n := range numbers {
 		texts[i] = strconv.Itoa(n)
 	}
-	return strings.Join(texts, separator)
+	return strings.Join(texts, " ")
 }

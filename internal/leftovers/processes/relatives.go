@@ -3,12 +3,12 @@ package processes
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"os"
 	"strings"
 
 	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/owner"
-	"github.com/janitor/janitor/internal/sys/proc"
 	"github.com/janitor/janitor/internal/sys/tmuxctl"
 )
 
@@ -19,18 +19,15 @@ type lineage struct{ running, shared string }
 // A name here only ever keeps a tree.
 func (s *survey) relate(t *tree) {
 	above := s.lineageFrom(t.top().Parent)
-	t.running, t.shared = above.running, above.shared
+	t.above, t.shared = above.running, above.shared
 	for _, p := range t.members {
-		if t.owner.State == owner.Alive || t.running != "" {
-			return
-		}
-		switch a, daemon := s.agentOf(p.Process); {
+		switch a, daemon := s.agentOf(p); {
 		case p.PID == os.Getpid():
-			t.running = "janitor itself runs in it"
+			t.within = "janitor itself runs in it"
 		case daemon:
 			t.shared = cmp.Or(t.shared, "it is a daemon of "+a.Name)
-		case a != nil:
-			t.running = fmt.Sprintf("%s (pid %d) is running in it", a.Name, p.PID)
+		case a != nil && (p.abandoned == nil || !t.hungUp):
+			t.within = fmt.Sprintf("%s (pid %d) is running in it", a.Name, p.PID)
 		case p.Unit() || p.PID == 1:
 			t.shared = cmp.Or(t.shared, "it is a service of the system's")
 		case sharedProgram(p.Name) != "":
@@ -44,7 +41,11 @@ func (s *survey) lineageFrom(parent int) lineage {
 	if known {
 		return l
 	}
-	for p := range proc.Ancestors(parent) {
+	// One that started after its child has only been given the parent's pid.
+	for p, latest := s.byPID[parent], uint64(math.MaxUint64); p != nil && p.Start <= latest; p, latest = s.byPID[p.Parent], p.Start {
+		if p.abandoned != nil {
+			break // What it has started is judged as if it were gone.
+		}
 		if a, _ := s.agentOf(p); a != nil {
 			l.running = fmt.Sprintf("%s (pid %d) is running above it", a.Name, p.PID)
 			break
@@ -52,7 +53,7 @@ func (s *survey) lineageFrom(parent int) lineage {
 		// Every orphan descends from process 1, which in a container is often a shell.
 		if what := sharedProgram(p.Name); p.PID != 1 && what != "" {
 			l.shared = cmp.Or(l.shared, "it runs under "+what)
-		} else if p.PID != 1 && p.Terminal && tmuxctl.IsShell(p) {
+		} else if p.PID != 1 && p.Terminal && tmuxctl.IsShell(p.Process) {
 			l.shared = cmp.Or(l.shared, "it runs under a shell on a terminal")
 		}
 	}
@@ -60,11 +61,13 @@ func (s *survey) lineageFrom(parent int) lineage {
 	return l
 }
 
-func (s *survey) agentOf(p proc.Process) (_ *agents.Agent, daemon bool) {
-	if a, daemon := owner.RunningAs(p); a != nil {
-		return a, daemon
+func (s *survey) agentOf(p *process) (_ *agents.Agent, daemon bool) {
+	if p.agent != nil || p.Outside {
+		if a, daemon := owner.RunningAs(p.Process); a != nil {
+			return a, daemon
+		}
 	}
-	return s.owners.Recorded(p), false
+	return s.owners.Recorded(p.Process), false
 }
 
 // sharedProgram names a program that people use or share, or is empty.

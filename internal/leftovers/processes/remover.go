@@ -23,7 +23,7 @@ type record struct {
 	Began   time.Time  `json:"began"`
 
 	// These are for the last look.
-	members []proc.Own
+	members []proc.Process
 	forced  bool
 }
 
@@ -41,7 +41,7 @@ var remover = &kind.Remover{
 	Final: "a process that was ended cannot be brought back; start it again",
 }
 
-// end takes a last look, since the sample and the journal have taken time. It needs no second sample.
+// end takes a last look, since the journal has taken time.
 func end(ctx context.Context, job *kind.Job, items []*kind.Item) {
 	env, byTarget := job.Env.Fresh(), map[string]*kind.Item{}
 	env.Only, env.Forced = func(target string) bool { return byTarget[target] != nil }, map[string]bool{}
@@ -64,10 +64,14 @@ func end(ctx context.Context, job *kind.Job, items []*kind.Item) {
 			it.Spare("at the last look, " + j.reason)
 			continue
 		}
-		doomed = append(doomed, &remove.Processes{Item: it, Members: t.members, Claims: func(p proc.Own, grouped bool) bool { return t.claims(ctx, p, grouped) }})
+		shells := slices.DeleteFunc(slices.Clone(t.members), func(p *process) bool { return !p.isShell() })
+		doomed = append(doomed, &remove.Processes{
+			Item: it, Members: bare(t.members), Shells: bare(shells),
+			Claims: func(p proc.Own, grouped bool) bool { return t.claims(ctx, p, grouped) },
+		})
 	}
 	for _, it := range byTarget {
-		if slices.ContainsFunc(it.Data.(*record).members, func(p proc.Own) bool { return !p.Ended() }) {
+		if slices.ContainsFunc(it.Data.(*record).members, func(p proc.Process) bool { return !p.Ended() }) {
 			it.Spare("it has changed since the scan")
 		} else {
 			it.Gone()
@@ -78,8 +82,12 @@ func end(ctx context.Context, job *kind.Job, items []*kind.Item) {
 
 // claims knows a child whose parent has ended by the tree's marks, together with its process group or its output.
 func (t *tree) claims(ctx context.Context, orphan proc.Own, grouped bool) bool {
-	if !grouped && t.output == "" || orphan.Homeless || agents.Signature(orphan.Env) != t.marks {
+	if grouped && orphan.Blank {
+		return true
+	}
+	output := t.top().open.Out.Channel
+	if !grouped && output == "" || orphan.Homeless || orphan.Outside || agents.Signature(orphan.Env) != t.top().marks {
 		return false
 	}
-	return grouped || proc.Inspect(ctx, []proc.Process{orphan.Process})[0].Out.Channel == t.output
+	return grouped || proc.Inspect(ctx, []proc.Process{orphan.Process})[0].Out.Channel == output
 }

@@ -3,31 +3,37 @@ package processes
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/owner"
+	"github.com/janitor/janitor/internal/sys/clock"
 	"github.com/janitor/janitor/internal/sys/proc"
-	"github.com/janitor/janitor/internal/sys/tmuxctl"
-	"github.com/janitor/janitor/report"
 )
 
-// survey is one look at this user's processes, and at all that bears on their trees.
+// survey is one look at the processes, and at all that bears on the trees of this user's agents.
 type survey struct {
-	env    *kind.Env
-	all    []proc.Own
-	trees  []*tree
-	owners *owner.Look
+	env *kind.Env
+	all []proc.Own
+	// ordered has parents before their children.
+	ordered []*process
+	byPID   map[int]*process
+	trees   []*tree
+	owners  *owner.Look
 
 	servers    owner.Servers
 	serversErr error
+	// places is for [survey.isOurs].
+	places []string
 	// lineages is by the pid of a tree's parent, which most trees share.
 	lineages map[int]lineage
 }
 
+// newSurvey looks, and notes what it saw for the next look.
 func newSurvey(ctx context.Context, env *kind.Env) (*survey, error) {
 	look, err := env.Processes()
 	if err != nil {
@@ -37,154 +43,113 @@ func newSurvey(ctx context.Context, env *kind.Env) (*survey, error) {
 	if s.owners, err = env.Owners(); err != nil {
 		return nil, err
 	}
-	if s.all, err = look.Own(agents.Variables()); err != nil {
+	if s.all, err = look.All(agents.Variables()); err != nil {
 		return nil, err
 	}
+	s.ordered, s.byPID = parentsFirst(s.all)
 	s.servers, s.serversErr = owner.ReadServers()
-	s.trees = slices.DeleteFunc(grow(s.all, s.signs(ctx)), func(t *tree) bool {
+	s.readPlaces()
+	s.readSigns(ctx)
+	s.trees = slices.DeleteFunc(grow(s.ordered), func(t *tree) bool {
 		// A pid in the marks means something else in another namespace.
 		_, nested := t.top().InnerPID()
-		return nested || t.top().PID == os.Getpid() || !env.Wants(t.target())
+		return nested || t.top().PID == os.Getpid()
 	})
+
+	began := clock.Now()
+	if err := readMembers(ctx, membersOf(s.trees)); err != nil {
+		return nil, err
+	}
+	s.placeAll(ctx)
+	s.trees = join(s.trees)
+	virtual := s.virtualDisplays(ctx)
+	for _, t := range s.trees {
+		s.examine(t, virtual)
+	}
+	s.trees = slices.DeleteFunc(s.trees, func(t *tree) bool { return t.top().Ended() })
+	s.compareLooks(began)
+	s.trees = slices.DeleteFunc(s.trees, func(t *tree) bool { return !env.Wants(t.target()) })
+	return s, nil
+}
+
+func readMembers(ctx context.Context, members []*process) error {
+	rows := bare(members)
+	inside := proc.Inspect(ctx, rows)
+	usages, err := proc.Measure(ctx, rows)
+	for i, p := range members {
+		p.open, p.usage = inside[i], usages[i]
+		if p.Outside {
+			p.args, _ = p.Args() // It may just have ended.
+		}
+	}
+	return err
+}
+
+func (s *survey) placeAll(ctx context.Context) {
 	tops := make([]proc.Process, len(s.trees))
 	for i, t := range s.trees {
 		tops[i] = t.top().Process
 	}
-	var open []*tree
 	for i, dir := range proc.Dirs(ctx, tops) {
-		t := s.trees[i]
-		if s.place(t, dir); t.owner.State != owner.Alive && t.running == "" && t.shared == "" {
-			open = append(open, t)
-		}
+		s.place(s.trees[i], dir)
 	}
-	inside := proc.Inspect(ctx, membersOf(open))
-	for _, t := range open {
-		t.examine(inside[:len(t.members)])
-		inside = inside[len(t.members):]
-	}
-	s.trees = slices.DeleteFunc(s.trees, func(t *tree) bool { return t.top().Ended() })
-	return s, nil
 }
 
-// place gathers the evidence that is quick to read.
+// place finds a tree's owner, its relatives and its settings.
 func (s *survey) place(t *tree, dir proc.Dir) {
-	env := t.top().Env
-	t.dir, t.owner, t.forced = dir, s.owners.Of(owner.Marks(t.top())), s.env.Forces(t.target())
-	t.server = cmp.Or(t.configured, agents.ServerOf(env))
+	top := t.top()
+	t.dir, t.owner, t.server, t.forced = dir, s.ownerOf(top), serverOf(top), s.env.Forces(t.target())
 	switch {
+	case top.abandoned != nil:
+		t.hungUp, t.apart = true, ""
+		t.owner.Session, t.spoke = s.owners.Conversation(top.abandoned, top.Process, writesOf(t.members))
 	case t.owner.Agent != nil:
 		t.looks = "it has the marks of " + t.owner.Agent.Name
-	case t.worktree != nil:
-		t.looks = "it works in a deleted worktree of " + t.worktree.Name
+	case top.worktree != nil:
+		t.looks = "it works in a deleted worktree of " + top.worktree.Name
+	case top.unread && isAutomationBrowser(top.args):
+		t.looks = "it is an automation browser whose output nobody reads"
+	case top.unread:
+		t.looks = "its environment cannot be read, and nobody reads its output"
+	case top.named || top.configured != nil:
+		t.looks = "it looks like an MCP server"
 	default:
-		t.looks = "it looks like an MCP server, and nothing writes to its input"
+		t.looks = "an agent has started it"
 	}
 	t.config, t.unreadable = s.env.ConfigAt(dir.Path)
-	if t.idle = section.In(t.config).Idle.Duration; t.named && t.configured == nil {
+	if top.named && top.configured == nil {
 		t.unreadable = cmp.Or(t.unreadable, s.serversErr)
 	}
+	t.idle, t.maxAge = section.In(t.config).Idle.Duration, section.In(t.config).MaxAge.Duration
+	t.age = s.env.Now.Sub(top.Began())
 	s.relate(t)
 }
 
-// examine adds what the members have open.
-func (t *tree) examine(inside []proc.Inside) {
-	top := inside[0]
-	t.contact, t.output, t.cutOff = proc.ContactOf(inside), top.Out.Channel, top.In.Lost && top.Out.Lost
-	switch {
-	case t.contact.Window:
-		t.shared = "it has a window"
-	case top.In.Terminal:
-		t.shared = "it runs on a terminal"
-	case t.contact.Client:
-		t.client = "a client is connected to it"
-	case top.In.Channel != "" && !top.In.Lost:
-		t.client = "another process can still write to its input"
+// ownerOf counts an agent whose terminal has hung up as gone.
+func (s *survey) ownerOf(top *process) owner.Answer {
+	if top.abandoned != nil || top.marks == "" && top.task == "" {
+		return owner.Answer{State: owner.Unnamed}
 	}
-	if t.tie = t.tieOf(top.Out); t.tie == "" && t.dir.Deleted {
-		t.tie = "its directory is deleted"
+	answer := s.owners.Of(owner.Marks(top.Own))
+	if client := s.byPID[answer.PID]; answer.State == owner.Alive && client != nil && client.abandoned != nil {
+		answer.State, answer.Reason = owner.Gone, fmt.Sprintf("the terminal of %s (pid %d) has hung up", answer.Agent.Name, answer.PID)
 	}
-	for i, in := range inside {
-		p := t.members[i]
-		t.unreadable = cmp.Or(t.unreadable, in.Unreadable)
-		t.stirred = slices.MaxFunc([]time.Time{t.stirred, p.Began(), in.Out.Changed, in.Err.Changed}, time.Time.Compare)
-		if in.In.Terminal && tmuxctl.IsShell(p.Process) {
-			t.shared = "it has a shell on a terminal"
-		}
-		if p.NoHangup && !t.top().NoHangup && in.Out.Channel == "" && t.tieOf(in.Out) == "" && !t.dir.Deleted {
-			t.apart = "it has started a job under nohup"
-		}
-	}
+	return answer
 }
 
-func (t *tree) tieOf(out proc.Stream) string {
-	switch {
-	case out.Lost:
-		return "nobody reads its output"
-	case agents.IsTaskFile(t.top().Env, out.File):
-		return "it writes to that session's task file"
+// virtualDisplays names the displays that have no screen, whoever runs them.
+func (s *survey) virtualDisplays(ctx context.Context) (names []string) {
+	servers := slices.DeleteFunc(slices.Clone(s.ordered), func(p *process) bool { return !strings.EqualFold(p.Name, "Xvfb") })
+	for _, in := range proc.Inspect(ctx, bare(servers)) {
+		names = append(names, in.Listeners()...)
 	}
-	return ""
+	return names
 }
 
-const (
-	// sampleTime is long enough for a job that shares a loaded machine to get its turn.
-	sampleTime = 400 * time.Millisecond
-	// stillCPU is one tick of the system's accounting, which an idle server's timer can draw.
-	stillCPU = 10 * time.Millisecond
-)
-
-// sample watches the CPU time of the trees that are dead unless they compute.
-func (s *survey) sample(ctx context.Context) {
-	quiet := slices.DeleteFunc(slices.Clone(s.trees), func(t *tree) bool { return !judge(t.evidence, s.env.Now).ifStill })
-	if len(quiet) == 0 {
-		return
+func writesOf(members []*process) (all []proc.Written) {
+	for _, p := range members {
+		all = append(all, p.open.Writes...)
 	}
-	before, firstErr := measure(ctx, quiet, false)
-	select {
-	case <-ctx.Done():
-	case <-time.After(sampleTime):
-	}
-	after, err := measure(ctx, quiet, false)
-	for i, t := range quiet {
-		// The sum falls if a process has ended meanwhile, and that is no rest either.
-		used := after[i].CPU - before[i].CPU
-		t.busy, t.unreadable = used > stillCPU || used < 0, cmp.Or(firstErr, err, context.Cause(ctx))
-	}
-}
-
-// weigh reads what the trees cost. The proportional size is slow to read, so it is for those that may be leaks.
-func (s *survey) weigh(ctx context.Context) (failed error) {
-	for _, leaks := range [...]bool{true, false} {
-		some := slices.DeleteFunc(slices.Clone(s.trees), func(t *tree) bool {
-			v := judge(t.evidence, s.env.Now).verdict
-			return leaks == (v == report.Live || v == report.Foreign)
-		})
-		usages, err := measure(ctx, some, leaks)
-		for i, t := range some {
-			t.usage = usages[i]
-		}
-		failed = cmp.Or(failed, err)
-	}
-	return failed
-}
-
-func measure(ctx context.Context, trees []*tree, proportional bool) ([]proc.Usage, error) {
-	each, err := proc.Measure(ctx, membersOf(trees), proportional)
-	sums := make([]proc.Usage, len(trees))
-	for i, t := range trees {
-		for _, u := range each[:len(t.members)] {
-			sums[i].Memory, sums[i].CPU = sums[i].Memory+u.Memory, sums[i].CPU+u.CPU
-		}
-		each = each[len(t.members):]
-	}
-	return sums, err
-}
-
-func membersOf(trees []*tree) (all []proc.Process) {
-	for _, t := range trees {
-		for _, p := range t.members {
-			all = append(all, p.Process)
-		}
-	}
-	return all
+	slices.SortFunc(all, func(a, b proc.Written) int { return strings.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(all, func(a, b proc.Written) bool { return a.Path == b.Path })
 }

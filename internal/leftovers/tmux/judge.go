@@ -22,6 +22,10 @@ const (
 	busy
 )
 
+// deletedDirIdle is how long shells whose directory is deleted must be quiet. Someone who
+// has just removed a worktree from inside it is still at that prompt.
+const deletedDirIdle = time.Hour
+
 // evidence is all that the verdict on a session rests on.
 type evidence struct {
 	// named says that a pattern fits it.
@@ -45,6 +49,14 @@ type evidence struct {
 }
 
 func (e *evidence) managed() bool { return e.named || e.listed || e.run != nil }
+
+// limit is how long the session must be quiet, given the setting.
+func (e *evidence) limit(idle time.Duration) time.Duration {
+	if e.work == prompts && e.dirsGone {
+		return min(idle, deletedDirIdle)
+	}
+	return idle
+}
 
 // judge applies the first rule that fits. idle is the setting tmux.idle.
 func judge(e *evidence, idle time.Duration) (report.Verdict, string) {
@@ -80,6 +92,7 @@ func judge(e *evidence, idle time.Duration) (report.Verdict, string) {
 // judgeUnused judges a managed session that no client and no live run has.
 // onRegistry says that it is dead only on a registry's word.
 func judgeUnused(e *evidence, idle time.Duration) (_ report.Verdict, reason string, onRegistry bool) {
+	idle = e.limit(idle)
 	quiet, past := human.Duration(e.quiet), e.quiet >= idle
 	limit := " (limit " + human.Duration(idle) + ")"
 	switch {
@@ -87,8 +100,8 @@ func judgeUnused(e *evidence, idle time.Duration) (_ report.Verdict, reason stri
 		return report.Dead, e.run.Reason, false
 	case e.work == ended:
 		return report.Dead, "all its panes are dead", false
-	case e.work == prompts && e.dirsGone:
-		return report.Dead, "only idle shells, whose directory is gone", false
+	case e.work == prompts && e.dirsGone && past:
+		return report.Dead, "only idle shells, whose directory is gone, quiet for " + quiet, false
 	case e.work == prompts && past:
 		return report.Dead, "only idle shells, quiet for " + quiet + limit, false
 	case past && e.registryErr != nil:

@@ -2,6 +2,7 @@ package tmux
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"slices"
 	"strconv"
@@ -62,7 +63,7 @@ func (v *survey) item(s *tmuxctl.Session) kind.Item {
 	case report.Live:
 		if e.run != nil {
 			it.SetDue(e.run.Due)
-		} else if due := s.Active.Add(settings.Idle.Duration); !e.attached && (e.work == prompts || over(e.status)) && due.After(v.env.Now) {
+		} else if due := s.Active.Add(e.limit(settings.Idle.Duration)); !e.attached && (e.work == prompts || over(e.status)) && due.After(v.env.Now) {
 			it.SetDue(due)
 		}
 	}
@@ -118,7 +119,7 @@ func (v *survey) inspect(s *tmuxctl.Session, e *evidence) look {
 			break
 		}
 		for _, p := range family {
-			l.processes, l.memory = l.processes+1, l.memory+p.Resident
+			l.processes, l.memory = l.processes+1, l.memory+v.memory[p.PID]
 			e.hasJanitor = e.hasJanitor || p.PID == os.Getpid()
 		}
 		if !pane.Shared {
@@ -166,4 +167,23 @@ func commandOf(family []proc.Process) string {
 		return ""
 	}
 	return family[max(slices.IndexFunc(family, func(p proc.Process) bool { return !tmuxctl.IsShell(p) }), 0)].Name
+}
+
+// weigh reads the memory of all the sessions' processes, by the same measure as that of any other process.
+func (v *survey) weigh(ctx context.Context) {
+	if v.table == nil {
+		return
+	}
+	var all []proc.Process
+	for _, s := range v.sessions {
+		for _, pane := range s.Panes {
+			family, _ := s.Processes(v.table, pane) // The verdict has any error.
+			all = append(all, family...)
+		}
+	}
+	usages, _ := proc.Measure(ctx, all) // One that cannot be read weighs nothing.
+	v.memory = make(map[int]int64, len(all))
+	for i, p := range all {
+		v.memory[p.PID] = usages[i].Memory
+	}
 }

@@ -114,8 +114,14 @@ func TestShellWhoseDirectoryIsGone(t *testing.T) {
 	lost, agent := srv.New("a-creator-agy", tmuxtest.Shell, "-c", gone), srv.Busy("b-creator-agy", "-c", gone)
 	fine := srv.New("c-creator-agy", tmuxtest.Shell, "-c", odd)
 	s.Must(os.RemoveAll(gone))
-	s.Report(0, "reap", "tmux").Did(report.Reaped, lost.Target)
-	tmuxtest.Stay(agent, fine)
+	srv.Do("send-keys", "-t", lost.ID, "cd")
+	dead := srv.Dead("d-creator-agy")
+	s.Report(0, "reap", "tmux").Did(report.Reaped, dead.Target)
+	tmuxtest.Stay(lost, agent, fine)
+	r := s.Report(0, "audit", "tmux", "--all")
+	if gone, there := r.Of(lost.Target).Reason, r.Of(fine.Target).Reason; !strings.Contains(gone, "limit 1h") || strings.Contains(there, "limit 1h") {
+		t.Errorf("without its directory: %s\nwith it: %s", gone, there)
+	}
 }
 
 func TestVerdictsIgnoreTheEnvironment(t *testing.T) {

@@ -50,6 +50,8 @@ func watch(*kind.Env) []kind.Place {
 
 // survey is one look at the servers, and at all that bears on their sessions.
 type survey struct {
+	// memory is by pid.
+	memory   map[int]int64
 	env      *kind.Env
 	answers  []tmuxctl.Answer
 	sessions []*tmuxctl.Session
@@ -77,6 +79,7 @@ func scan(ctx context.Context, env *kind.Env, detail tmuxctl.Detail) ([]kind.Ite
 	}
 
 	items := make([]kind.Item, len(v.sessions))
+	v.weigh(ctx)
 	parallel.Batches(len(items), func(i int) { items[i] = v.item(v.sessions[i]) })
 	items = append(items, v.registries.items()...)
 	errs := append([]error{v.adoptionErr}, v.registries.errs()...)

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// zombie is SZOMB of <sys/proc.h>.
-const zombie = 5
+// These are SSTOP and SZOMB of <sys/proc.h>.
+const stopped, zombie = 4, 5
 
 func readPlace() (Place, error) {
 	boot, bootErr := unix.Sysctl("kern.bootsessionuuid")

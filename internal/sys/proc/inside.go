@@ -19,24 +19,34 @@ type Dir struct {
 
 // Stream is what a standard descriptor leads to. For a device such as /dev/null, nothing is set.
 type Stream struct {
-	Terminal bool
-	// File is the path of a regular file, and Changed its last change.
-	File    string
+	// Terminal says that it is a terminal, and HungUp that it was one whose window or connection has closed.
+	Terminal, HungUp bool
+	// File is the path of a regular file.
+	File string
+	// Channel names its end of a pipe or a unix socket, and Peer the other. Lost says that no process has that.
+	Channel, Peer string
+	Socket, Lost  bool
+}
+
+// Written is a regular file that is open for writing.
+type Written struct {
+	Path    string
+	Size    int64
 	Changed time.Time
-	// Channel names a pipe or a unix socket, and Lost says that no process has its other end.
-	Channel string
-	Lost    bool
 }
 
 // Inside is what one process has open. It is the zero value for one that has ended.
 type Inside struct {
 	In, Out, Err Stream
+	Writes       []Written
+	// FIFO says that it has a named pipe open, or waits to open one.
+	FIFO bool
+	// App says that its program is in a macOS application.
+	App bool
 	// Unreadable is why the rest is not known.
 	Unreadable error
 
 	sockets []socket
-	// app says that its program is in a macOS application.
-	app bool
 }
 
 // socket is a TCP socket or a unix one.
@@ -65,51 +75,94 @@ func Dirs(ctx context.Context, processes []Process) []Dir {
 	return readDirs(ctx, processes)
 }
 
+// Outputs reads the paths of the processes' standard outputs, in their order. It is empty for one that has none.
+func Outputs(ctx context.Context, processes []Process) []string {
+	if len(processes) == 0 {
+		return nil
+	}
+	return readOutputs(ctx, processes)
+}
+
 // Usage is what a process costs.
 type Usage struct {
 	// Memory is in bytes.
 	Memory int64
-	// CPU is all that it has used so far.
+	// CPU is all that it has used so far, with the children that it has waited for.
 	CPU time.Duration
+	// Ran is its threads' time on a CPU to the nanosecond, so that each context switch shows in it.
+	// IO is the bytes and the calls of its reads and writes. Exact says that the system gives both.
+	Ran   time.Duration
+	IO    int64
+	Exact bool
 }
 
 // Measure reads the usage of processes, in their order. It is zero for one that
-// has ended. With proportional, which is slow, memory that several share counts
-// for each by its share, where the system gives that.
-func Measure(ctx context.Context, processes []Process, proportional bool) ([]Usage, error) {
+// has ended. Memory that several share counts for each by its share, where the system gives that.
+func Measure(ctx context.Context, processes []Process) ([]Usage, error) {
 	if len(processes) == 0 {
 		return nil, nil
 	}
-	return measure(ctx, processes, proportional)
+	return measure(ctx, processes)
 }
 
 // Contact is how a group of processes is connected with the rest of the world.
 type Contact struct {
 	// Ports is the TCP ports that they listen on, in order.
 	Ports []int
-	// Client says that something outside the group is connected to one of their listeners.
-	Client bool
-	// Window says that one is connected to a display outside the group.
-	Window bool
+	// Listens says that they listen on anything.
+	Listens bool
+	// Clients counts the connections to their listeners from outside the group.
+	Clients int
+	// Calls says that one is connected to a listener outside the group.
+	Calls bool
+	// Displays names the displays outside the group that they are connected to.
+	Displays []string
+}
+
+// Ends names both ends of each of the process's connections: its own, and the other.
+func (in Inside) Ends() (ends, peers []string) {
+	for _, s := range in.sockets {
+		if s.peer != "" {
+			ends, peers = append(ends, s.id), append(peers, s.peer)
+		}
+	}
+	return ends, peers
+}
+
+// Listeners names what the process listens on, as [Contact.Displays] does.
+func (in Inside) Listeners() (names []string) {
+	for _, s := range in.sockets {
+		if s.listens {
+			names = append(names, s.name)
+		}
+	}
+	return names
 }
 
 // ContactOf joins what the processes of a group have open.
 func ContactOf(group []Inside) (c Contact) {
-	var all []socket
+	all, listening := map[string]socket{}, map[string]bool{}
 	for _, in := range group {
-		all, c.Window = append(all, in.sockets...), c.Window || in.app
-	}
-	within, listening := map[string]bool{}, map[string]bool{}
-	for _, s := range all {
-		if within[s.id] = true; s.listens && s.name != "" {
-			if listening[s.name] = true; s.port != 0 {
-				c.Ports = append(c.Ports, s.port)
+		for _, s := range in.sockets {
+			all[s.id] = s
+			if s.listens && s.name != "" {
+				listening[s.name] = true
 			}
 		}
 	}
+	c.Listens = len(listening) > 0
 	for _, s := range all {
-		if s.peer != "" && !within[s.peer] {
-			c.Client, c.Window = c.Client || listening[s.name], c.Window || isDisplay(s.peerName)
+		_, within := all[s.peer]
+		switch {
+		case s.listens && s.port != 0:
+			c.Ports = append(c.Ports, s.port)
+		case s.peer == "" || within:
+		case listening[s.name]:
+			c.Clients++
+		case isDisplay(s.peerName):
+			c.Displays = append(c.Displays, s.peerName)
+		case s.peerName != "":
+			c.Calls = true
 		}
 	}
 	slices.Sort(c.Ports)

@@ -29,7 +29,7 @@ func askAbout(ctx context.Context, processes []Process, program string, args ...
 }
 
 func askLsof(ctx context.Context, processes []Process, args ...string) (map[int][]lsofFile, error) {
-	out, err := askAbout(ctx, processes, "/usr/sbin/lsof", append(args, "-n", "-P", "-l", "-w", "-F", "pftdPnT0")...)
+	out, err := askAbout(ctx, processes, "/usr/sbin/lsof", append(args, "-n", "-P", "-l", "-w", "-F", "pfatdPnT0")...)
 	return lsofFiles(out), err
 }
 
@@ -40,6 +40,15 @@ func readDirs(ctx context.Context, processes []Process) []Dir {
 		dirs[i] = dirOfLsof(files[p.PID])
 	}
 	return dirs
+}
+
+func readOutputs(ctx context.Context, processes []Process) []string {
+	files, _ := askLsof(ctx, processes, "-a", "-d", "1") // Then none has a path.
+	paths := make([]string, len(processes))
+	for i, p := range processes {
+		paths[i] = insideOfLsof(files[p.PID]).Out.File
+	}
+	return paths
 }
 
 func inspect(ctx context.Context, processes []Process) []Inside {
@@ -55,7 +64,7 @@ func inspect(ctx context.Context, processes []Process) []Inside {
 	return all
 }
 
-func measure(ctx context.Context, processes []Process, _ bool) ([]Usage, error) {
+func measure(ctx context.Context, processes []Process) ([]Usage, error) {
 	out, err := askAbout(ctx, processes, "/bin/ps", "-S", "-o", "pid=", "-o", "rss=", "-o", "time=")
 	byPID, all := usageOfPS(out), make([]Usage, len(processes))
 	for i, p := range processes {

@@ -30,6 +30,15 @@ func readDirs(_ context.Context, processes []Process) []Dir {
 	return dirs
 }
 
+func readOutputs(_ context.Context, processes []Process) []string {
+	paths := make([]string, len(processes))
+	parallel.Batches(len(paths), func(i int) {
+		link, _ := os.Readlink(procPath(processes[i].PID, "fd/1"))
+		paths[i] = strings.TrimSuffix(link, " (deleted)")
+	})
+	return paths
+}
+
 func inspect(_ context.Context, processes []Process) []Inside {
 	all, net := make([]Inside, len(processes)), sync.OnceValues(readNetwork)
 	// Descriptors first: a socket that is opened meanwhile is then in the tables.
@@ -71,8 +80,11 @@ func (in *Inside) fill(p Process, links map[int]string, readNet func() (*network
 		var err error
 		if strings.HasPrefix(link, "socket:") {
 			stream, err = in.addSocket(p, link, readNet)
-		} else if fd < len(streams) {
-			stream, err = readStream(p.PID, fd, link)
+		} else if strings.HasPrefix(link, "/") {
+			stream = in.addFile(p.PID, fd, link)
+		} else if fd < len(streams) && strings.HasPrefix(link, "pipe:") {
+			stream = Stream{Channel: link, Peer: link}
+			stream.Lost, err = pipeLost(procPath(p.PID, "fd/"+strconv.Itoa(fd)), fd == 0)
 		}
 		if err != nil {
 			return err
@@ -81,6 +93,9 @@ func (in *Inside) fill(p Process, links map[int]string, readNet func() (*network
 			*streams[fd] = stream
 		}
 	}
+	// One that waits for the other end of a FIFO has no descriptor for it yet.
+	waitsIn, _ := readFile(procPath(p.PID, "wchan"))
+	in.FIFO = in.FIFO || string(waitsIn) == "wait_for_partner" || string(waitsIn) == "fifo_open"
 	return nil
 }
 
@@ -106,24 +121,30 @@ func (in *Inside) addSocket(p Process, link string, readNet func() (*network, er
 	if s.port != 0 {
 		return Stream{}, nil
 	}
-	return Stream{Channel: link, Lost: s.lost}, nil
+	return Stream{Channel: s.id, Peer: s.peer, Socket: true, Lost: s.lost}, nil
 }
 
-func readStream(pid, fd int, link string) (s Stream, err error) {
+func (in *Inside) addFile(pid, fd int, link string) (s Stream) {
+	name, deleted := strings.CutSuffix(link, " (deleted)")
+	if strings.HasPrefix(name, "/dev/pts/") || strings.HasPrefix(name, "/dev/tty") || name == "/dev/console" {
+		return Stream{Terminal: !deleted, HungUp: deleted}
+	}
 	path := procPath(pid, "fd/"+strconv.Itoa(fd))
-	switch {
-	case strings.HasPrefix(link, "pipe:"):
-		s.Channel = link
-		s.Lost, err = pipeLost(path, fd == 0)
-	case strings.HasPrefix(link, "/dev/pts/") || strings.HasPrefix(link, "/dev/tty") || link == "/dev/console":
-		s.Terminal = !strings.HasSuffix(link, " (deleted)")
-	case strings.HasPrefix(link, "/") && link != os.DevNull:
-		var info fsx.Info
-		if info, err = fsx.Stat(path); info.IsRegular() {
-			s.File, s.Changed = strings.TrimSuffix(link, " (deleted)"), info.ModTime()
+	var file, opened unix.Stat_t
+	if name == os.DevNull || unix.Stat(path, &file) != nil { // It may just have been closed.
+		return s
+	}
+	switch file.Mode & unix.S_IFMT {
+	case unix.S_IFIFO:
+		in.FIFO = true
+	case unix.S_IFREG:
+		s.File = name
+		// The link's own mode says how the file was opened.
+		if unix.Lstat(path, &opened) == nil && opened.Mode&unix.S_IWUSR != 0 {
+			in.Writes = append(in.Writes, Written{name, file.Size, time.Unix(file.Mtim.Unix())})
 		}
 	}
-	return s, err
+	return s
 }
 
 // pipeLost asks the pipe itself, and so sees the other end whoever has it. It
@@ -146,7 +167,7 @@ func pipeLost(path string, reads bool) (bool, error) {
 	}
 }
 
-func measure(_ context.Context, processes []Process, proportional bool) ([]Usage, error) {
+func measure(_ context.Context, processes []Process) ([]Usage, error) {
 	all, errs := make([]Usage, len(processes)), make([]error, len(processes))
 	parallel.Batches(len(all), func(i int) {
 		p := processes[i]
@@ -161,14 +182,32 @@ func measure(_ context.Context, processes []Process, proportional bool) ([]Usage
 			ticks, _ := strconv.Atoi(field)
 			all[i].CPU += time.Duration(ticks) * tick
 		}
-		if all[i].Memory = p.Resident; proportional {
-			rollup, _ := readFile(procPath(p.PID, "smaps_rollup")) // Without it, the resident size stands.
-			var kib int64
-			if _, line, ok := strings.Cut(string(rollup), "\nPss:"); ok {
-				_, _ = fmt.Sscan(line, &kib)
-				all[i].Memory = kib << 10
-			}
+		all[i].Memory = p.Resident
+		rollup, _ := readFile(procPath(p.PID, "smaps_rollup")) // Without it, the resident size stands.
+		if kib, ok := numberAfter(rollup, "\nPss:"); ok {
+			all[i].Memory = kib << 10
 		}
+		all[i].Ran, all[i].IO, all[i].Exact = readCounters(p.PID)
 	})
 	return all, errors.Join(errs...)
+}
+
+func readCounters(pid int) (ran time.Duration, io int64, exact bool) {
+	// This is what clock_getcpuclockid(3) gives: one call covers all threads, also those that have ended.
+	const schedClock = 2
+	var ts unix.Timespec
+	exact = unix.ClockGettime(int32(^pid<<3|schedClock), &ts) == nil
+	text, _ := readFile(procPath(pid, "io"))
+	for _, label := range [...]string{"rchar:", "wchar:", "syscr:", "syscw:"} {
+		n, ok := numberAfter(text, label)
+		io, exact = io+n, exact && ok
+	}
+	return time.Duration(ts.Nano()), io, exact
+}
+
+func numberAfter(text []byte, label string) (int64, bool) {
+	_, rest, _ := strings.Cut(string(text), label)
+	line, _, _ := strings.Cut(rest, "\n")
+	n, err := strconv.ParseInt(strings.Trim(line, " kB"), 10, 64)
+	return n, err == nil
 }

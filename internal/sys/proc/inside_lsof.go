@@ -12,14 +12,14 @@ import (
 // This file reads what macOS's lsof and ps print. It builds everywhere, so that it is tested everywhere.
 
 // lsofFile is one line of lsof's. The address is the kernel's, of a pipe or a socket.
-type lsofFile struct{ fd, kind, address, protocol, name, state string }
+type lsofFile struct{ fd, access, kind, address, protocol, name, state string }
 
-// lsofFiles sorts the lines of `lsof -F pftdPnT0` by pid.
+// lsofFiles sorts the lines of `lsof -F pfatdPnT0` by pid.
 func lsofFiles(out string) map[int][]lsofFile {
 	files, pid := map[int][]lsofFile{}, 0
 	for line := range strings.SplitSeq(out, "\x00\n") {
 		var f lsofFile
-		into := map[byte]*string{'f': &f.fd, 't': &f.kind, 'd': &f.address, 'P': &f.protocol, 'n': &f.name}
+		into := map[byte]*string{'f': &f.fd, 'a': &f.access, 't': &f.kind, 'd': &f.address, 'P': &f.protocol, 'n': &f.name}
 		for field := range strings.SplitSeq(line, "\x00") {
 			if state, ok := strings.CutPrefix(field, "TST="); ok {
 				f.state = state
@@ -51,6 +51,12 @@ func insideOfLsof(files []lsofFile) (in Inside) {
 	streams := map[string]*Stream{"0": &in.In, "1": &in.Out, "2": &in.Err}
 	bound, program := map[string]string{}, ""
 	for _, f := range files {
+		in.FIFO = in.FIFO || f.kind == "FIFO"
+		if f.kind == "REG" && (f.access == "w" || f.access == "u") {
+			if info, err := os.Stat(unescapeLsof(f.name)); err == nil {
+				in.Writes = append(in.Writes, Written{unescapeLsof(f.name), info.Size(), info.ModTime()})
+			}
+		}
 		switch {
 		case streams[f.fd] != nil:
 			*streams[f.fd] = f.stream()
@@ -59,6 +65,11 @@ func insideOfLsof(files []lsofFile) (in Inside) {
 		case f.protocol == "TCP":
 			local, remote, _ := strings.Cut(f.name, "->")
 			in.sockets = append(in.sockets, tcpSocket(local, remote, lastNumber(local), lastNumber(remote), f.state == "LISTEN", f.state == "ESTABLISHED"))
+		case f.protocol == "UDP" && !strings.Contains(f.name, "->"):
+			in.sockets = append(in.sockets, socket{id: f.address, name: "udp " + f.name, listens: true})
+		case f.kind == "unix" && strings.HasPrefix(f.name, "->0x"):
+			// lsof does not say what the other end is called, so it may be a server's.
+			in.sockets = append(in.sockets, socket{id: f.address, peer: f.name[len("->"):], peerName: f.name})
 		case f.kind == "unix" && strings.HasPrefix(f.name, "/"):
 			// A listener and what it has accepted look alike, and show no peer: a second one counts as a client's.
 			s := socket{id: f.address, name: f.name, listens: true}
@@ -69,24 +80,22 @@ func insideOfLsof(files []lsofFile) (in Inside) {
 		}
 	}
 	// Every framework build of Python runs as Python.app, with or without a window.
-	in.app = strings.Contains(program, ".app/Contents/MacOS/") && !strings.Contains(program, "/Python.app/")
+	in.App = strings.Contains(program, ".app/Contents/MacOS/") && !strings.Contains(program, "/Python.app/")
 	return in
 }
 
 func (f lsofFile) stream() (s Stream) {
 	switch f.kind {
 	case "PIPE":
-		s.Channel, s.Lost = f.address, f.name == ""
+		s.Channel, s.Peer, s.Lost = f.address, strings.TrimPrefix(f.name, "->"), f.name == ""
 	case "unix":
-		s.Channel, s.Lost = f.address, f.name == "->(none)"
+		s.Channel, s.Peer, s.Socket, s.Lost = f.address, strings.TrimPrefix(f.name, "->"), true, f.name == "->(none)"
 	case "CHR":
 		s.Terminal = strings.HasPrefix(f.name, "/dev/tty")
 	case "REG":
-		s.File = f.name
-		if info, err := os.Stat(f.name); err == nil {
-			s.Changed = info.ModTime()
-		}
+		s.File = unescapeLsof(f.name)
 	}
+	s.HungUp = f.name == "(revoked)"
 	return s
 }
 
@@ -103,7 +112,7 @@ func usageOfPS(out string) map[int]Usage {
 			pid, _ := strconv.Atoi(f[0])
 			kib, _ := strconv.ParseUint(f[1], 10, 40)
 			if cpu, err := time.ParseDuration(strings.Replace(f[2], ":", "m", 1) + "s"); err == nil {
-				all[pid] = Usage{int64(kib) << 10, cpu}
+				all[pid] = Usage{Memory: int64(kib) << 10, CPU: cpu}
 			}
 		}
 	}

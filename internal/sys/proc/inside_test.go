@@ -25,10 +25,10 @@ f3|tIPv4|PTCP|n127.0.0.1:5555->127.0.0.1:3000|TST=ESTABLISHED
 	if !server.In.Lost || !server.Out.Lost || server.Err.Lost || client.In.Lost || !dirOfLsof(files[7]).Deleted {
 		t.Errorf("read %+v and %+v", server, client)
 	}
-	if c := ContactOf([]Inside{server}); !c.Client || c.Window || !slices.Equal(c.Ports, []int{3000}) {
+	if c := ContactOf([]Inside{server}); c.Clients != 1 || server.App || !slices.Equal(c.Ports, []int{3000}) {
 		t.Errorf("alone, the server has %+v", c)
 	}
-	if c := ContactOf([]Inside{server, client}); c.Client || !c.Window {
+	if c := ContactOf([]Inside{server, client}); c.Clients != 0 || !client.App {
 		t.Errorf("with its client, the server has %+v", c)
 	}
 	if u := usageOfPS("  7  2048 61:02.50\n")[7]; u.Memory != 2<<20 || u.CPU != 61*time.Minute+2500*time.Millisecond {

@@ -13,23 +13,37 @@ import (
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
-// Own is a process of this user that was not started with another HOME.
+// Own is a process with what it shows of its environment.
 type Own struct {
 	Process
 	// Homeless says that it shows no HOME: it was given none, or has written over its environment.
 	Homeless bool
+	// Blank says that it shows no environment at all, as redis, nginx and on macOS the shells do.
+	Blank bool
+	// Outside says that it has another HOME, is another user's or is closed to us. Only [Snapshot.All] lists such a one.
+	Outside bool
+	// Stranger says that it is another user's.
+	Stranger bool
 	// Env has only the variables that were asked for. The rest may hold secrets, and is never kept.
 	Env map[string]string
 }
 
-// Own lists this user's processes, by pid. Of one with another HOME it reads
-// only that fact. Every caller must name the same variables.
-func (s *Snapshot) Own(variables []string) ([]Own, error) {
-	return s.own.get(func() ([]Own, error) { return ReadOwn(variables, func(int) bool { return true }) })
+// All lists every process, by pid. Of the environment of one that is [Own.Outside] it keeps
+// nothing. Every caller must name the same variables.
+func (s *Snapshot) All(variables []string) ([]Own, error) {
+	return s.all.get(func() ([]Own, error) { return ReadAll(variables, func(int) bool { return true }) })
 }
 
-// ReadOwn is [Snapshot.Own], read afresh. It calls wanted once for each pid, in turn, and reads nothing of those that it refuses.
-func ReadOwn(variables []string, wanted func(pid int) bool) ([]Own, error) {
+// Own is [Snapshot.All] without those that are [Own.Outside].
+func (s *Snapshot) Own(variables []string) ([]Own, error) {
+	return s.own.get(func() ([]Own, error) {
+		all, err := s.All(variables)
+		return slices.DeleteFunc(slices.Clone(all), func(o Own) bool { return o.Outside }), err
+	})
+}
+
+// ReadAll is [Snapshot.All], read afresh. It calls wanted once for each pid, in turn, and reads nothing of those that it refuses.
+func ReadAll(variables []string, wanted func(pid int) bool) ([]Own, error) {
 	home, err := fsx.Home()
 	if err != nil {
 		return nil, err
@@ -49,14 +63,18 @@ func ReadOwn(variables []string, wanted func(pid int) bool) ([]Own, error) {
 
 type filter struct{ homes, variables []string }
 
-// sift takes what is wanted from an environment, and is false for one with another HOME.
-func (f filter) sift(environ []byte) (o Own, ok bool) {
+// sift takes what is wanted from an environment.
+func (f filter) sift(environ []byte) (o Own) {
 	o.Homeless = true
+	// A title runs over the start of the environment, and the rest is filled with NULs or spaces.
+	first, _, _ := bytes.Cut(environ, []byte{0})
+	name, _, assigns := bytes.Cut(first, []byte{'='})
+	overwritten := !assigns || bytes.ContainsAny(name, " -") || bytes.HasSuffix(environ, []byte{0, 0})
 	for entry := range bytes.SplitSeq(environ, []byte{0}) {
 		name, value, _ := bytes.Cut(entry, []byte{'='})
 		if o.Homeless && string(name) == "HOME" {
 			if o.Homeless = false; !slices.Contains(f.homes, filepath.Clean(string(value))) {
-				return Own{}, false
+				return Own{Outside: true}
 			}
 		}
 		for _, wanted := range f.variables {
@@ -68,7 +86,8 @@ func (f filter) sift(environ []byte) (o Own, ok bool) {
 			}
 		}
 	}
-	return o, true
+	o.Blank = o.Homeless && overwritten
+	return o
 }
 
 // Find reads one process, whoever's it is. The error is [ErrGone] only if that is proved.

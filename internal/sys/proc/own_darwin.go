@@ -23,20 +23,21 @@ func (o Own) Unit() bool {
 }
 
 func readOwn(f filter, wanted func(int) bool) ([]Own, error) {
-	infos, err := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Geteuid())
+	infos, err := unix.SysctlKinfoProcSlice("kern.proc.all")
 	if err != nil {
 		return nil, err
 	}
 	infos = slices.DeleteFunc(infos, func(info unix.KinfoProc) bool { return !wanted(int(info.Proc.P_pid)) })
 	all := make([]Own, len(infos))
 	parallel.Batches(len(infos), func(i int) {
-		// The system hides the environment of some of its own programs, which are then homeless.
-		if _, env, err := readWords(int(infos[i].Proc.P_pid)); err == nil {
-			if o, ok := f.sift([]byte(strings.Join(env, "\x00"))); ok {
-				o.Process = rowOf(&infos[i])
-				all[i] = o
+		all[i] = Own{Outside: true, Stranger: int(infos[i].Eproc.Ucred.Uid) != os.Geteuid()}
+		if !all[i].Stranger {
+			// The system hides the environment of some of its own programs, which are then blank.
+			if _, env, err := readWords(int(infos[i].Proc.P_pid)); err == nil {
+				all[i] = f.sift([]byte(strings.Join(env, "\x00")))
 			}
 		}
+		all[i].Process = rowOf(&infos[i])
 	})
 	return all, nil
 }

@@ -42,28 +42,28 @@ func readOwn(f filter, wanted func(int) bool) ([]Own, error) {
 	parallel.Batches(len(pids), func(i int) {
 		buf := buffers.Get().(*[]byte)
 		defer buffers.Put(buf)
-		if !readEnviron(pids[i], uid, buf) {
+		// The directory keeps its owner when a process hides, though the files in it become root's.
+		var st unix.Stat_t
+		if unix.Stat(procPath(pids[i], ""), &st) != nil {
 			return
 		}
-		if o, ok := f.sift(*buf); ok {
-			o.Process, errs[i] = readProcess(pids[i])
-			all[i] = o
+		mine := int(st.Uid) == uid
+		all[i] = Own{Outside: true, Stranger: !mine}
+		if mine && readEnviron(pids[i], buf) {
+			all[i] = f.sift(*buf)
 		}
+		all[i].Process, errs[i] = readProcess(pids[i])
 	})
 	return all, errors.Join(errs...)
 }
 
-// readEnviron is false for a process that is another user's, hides its environment or has ended.
-func readEnviron(pid, uid int, buf *[]byte) bool {
+// readEnviron is false for a process that hides its environment or has ended.
+func readEnviron(pid int, buf *[]byte) bool {
 	fd, err := unix.Open(procPath(pid, "environ"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return false
 	}
 	defer func() { _ = unix.Close(fd) }()
-	var st unix.Stat_t
-	if unix.Fstat(fd, &st) != nil || int(st.Uid) != uid {
-		return false
-	}
 	*buf, err = readAll(fd, (*buf)[:0])
 	return err == nil
 }

@@ -13,6 +13,7 @@ import (
 type Snapshot struct {
 	table fact[*Table]
 	uses  fact[[]Use]
+	all   fact[[]Own]
 	own   fact[[]Own]
 }
 

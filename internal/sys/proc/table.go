@@ -30,6 +30,10 @@ type Process struct {
 	Terminal bool
 	// NoHangup says that it ignores SIGHUP, as under nohup.
 	NoHangup bool
+	// NoInterrupt says that it ignores SIGINT, as what a script starts with & does.
+	NoInterrupt bool
+	// Stopped says that a signal or a debugger has stopped it.
+	Stopped bool
 	// Resident is its memory in bytes.
 	Resident int64
 }

@@ -43,7 +43,7 @@ func rowOf(info *unix.KinfoProc) Process {
 	return Process{
 		PID: int(p.P_pid), Parent: int(e.Ppid), Session: session, Name: unix.ByteSliceToString(p.P_comm[:]),
 		Start: uint64(p.P_starttime.Nano()), Background: e.Tpgid > 0 && e.Tpgid != e.Pgid, Terminal: e.Tdev != -1,
-		Group: int(e.Pgid), NoHangup: p.P_sigignore&1 != 0,
+		Group: int(e.Pgid), NoHangup: p.P_sigignore&1 != 0, NoInterrupt: p.P_sigignore&2 != 0, Stopped: p.P_stat == stopped,
 	}
 }
 

@@ -77,14 +77,17 @@ func readProcess(pid int) (Process, error) {
 		}
 		return n
 	}
+	ignored := number(statIgnored)
 	start, err := strconv.ParseUint(f[statStart], 10, 64)
 	return Process{
 		PID: pid, Parent: number(statParent), Session: number(statSession), Group: number(statGroup), Name: name, Start: start,
-		Asleep:     f[statState] == "S",
-		Background: number(statTerminalGroup) > 0 && f[statTerminalGroup] != f[statGroup],
-		Terminal:   number(statTerminal) != 0,
-		NoHangup:   number(statIgnored)&1 != 0,
-		Resident:   int64(number(statResident)) * int64(os.Getpagesize()),
+		Asleep:      f[statState] == "S",
+		Background:  number(statTerminalGroup) > 0 && f[statTerminalGroup] != f[statGroup],
+		Terminal:    number(statTerminal) != 0,
+		NoHangup:    ignored&1 != 0,
+		NoInterrupt: ignored&2 != 0,
+		Stopped:     f[statState] == "T" || f[statState] == "t",
+		Resident:    int64(number(statResident)) * int64(os.Getpagesize()),
 	}, err
 }
 
