@@ -20,6 +20,9 @@ type Agent struct {
 	// Projects are its files, relative to Dir, whose table "projects" is keyed by where it has worked.
 	Projects []string
 
+	// Configs are its files that may name MCP servers and hooks; see [Agent.ConfigPaths]. ProjectConfigs are those in a work tree.
+	Configs, ProjectConfigs []string
+
 	// Worktrees is where it makes them.
 	Worktrees []Place
 	// Markers are the files that it writes into a worktree for its own use, relative to the top.
@@ -90,6 +93,11 @@ type Life struct {
 	LockReason string
 	// WorktreeFile, in a worktree's git dir, names the session that owns it.
 	WorktreeFile string
+	// Transcripts is a glob, in its [Dir], for the files that sessions write to. A name may have the session's id before ".jsonl".
+	Transcripts string
+	// ByFolder says that a transcript's directory is named for where the session works, or has a FolderFile that says so.
+	ByFolder   bool
+	FolderFile string
 }
 
 // Named returns the agent with this name, or nil.

@@ -8,13 +8,19 @@ var Claude = &Agent{
 	Projects:   []string{"../.claude.json", ".claude.json"},
 	Versioned:  true,
 
+	Configs:        []string{"../.claude.json", ".claude.json", "settings.json"},
+	ProjectConfigs: []string{".mcp.json", ".claude/settings.json", ".claude/settings.local.json"},
+
 	Worktrees:      []Place{{In: InTop, Dir: ".claude/worktrees", Shape: anyName}},
 	BranchPrefixes: []string{"worktree-", "claude/"},
 
 	Programs: []string{"claude"},
 	Marks: Marks{Session: "CLAUDE_CODE_SESSION_ID", PID: "CLAUDE_PID", Socket: "CLAUDE_CODE_MESSAGING_SOCKET", Flag: "CLAUDECODE",
 		Server: "CLAUDE_CODE_SESSION_ID", NoServer: []string{"CLAUDE_PID"}, TaskFile: "{session}/tasks/*.output"},
-	Life:  Life{Records: "sessions", LockReason: `^claude (?:session|agent) .+ \(pid (\d+)(?: start (.+))?\)$`},
+	Life: Life{
+		Records: "sessions", LockReason: `^claude (?:session|agent) .+ \(pid (\d+)(?: start (.+))?\)$`,
+		Transcripts: "projects/*/*.jsonl", ByFolder: true,
+	},
 	Roles: Roles{Daemon: "daemon", Server: "mcp"},
 	Tmux:  Tmux{Patterns: []string{"claude-swarm-*:*", "?*_worktree-?*"}, Roles: true, Exit: "/exit"},
 

@@ -4,14 +4,20 @@ var codex = &Agent{
 	Name: "codex",
 	Dir:  Dir{Default: ".codex", Variable: "CODEX_HOME"},
 
-	Worktrees:      []Place{{In: InOwnDir, Dir: "worktrees", Shape: `[0-9a-f]{4}/` + anyName}},
+	Worktrees: []Place{{
+		In: InOwnDir, Dir: "worktrees", Shape: `[0-9a-f]{4}/` + anyName,
+		Options: Options{File: "config.toml", Table: "desktop", Root: "git-worktree-root", Cleanup: "worktree-auto-cleanup-enabled"},
+	}},
 	BranchPrefixes: []string{"codex/"},
 
 	Programs: []string{"codex"},
 	Marks:    Marks{Session: "CODEX_THREAD_ID"},
-	Life:     Life{Locks: "thread-writer-locks", WorktreeFile: "codex-thread.json"},
+	Life:     Life{Locks: "thread-writer-locks", WorktreeFile: "codex-thread.json", Transcripts: "sessions/*/*/*/rollout-*.jsonl*"},
 	Roles:    Roles{Daemon: "app-server", Server: "mcp-server", ServerList: "config.toml"},
 	Tmux:     Tmux{Exit: "/quit"},
+
+	Configs:        []string{"config.toml", "hooks.json"},
+	ProjectConfigs: []string{".codex/config.toml", ".codex/hooks.json"},
 
 	Projects:   []string{"config.toml"},
 	ProjectDir: ".codex",

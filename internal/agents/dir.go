@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -33,6 +34,16 @@ func (d Dir) Paths() (paths []string) {
 	}
 	if dir := os.Getenv(d.Variable); filepath.IsAbs(dir) {
 		paths = append(paths, filepath.Join(dir, d.Below))
+	}
+	return paths
+}
+
+// ConfigPaths returns where its Configs may be: with its settings, or for an agent that has no Dir, in the home directory.
+func (a *Agent) ConfigPaths() (paths []string) {
+	for _, dir := range cmp.Or(a.Hook.Dir, a.Dir, Dir{Default: "."}).Paths() {
+		for _, name := range a.Configs {
+			paths = append(paths, filepath.Join(dir, name))
+		}
 	}
 	return paths
 }

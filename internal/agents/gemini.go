@@ -9,7 +9,11 @@ var gemini = &Agent{
 
 	Programs: []string{"gemini"},
 	Marks:    Marks{Session: "GEMINI_SESSION_ID", Flag: "GEMINI_CLI", Server: "GEMINI_CLI", NoServer: []string{"GEMINI_CLI_IN_SHELL", "GEMINI_SESSION_ID"}},
+	Life:     Life{Transcripts: "tmp/*/chats/session-*", ByFolder: true, FolderFile: "../.project_root"},
 	Tmux:     Tmux{Exit: "/quit"},
+
+	Configs:        []string{"settings.json"},
+	ProjectConfigs: []string{".gemini/settings.json"},
 
 	Projects:   []string{"projects.json"},
 	ProjectDir: ".gemini",

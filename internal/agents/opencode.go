@@ -16,6 +16,9 @@ var opencode = &Agent{
 	Programs: []string{"opencode"},
 	Tmux:     Tmux{Exit: "/exit"},
 
+	Configs:        []string{"opencode.json", "opencode.jsonc"},
+	ProjectConfigs: []string{"opencode.json", "opencode.jsonc"},
+
 	ProjectDir: ".opencode",
 	Hook: Hook{
 		File: "plugins/janitor.js", Plugin: opencodePlugin,

@@ -21,6 +21,8 @@ type Place struct {
 	Wrapped bool
 	// Shared says that people keep their own worktrees there too, so none is claimed.
 	Shared bool
+	// Options is the agent's own settings about it.
+	Options Options
 }
 
 // Base is what the directory of a [Place] is relative to.
@@ -60,7 +62,8 @@ func (p Place) Roots(a *Agent, temps []string) (roots []string) {
 	for _, base := range p.bases(a, temps) {
 		roots = append(roots, filepath.Join(base, p.Dir))
 	}
-	return roots
+	chosen, _ := p.Options.Read(a) // A place that is not known is not swept.
+	return append(roots, chosen.Roots...)
 }
 
 func (p Place) bases(a *Agent, temps []string) []string {
@@ -109,6 +112,10 @@ func (a *Agent) rootsOf(place Place, dir string, temps []string) (roots []string
 			base = resolved
 		}
 		roots = append(roots, filepath.Join(base, place.Dir))
+	}
+	chosen, _ := place.Options.Read(a)
+	for _, root := range chosen.Roots {
+		roots = append(roots, fsx.Resolve(root))
 	}
 	return roots
 }

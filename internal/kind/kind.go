@@ -1,7 +1,7 @@
 // Package kind is the contract between the sweep and each kind of thing that
 // it looks after. A kind lists items, judges each by its own evidence and says how they relate.
 // The plan and the sweep do the rest: users, holds, the lock, the re-check, the journal, undo and the report.
-// The package imports only report, owner, config, store, sys and helpers.
+// The package imports only report, owner, config, discover, store, sys and helpers.
 package kind
 
 import (

@@ -6,6 +6,7 @@ package owner
 import (
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/sys/proc"
@@ -42,6 +43,8 @@ type Answer struct {
 	PID     int
 	// Reason is a clause, such as "claude (pid 172) is gone". It is empty for Unnamed.
 	Reason string
+	// Active is when its session last did something, or zero. It is not looked up for an owner that is alive.
+	Active time.Time
 }
 
 // Ref names the owner for an item.
@@ -60,8 +63,9 @@ type Clue interface{ follow(*Look) Answer }
 type Look struct {
 	processes *proc.Snapshot
 
-	mu      sync.Mutex
-	records map[string]recordSet // by directory
+	mu          sync.Mutex
+	records     map[string]recordSet   // by directory
+	transcripts map[string]transcripts // by directory
 
 	marked  func() (map[sessionKey][]proc.Own, error)
 	clients func() (map[*agents.Agent][]proc.Process, error)
@@ -69,7 +73,7 @@ type Look struct {
 
 // NewLook reads nothing yet.
 func NewLook(processes *proc.Snapshot) *Look {
-	l := &Look{processes: processes, records: map[string]recordSet{}}
+	l := &Look{processes: processes, records: map[string]recordSet{}, transcripts: map[string]transcripts{}}
 	l.marked, l.clients = sync.OnceValues(l.indexMarked), sync.OnceValues(l.indexClients)
 	return l
 }
@@ -88,6 +92,8 @@ func unknown(a *agents.Agent, err error) Answer {
 // liveliest picks the answer that licenses least.
 func liveliest(a, b Answer) Answer {
 	rank := [...]int{Alive: 3, Unknown: 2, Gone: 1, Unnamed: 0}
+	a.Active = later(a.Active, b.Active)
+	b.Active = a.Active
 	if rank[b.State] > rank[a.State] {
 		return b
 	}

@@ -28,5 +28,6 @@ func (l *Look) session(s Session, dirs []string) Answer {
 		answer = l.byRecords(s.Agent, dirs, s.ID, s.Touched)
 	}
 	answer.Session = s.ID
+	l.noteSession(&answer, dirs)
 	return answer
 }

@@ -12,7 +12,11 @@ import (
 )
 
 // Worktree is a linked worktree's own git dir: worktrees/NAME in the common one.
-type Worktree struct{ GitDir string }
+type Worktree struct {
+	GitDir string
+	// Path is its directory. If that is given, a session that works there counts for [Answer.Active].
+	Path string
+}
 
 func (w Worktree) follow(l *Look) Answer {
 	answer := Answer{State: Unnamed}
@@ -21,13 +25,29 @@ func (w Worktree) follow(l *Look) Answer {
 		answer = Answer{State: Unknown, Reason: "cannot read its lock: " + err.Error()}
 	case lock.agent != nil:
 		answer = l.started(lock.agent, lock.pid, lock.start)
+		answer.Session = l.sessionOf(lock)
+		l.noteSession(&answer, lock.agent.Dir.Paths())
 	}
 	for _, a := range agents.All() {
 		if a.Life.WorktreeFile != "" {
 			answer = liveliest(answer, l.byFile(a, filepath.Join(w.GitDir, a.Life.WorktreeFile)))
 		}
 	}
+	if w.Path != "" {
+		l.noteWorkIn(&answer, w.Path)
+	}
 	return answer
+}
+
+// sessionOf returns the session that the client which made a lock has on record, if any.
+func (l *Look) sessionOf(lock agentLock) string {
+	records, _ := l.allRecords(lock.agent)
+	for _, r := range records {
+		if r.PID == lock.pid && (lock.start == "" || r.Start == lock.start) {
+			return r.Session
+		}
+	}
+	return ""
 }
 
 // LockedByPerson reports whether the worktree has a lock that names no agent's

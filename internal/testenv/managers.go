@@ -1,8 +1,10 @@
 package testenv
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 )
 
@@ -14,6 +16,19 @@ enable) touch "$HOME/on.$4";; disable) rm -f "$HOME/on.$4";; is-*) test -e "$HOM
 -l) cat "$HOME/crontab" 2>/dev/null || { echo "no crontab for you" >&2; exit 1; };; -) cat >"$HOME/crontab";; *) exit 9;; esac`,
 	"launchctl": `case $1 in
 print) test -e "$HOME/on.agent";; bootstrap) ! test -e "$HOME/on.agent" && touch "$HOME/on.agent";; bootout) rm "$HOME/on.agent";; esac`,
+}
+
+// hideCrontab puts a crontab that is empty before the machine's own on PATH.
+func hideCrontab(root string) error {
+	if _, err := exec.LookPath("crontab"); err != nil {
+		return nil
+	}
+	dir := filepath.Join(root, "no-cron")
+	return errors.Join(
+		os.Mkdir(dir, 0o755),
+		os.WriteFile(dir+"/crontab", []byte("#!/bin/sh\necho no crontab for tests >&2; exit 1\n"), 0o755),
+		os.Setenv("PATH", dir+":"+os.Getenv("PATH")),
+	)
 }
 
 // WithManagers returns a view in which systemctl, crontab and launchctl are

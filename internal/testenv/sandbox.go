@@ -56,6 +56,10 @@ func (s scrubbed) Run() int {
 	for name, value := range variables(root) {
 		_ = os.Setenv(name, value)
 	}
+	if err := hideCrontab(root); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
 	if s.chdir && os.Chdir(root) != nil {
 		return 1
 	}

@@ -1,6 +1,6 @@
 // Package inuse answers "who uses this file or tree?" for every kind that
-// removes files: the running processes, and the user's services.
-// It imports only kind, sys and helpers.
+// removes files: the running processes, the user's services, and whatever else points into a tree.
+// It imports only kind, agents, sys and helpers.
 package inuse
 
 import (
@@ -49,25 +49,31 @@ func Afresh(ctx context.Context) (*Look, error) {
 func take(ctx context.Context, read func(context.Context) ([]proc.Use, error)) (*Look, error) {
 	l := &Look{byPath: map[string][]*User{}, byFile: map[dirtree.Inode][]*User{}, byDir: map[dirtree.Inode][]*User{}}
 	l.sorted = sync.OnceValue(func() []string { return slices.Sorted(maps.Keys(l.byPath)) })
-	done := make(chan error, 1)
-	go func() {
+	err := inTime(ctx, "what running processes are using", func() error {
 		uses, err := read(ctx)
-		if err == nil {
-			l.addProcesses(uses)
-			err = l.addServices()
+		if err != nil {
+			return err
 		}
-		done <- err
-	}()
+		l.addProcesses(uses)
+		return l.addServices()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+// inTime gives up on work that hangs. After an error, that may still be writing.
+func inTime(ctx context.Context, question string, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
 	select {
 	case err := <-done:
-		if err != nil {
-			return nil, err
-		}
-		return l, nil
+		return err
 	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+		return context.Cause(ctx)
 	case <-time.After(patience):
-		return nil, fmt.Errorf("cannot tell what running processes are using: no answer in %s. Look for a disk that hangs", patience)
+		return fmt.Errorf("cannot tell %s: no answer in %s. Look for a disk that hangs", question, patience)
 	}
 }
 

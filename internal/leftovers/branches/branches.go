@@ -41,10 +41,10 @@ func scan(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, err
 	if err != nil {
 		return nil, err
 	}
-	s := &scanner{env: env, repo: repo, aliases: map[string]string{}}
+	s := &scanner{env: env, repo: repo, aliases: map[string]string{}, exists: make(map[string]bool, len(refs))}
 	var items []kind.Item
 	for _, ref := range refs {
-		s.aliases[ref.Symbolic] = ref.Name
+		s.aliases[ref.Symbolic], s.exists[ref.Name] = ref.Name, true
 		if !env.Wants(ref.Name) {
 			continue
 		}
@@ -72,7 +72,7 @@ func scan(ctx context.Context, env *kind.Env, repo *kind.Repo) ([]kind.Item, err
 
 func (s *scanner) item(b *branch) kind.Item {
 	j := judge(b.evidence, s.env.Now)
-	it := kind.Item{Rule: ruleBranch, Target: b.Name, Owner: owner.Ref{Agent: b.agent}, OID: b.OID, Remover: remover, UsedBy: b.checkouts, Aliases: b.formerNames}
+	it := kind.Item{Rule: ruleBranch, Target: b.Name, Owner: owner.Ref{Agent: b.agent}, OID: b.OID, Remover: remover, UsedBy: b.users, Provides: b.provides, Aliases: b.formerNames}
 	it.Judged(j.verdict, j.reason)
 	it.SetDue(j.due)
 	if !b.last.IsZero() {

@@ -20,10 +20,11 @@ type branch struct {
 	evidence
 	// agent is whose it is, if that is known.
 	agent string
-	// checkouts is the linked worktrees that have it checked out.
-	checkouts []kind.Use
-	log       git.Reflog
-	settings  []git.Setting
+	// users is the linked worktrees that have it checked out, and the branches that are stacked on it.
+	users    []kind.Use
+	provides []kind.Resource
+	log      git.Reflog
+	settings []git.Setting
 }
 
 // scanner gathers the evidence on one repository's branches, each sort for all of them at once.
@@ -33,13 +34,15 @@ type scanner struct {
 	branches []*branch
 	// aliases names, by branch, a symbolic ref that points to it.
 	aliases map[string]string
-	trunks  merged.Trunks
+	// exists has every branch, also those that the command does not ask about.
+	exists map[string]bool
+	trunks merged.Trunks
 }
 
 // gather stops at the first thing that it cannot read, and then no branch is dead.
 func (s *scanner) gather(ctx context.Context) error {
 	s.readNames()
-	for _, step := range []func(context.Context) error{s.readTrunks, s.readUses, s.readAges, s.readProofs, s.readSettings} {
+	for _, step := range []func(context.Context) error{s.readTrunks, s.readUses, s.readAges, s.readProofs, s.readSettings, s.readStacks} {
 		if err := step(ctx); err != nil {
 			for _, b := range s.branches {
 				b.err = err
@@ -113,7 +116,7 @@ func (s *scanner) readUses(ctx context.Context) error {
 				b.use = useOf(c)
 				continue
 			}
-			b.checkouts = append(b.checkouts, kind.Use{By: kind.Checkout(c.Path), Reason: useOf(c)})
+			b.users = append(b.users, kind.Use{By: kind.Checkout(c.Path), Reason: useOf(c)})
 			b.agent = agentOf(b.Name, c.Path)
 		}
 	}

@@ -39,7 +39,7 @@ func scanDiffs(ctx context.Context, env *kind.Env) (items []kind.Item, err error
 		}
 		items = env.AppendFiles(items, dir, names)
 	}
-	owners := readOwners(env)
+	owners := readOwners(ctx, env)
 	for dir, names := range owners.selected.diffsOutside(temps) {
 		items = env.AppendFiles(items, dir, names)
 	}
@@ -69,7 +69,7 @@ func scanDiffs(ctx context.Context, env *kind.Env) (items []kind.Item, err error
 
 func recheckDiffs(ctx context.Context, env *kind.Env, items []*kind.Item) {
 	// Most diffs have one claim, and then each repository's turn reads only its own markers.
-	everywhere := sync.OnceValue(func() owners { return readOwners(env) })
+	everywhere := sync.OnceValue(func() owners { return readOwners(ctx, env) })
 	parallel.Batches(len(items), func(i int) {
 		it := items[i]
 		if it.Owner.Run == "" || it.Home == nil && everywhere().none() {
@@ -147,15 +147,21 @@ func (c claims) diffsOutside(temps []string) map[string][]string {
 	return recorded
 }
 
-// owners finds the run of a diff, which may be in any repository that janitor has seen.
+// owners finds the run of a diff, which may be in any repository.
 type owners struct {
 	env      *kind.Env
 	selected claims
 	others   func() claims
+	// unseen searches the machine.
+	unseen func() claims
 }
 
-func readOwners(env *kind.Env) owners {
-	return owners{env, readClaims(env.Repos, nil), sync.OnceValue(func() claims { return readClaims(env.Others()) })}
+func readOwners(ctx context.Context, env *kind.Env) owners {
+	return owners{
+		env, readClaims(env.Repos, nil),
+		sync.OnceValue(func() claims { return readClaims(env.Others()) }),
+		sync.OnceValue(func() claims { return readClaims(env.Unseen(ctx), nil) }),
+	}
 }
 
 // none reports whether it is certain that no repository has any run.
@@ -167,8 +173,16 @@ func (o owners) none() bool {
 // judge gives a diff its verdict and returns the repository that has its run,
 // if any does. The diff is dead only if no repository says otherwise.
 func (o owners) judge(ctx context.Context, it *kind.Item, key lease.Key) (home *kind.Repo) {
+	ttl := o.env.Limit(it.Target, o.env.Config.Runs.TTL.Duration)
+	verdict, reason := kind.JudgeFile(it.File, ttl, o.env.Now)
+	unseen := func() claims {
+		if home != nil || verdict != report.Dead {
+			return claims{} // Only an orphan that would go is worth a search.
+		}
+		return o.unseen()
+	}
 	var err error
-	for _, read := range [...]func() claims{func() claims { return o.selected }, o.others} {
+	for _, read := range [...]func() claims{func() claims { return o.selected }, o.others, unseen} {
 		from := read()
 		for _, c := range from.byKey[key] {
 			share(ctx, o.env, it, c.marker, c.repo)
@@ -191,8 +205,6 @@ func (o owners) judge(ctx context.Context, it *kind.Item, key lease.Key) (home *
 	if home != nil {
 		return home
 	}
-	ttl := o.env.Limit(it.Target, o.env.Config.Runs.TTL.Duration)
-	verdict, reason := kind.JudgeFile(it.File, ttl, o.env.Now)
 	it.Judged(verdict, "no known repository has its run; "+reason)
 	if verdict == report.Live {
 		it.SetDue(it.File.ModTime().Add(ttl))

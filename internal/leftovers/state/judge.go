@@ -24,6 +24,7 @@ type judge struct {
 	agent   *agents.Agent
 	scratch agents.Scratch
 	shape   shape
+	missed  *missed
 }
 
 const ruleOwn = "own"
@@ -113,20 +114,28 @@ func (j judge) tree(ctx context.Context, it *kind.Item) {
 	case survey.Bare != "" && j.scratch.Owner != agents.ByDirectory:
 		j.hold(it, "it holds the repository "+survey.Bare)
 	}
+	inuse.NotePointers(ctx, j.env, it, survey.Newest)
 }
 
 // byLife judges by the clock and then by the owner, so that young scratch costs no look at the processes.
 func (j judge) byLife(it *kind.Item, changed time.Time) {
-	ttl := j.env.IdleLimit(it.Target, section.In(j.env.Config).TTL.Duration)
-	idle := max(j.env.Now.Sub(changed), 0)
-	if idle < ttl {
-		it.Judged(report.Live, "changed "+human.Duration(idle)+" ago")
-		it.SetDue(changed.Add(ttl))
-		return
-	}
-	it.Judged(report.Dead, "unchanged for "+human.Duration(idle)+" (limit "+human.Duration(ttl)+")")
-	if j.scratch.Owner != agents.ByNobody {
+	it.Judged(report.Dead, "unchanged for "+human.Duration(max(j.env.Now.Sub(changed), 0))+" (limit "+human.Duration(j.limit(it))+")")
+	j.wait(it, "changed", changed)
+	if it.Verdict == report.Dead && j.scratch.Owner != agents.ByNobody {
 		j.byOwner(it, changed)
+	}
+}
+
+func (j judge) limit(it *kind.Item) time.Duration {
+	return j.env.IdleLimit(it.Target, section.In(j.env.Config).TTL.Duration)
+}
+
+// wait makes a dead item live if something happened to it within its limit.
+func (j judge) wait(it *kind.Item, happened string, at time.Time) {
+	if idle := max(j.env.Now.Sub(at), 0); it.Verdict == report.Dead && idle < j.limit(it) {
+		it.Judged(report.Live, happened+" "+human.Duration(idle)+" ago")
+		it.SetDue(at.Add(j.limit(it)))
+		it.SetAge(at, j.env.Now)
 	}
 }
 

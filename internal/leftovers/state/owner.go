@@ -11,6 +11,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 
 	"github.com/janitor/janitor/internal/agents"
+	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/inuse"
 	"github.com/janitor/janitor/internal/owner"
@@ -33,7 +34,11 @@ func (j judge) byOwner(it *kind.Item, changed time.Time) {
 	}
 	switch j.scratch.Owner {
 	case agents.BySession:
-		share(it, owners.Of(owner.Session{Agent: j.agent, ID: j.shape.id(it.Target), Touched: changed}))
+		answer := owners.Of(owner.Session{Agent: j.agent, ID: j.shape.id(it.Target), Touched: changed})
+		j.wait(it, "its session was active", answer.Active)
+		if it.Verdict == report.Dead {
+			share(it, answer)
+		}
 	case agents.ByPID, agents.ByRecord:
 		pid, _ := strconv.Atoi(j.shape.id(it.Target))
 		share(it, owners.Of(owner.PID{Agent: j.agent, PID: pid}))
@@ -45,7 +50,7 @@ func (j judge) byOwner(it *kind.Item, changed time.Time) {
 	case agents.ByLock:
 		share(it, owners.Of(owner.Lock{Agent: j.agent, Path: proof}))
 	case agents.ByDirectory:
-		j.byDirectory(it, proof)
+		j.byDirectory(it, proof, changed)
 	}
 }
 
@@ -71,7 +76,7 @@ func (j judge) byOrphans(it *kind.Item, owners *owner.Look, pid int) {
 	}
 }
 
-func (j judge) byDirectory(it *kind.Item, proof string) {
+func (j judge) byDirectory(it *kind.Item, proof string, changed time.Time) {
 	dir, err := namedIn(proof)
 	if err != nil {
 		it.Judged(report.Unknown, err.Error())
@@ -90,11 +95,24 @@ func (j judge) byDirectory(it *kind.Item, proof string) {
 	switch {
 	case err != nil:
 		it.Judged(report.Unknown, err.Error())
+	case reapedSince(j.env, dir, changed):
+		it.Reason = dir + " was reaped; " + it.Reason
 	case doubt != "":
 		j.hold(it, dir+" may be on a disk that is not mounted, or outside this container: "+doubt)
 	default:
-		it.Reason = dir + " was deleted; " + it.Reason
+		j.byAbsence(it, dir, changed)
 	}
+}
+
+// byAbsence gives a project that was renamed, or deleted by mistake, the whole limit to come back.
+func (j judge) byAbsence(it *kind.Item, dir string, changed time.Time) {
+	since, err := j.missed.since(it.Target, changed)
+	if err != nil {
+		it.Judged(report.Unknown, err.Error())
+		return
+	}
+	it.Reason = dir + " has been missing for " + human.Duration(j.env.Now.Sub(since)) + "; " + it.Reason
+	j.wait(it, dir+" was first missed", since)
 }
 
 const maxProof = 64 << 10

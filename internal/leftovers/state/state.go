@@ -40,14 +40,15 @@ var section = &config.Section[settings]{Key: "state", Default: func() settings {
 }}
 
 func scan(ctx context.Context, env *kind.Env) (items []kind.Item, err error) {
-	temps := env.Config.Temps()
+	temps, missed := env.Config.Temps(), newMissed(env)
+	defer missed.save()
 	for _, a := range agents.All() {
 		for _, s := range a.Scratch {
 			// Measuring the user's own is slow, and a sweep reports it only if it was named.
 			if s.Owner == agents.ByUser && env.Reaping && env.Only == nil {
 				continue
 			}
-			j := judge{env, a, s, newShape(s.Shape)}
+			j := judge{env, a, s, newShape(s.Shape), missed}
 			start := len(items)
 			for _, base := range distinct(a.Bases(s, temps)) {
 				var findErr error

@@ -216,7 +216,11 @@ func TestShadowRepositories(t *testing.T) {
 	if r := m.audit().Judges(report.Live, live).Judges(report.Held, held...); r.Of(live).Size >= 1<<20 || r.Of(live+pack).Size != 1<<20 {
 		t.Errorf("the pack is not counted once: %+v", r.Findings)
 	}
-	m.reap().Did(report.Reaped, dead, history, live+pack)
+	m.reap().Did(report.Reaped, live+pack)
+	m.Stays(dead, history)
+	m.Age(old, dead+"/objects/pack") // It has just lost its pack.
+	m.missedAgo(8 * 24 * time.Hour)
+	m.reap().Did(report.Reaped, dead, history)
 	m.Stays(append(held, live)...)
 	m.Report(0, "reap", "--force", held[0]).Did(report.Reaped, held[0])
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/sys/fsx"
@@ -56,11 +57,20 @@ func (s *scanner) readOwner(w *worktree) {
 		w.failed(err)
 		return
 	}
-	clue := owner.Worktree{GitDir: w.GitDir}
+	clue := owner.Worktree{GitDir: w.GitDir, Path: w.Path}
 	w.owner = owners.Of(clue)
 	if why := lockOf(w.GitDir); clue.LockedByPerson() && why != ourLock {
 		w.locked = true
 		w.bar(strings.TrimSuffix("it is locked: "+strings.TrimSpace(why), ": "), s.byGit("", "worktree", "unlock", w.Path))
+	}
+}
+
+// readChoices holds a worktree whose agent has been told to leave its worktrees alone.
+func (w *worktree) readChoices() {
+	options := w.at.Options
+	chosen, err := options.Read(agents.Named(w.tool))
+	if !w.failed(err) && chosen.NoCleanup != "" {
+		w.hold(options.Cleanup+" is false in "+chosen.NoCleanup, kind.Advice("set that to true"))
 	}
 }
 

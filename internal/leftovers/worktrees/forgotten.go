@@ -72,7 +72,7 @@ func forgottenItem(ctx context.Context, env *kind.Env, c checkout, tool string) 
 		return kind.Item{Rule: ruleForgotten, Target: c.dir, Judgement: kind.Judgement{Verdict: report.Unknown, Reason: err.Error()}}
 	}
 	tally := look.Tree(c.dir)
-	it, _ := remove.TreeItem(ctx, env, c.dir, tally.Visit)
+	it, survey := remove.TreeItem(ctx, env, c.dir, tally.Visit)
 	it.Rule, it.Owner.Agent, it.Remover, it.Work = ruleForgotten, tool, forgottenRemover, true
 	switch {
 	case it.Verdict != "":
@@ -84,5 +84,6 @@ func forgottenItem(ctx context.Context, env *kind.Env, c checkout, tool string) 
 		it.Fix = kind.Advice("if the repository has moved, run in it", "git", "worktree", "repair", c.dir).Or(kind.ByForce("else", c.dir))
 	}
 	it.UsedBy = tally.Users().Uses()
+	inuse.NotePointers(ctx, env, &it, survey.Newest)
 	return it
 }

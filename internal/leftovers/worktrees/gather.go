@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/janitor/janitor/internal/kind"
@@ -36,6 +37,8 @@ type worktree struct {
 	missing, locked bool
 	runKey          string
 	users           inuse.Users
+	// pointers finds what points into it, which is asked only if something of it would go. It may be nil.
+	pointers func() ([]kind.Use, error)
 }
 
 // dir is where the worktree's files are now.
@@ -102,6 +105,9 @@ func (s *scanner) begin(l git.Linked) *worktree {
 		}
 		w.tree = w.ticket.root(l.Path)
 	}
+	if !w.missing && !w.aside {
+		w.readChoices()
+	}
 	inside := func(r *kind.Repo) bool { return fsx.Within(r.Git.Dir(), w.tree) || fsx.Within(r.Git.CommonDir, w.tree) }
 	w.hasJanitor = slices.ContainsFunc(s.env.Repos, inside) || fsx.Within(s.env.User.Dir, w.tree)
 	return w
@@ -124,6 +130,9 @@ func (s *scanner) item(ctx context.Context, l git.Linked) kind.Item {
 			return s.movedItem(ctx, w, to)
 		}
 		s.proveGone(w)
+		if to := s.movedFar(ctx, w); to != "" {
+			return s.movedItem(ctx, w, to)
+		}
 	case w.tool != "" || w.run != nil || w.forced || !s.env.Reaping:
 		s.readTree(ctx, w)
 	}
@@ -175,6 +184,9 @@ func (s *scanner) judgeAgain(ctx context.Context, it *kind.Item, l git.Linked) {
 		if look, err := inuse.Seen(ctx, s.env); !w.failed(err) {
 			it.UsedBy = look.Tree(w.tree).Users().Uses()
 		}
+		pointers, err := inuse.PointingNearby(ctx, s.env, s.repo, w.asTree())
+		w.failed(err)
+		it.UsedBy = append(it.UsedBy, pointers...)
 	}
 	s.findLoneCommits(ctx, w)
 	switch j := judge(w.evidence, s.env.Now); {
@@ -234,9 +246,21 @@ func (s *scanner) newItem(w *worktree, j judgement) kind.Item {
 	}
 	it.SetDue(j.due)
 	if !w.last.IsZero() {
-		it.SetAge(w.last, s.env.Now)
+		it.SetAge(w.active(), s.env.Now)
+	}
+	if j.verdict == report.Dead && w.pointers != nil {
+		pointers, err := w.pointers()
+		it.UsedBy = append(it.UsedBy, pointers...)
+		if err != nil {
+			it.Judged(report.Unknown, err.Error())
+		}
 	}
 	return it
+}
+
+// asTree is the worktree as pointers know it: by its own path, even while it is set aside.
+func (w *worktree) asTree() inuse.Target {
+	return inuse.Target{Path: w.ticket.root(w.Path), Active: w.active(), Forced: w.forced}
 }
 
 // readTree reads all that the worktree's directory says without git.
@@ -267,6 +291,7 @@ func (s *scanner) readTree(ctx context.Context, w *worktree) {
 	w.survey = seen.Survey
 	w.sawChange(w.survey.Newest)
 	w.users = seen.users
+	w.pointers = sync.OnceValues(func() ([]kind.Use, error) { return inuse.Pointing(ctx, s.env, w.asTree()) })
 	mounted, err := dirtree.IsMountPoint(w.tree)
 	w.failed(err)
 	if mounted {

@@ -42,6 +42,14 @@ type evidence struct {
 	err error
 }
 
+// active is the later of its last change and its session's last activity.
+func (e evidence) active() time.Time {
+	if e.owner.Active.After(e.last) {
+		return e.owner.Active
+	}
+	return e.last
+}
+
 type judgement struct {
 	verdict report.Verdict
 	obstacle
@@ -54,7 +62,7 @@ func judge(e evidence, now time.Time) judgement {
 	is := func(v report.Verdict, reason string) judgement {
 		return judgement{verdict: v, obstacle: obstacle{reason: reason}}
 	}
-	idle := now.Sub(e.last)
+	idle := now.Sub(e.active())
 	idleFor := "idle for " + human.Duration(idle) + " (limit " + human.Duration(e.limit) + ")"
 	firm := slices.IndexFunc(e.holds, func(o obstacle) bool { return o.firm })
 	switch {
@@ -68,6 +76,8 @@ func judge(e evidence, now time.Time) judgement {
 		return is(report.Live, e.owner.Reason)
 	case e.run != nil && e.run.Verdict == report.Live:
 		return judgement{report.Live, obstacle{reason: e.run.Reason}, e.run.Due}
+	case idle < e.limit && !e.forced && e.owner.Active.After(e.last):
+		return judgement{report.Live, obstacle{reason: "its session was active " + human.Duration(idle) + " ago"}, e.owner.Active.Add(e.limit)}
 	case idle < e.limit && !e.forced:
 		return judgement{report.Live, obstacle{reason: "changed " + human.Duration(idle) + " ago"}, e.last.Add(e.limit)}
 	case e.run != nil && e.run.Verdict != report.Dead:

@@ -4,8 +4,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/janitor/janitor/internal/discover"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/kind/remove"
 	"github.com/janitor/janitor/internal/owner"
@@ -33,7 +35,11 @@ func (s *scanner) proveGone(w *worktree) {
 }
 
 // checkout is a directory whose .git file names an entry.
-type checkout struct{ dir, gitDir string }
+type checkout struct {
+	dir, gitDir string
+	// relative says that it does so by a relative path.
+	relative bool
+}
 
 // checkoutsIn lists those down to a depth below dir. It follows no link, and passes over what it cannot read.
 func checkoutsIn(dir string, depth int) (found []checkout) {
@@ -52,7 +58,8 @@ func checkoutsAt(dir string, depth int) []checkout {
 		return checkoutsIn(dir, depth)
 	}
 	gitDir, linked := strings.CutPrefix(strings.TrimRight(string(text), "\r\n"), "gitdir: ")
-	if !filepath.IsAbs(gitDir) {
+	relative := !filepath.IsAbs(gitDir)
+	if relative {
 		gitDir = filepath.Join(dir, gitDir)
 	}
 	if !linked || filepath.Base(filepath.Dir(gitDir)) != "worktrees" {
@@ -61,7 +68,7 @@ func checkoutsAt(dir string, depth int) []checkout {
 	if resolved, err := filepath.EvalSymlinks(gitDir); err == nil {
 		gitDir = resolved
 	}
-	return []checkout{{dir, gitDir}}
+	return []checkout{{dir, gitDir, relative}}
 }
 
 // movedTo looks for the directory of a missing worktree where people and agents
@@ -85,12 +92,34 @@ func (s *scanner) movedTo(w *worktree) string {
 		for _, c := range found {
 			// One that was renamed together with its repository still names the old entry.
 			withRepo := fsx.Within(c.dir, main) && filepath.Base(c.gitDir) == w.Name() && !fsx.Exists(c.gitDir)
-			if c.gitDir == w.GitDir || withRepo {
+			if w.mayBe(c) || withRepo {
 				return c.dir
 			}
 		}
 	}
 	return ""
+}
+
+// movedFar searches the whole home directory for a missing worktree whose entry would otherwise go.
+func (s *scanner) movedFar(ctx context.Context, w *worktree) string {
+	if judge(w.evidence, s.env.Now).verdict != report.Dead {
+		return ""
+	}
+	dirs, err := kind.Once(s.env, "the worktrees in the home", func() ([]string, error) { return discover.LinkedInHome(ctx) })
+	if err != nil {
+		w.hold("it may have been moved: "+err.Error(), s.pruneAdvice(w.Path))
+	}
+	for _, dir := range dirs {
+		if slices.ContainsFunc(checkoutsAt(dir, 0), w.mayBe) {
+			return dir
+		}
+	}
+	return ""
+}
+
+// mayBe reports whether a checkout names the worktree's entry. A relative link breaks in a move, and then only its end tells.
+func (w *worktree) mayBe(c checkout) bool {
+	return c.gitDir == w.GitDir || c.relative && filepath.Base(c.gitDir) == w.Name() && !fsx.Exists(c.gitDir)
 }
 
 // movedItem stands for a worktree that git lists at a path where it no longer is.

@@ -91,16 +91,20 @@ func (pl place) at(root string) place {
 func (p places) all() []place { return slices.Concat(p.fixed, p.guarded, p.atMain) }
 
 // of returns the place of a worktree; its tool is empty if no agent can claim it.
-func (p places) of(path string) (shared place) {
+// A known tool comes before the setting dirs, which knows nothing of its markers and limits.
+func (p places) of(path string) (fallback place) {
 	for _, pl := range slices.Concat(p.fixed, p.guarded, p.floating, p.atMain) {
 		switch pl, ok := p.match(pl, path); {
-		case ok && pl.Shared:
-			shared = place{sharedWith: pl.tool}
-		case ok:
+		case !ok:
+		case pl.tool == configured:
+			fallback = pl
+		case !pl.Shared:
 			return pl
+		case fallback.tool == "":
+			fallback = place{sharedWith: pl.tool}
 		}
 	}
-	return shared
+	return fallback
 }
 
 // match reports whether the worktree at path is in the place, and gives that its root.

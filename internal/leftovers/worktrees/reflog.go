@@ -82,6 +82,11 @@ func (s *scanner) findLoneCommits(ctx context.Context, w *worktree) {
 	if lone, err := s.unshared(ctx, leftBehind(moves), w.head.commit); !w.failed(err) && len(lone) > 0 {
 		w.hold("a checkout left "+human.Count(len(lone), "commit")+" behind that no branch has", w.rescue(lone[0]))
 	}
+	detached := leftBehind(moves)
+	if w.head.branch == "" && w.head.state == stateLocal {
+		detached = append(detached, w.head.commit)
+	}
+	s.findFleeting(ctx, w, detached)
 }
 
 // unshared returns those of the commits that neither head nor a branch, a tag or a trunk has.

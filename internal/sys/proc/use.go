@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"strconv"
 	"strings"
 
@@ -95,4 +96,26 @@ func (u Use) Words() ([]string, error) {
 		return nil, fmt.Errorf("cannot read the arguments of %s: %w", u, err)
 	}
 	return strings.FieldsFunc(string(data), func(r rune) bool { return r == 0 }), nil
+}
+
+// Variables yields the wanted variables that the process started with. There are none if it has ended, or hides them.
+func (u Use) Variables(wanted func(name string) bool) iter.Seq2[string, string] {
+	return func(yield func(name, value string) bool) {
+		data, _ := readUseWords(u.PID)
+		for word := range strings.SplitSeq(string(data), "\x00") {
+			// An argument may look like a variable, and hold a secret before its "=".
+			name, value, _ := strings.Cut(word, "=")
+			if value != "" && wanted(name) && !strings.ContainsAny(name, " \n") && !yield(name, value) {
+				return
+			}
+		}
+	}
+}
+
+// Bind is a directory or a file that is mounted at a second place.
+type Bind struct {
+	// Source is its path here, and At the path of the mount.
+	Source, At string
+	// PID is a process that has the mount, or 0 if this one has.
+	PID int
 }

@@ -44,3 +44,6 @@ func readUseWords(pid int) ([]byte, error) {
 	_, words, _ := bytes.Cut(data[min(countSize, len(data)):], []byte{0})
 	return words, err
 }
+
+// Binds returns nothing: macOS has no bind mounts.
+func Binds([]Use) ([]Bind, error) { return nil, nil }

@@ -28,7 +28,7 @@ func (t Trunks) Covers(ref string) bool { return slices.Contains(t.local, ref) }
 const heads, remotes = git.Heads, "refs/remotes/"
 
 // FindTrunks takes main and master, here and at origin, and the default branch
-// of origin and of upstream. Failing those, it takes what the main worktree has checked out.
+// of origin and of upstream. Failing those it takes develop and trunk, and failing those the first branch.
 func FindTrunks(ctx context.Context, repo *git.Repo) (Trunks, error) {
 	refs, err := repo.Refs(ctx, heads, remotes+"*/HEAD", remotes+"origin/main", remotes+"origin/master")
 	if err != nil {
@@ -54,10 +54,35 @@ func FindTrunks(ctx context.Context, repo *git.Repo) (Trunks, error) {
 	if t.add(values, slices.Concat(local, remote)...); len(t.Tips) > 0 {
 		return t, nil
 	}
-	own, err := repo.HeadOf(ctx, repo.CommonDir)
-	t.local = append(t.local, own)
-	t.add(values, own)
+	t.add(values, heads+"develop", heads+"trunk")
+	if len(t.Tips) > 0 {
+		return t, nil
+	}
+	first, err := firstBranches(ctx, repo, refs)
+	t.local = append(t.local, first...)
+	t.add(values, first...)
 	return t, err
+}
+
+// firstBranches returns what the main worktree has checked out, unless that was branched
+// off another. It is then a topic, and the trunk is the branch with which the repository began.
+func firstBranches(ctx context.Context, repo *git.Repo, refs []git.Ref) ([]string, error) {
+	own, err := repo.HeadOf(ctx, repo.CommonDir)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, ref := range refs {
+		if strings.HasPrefix(ref.Name, heads) {
+			names = append(names, ref.Name)
+		}
+	}
+	logs, err := repo.Reflogs(ctx, names)
+	logged := func(name, what string) bool { return strings.Contains(string(logs[name]), "\t"+what) }
+	if !logged(own, "branch: Created from") {
+		return []string{own}, err
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !logged(name, "commit (initial)") && !logged(name, "clone: ") }), err
 }
 
 func (t *Trunks) add(values map[string]string, refs ...string) {
