@@ -162,6 +162,18 @@ func TestAKillLeavesNoHalf(t *testing.T) {
 	p.Gone(left[0])
 }
 
+func TestAKillInTheTrashLosesNothing(t *testing.T) {
+	p := newBuilder(t)
+	_, modules := p.agent("a")
+	notes := p.Write(modules+"/notes", "by hand")
+	p.idle()
+	p.traced("KILL", "unlinkat", p.CommonDir+"/janitor/trash/1/1-node_modules").Wait().Exits(-1)
+	p.Gone(modules)
+	p.Janitor("undo").Exits(0)
+	p.Stays(notes, modules+"/a/index.js")
+	p.Gone(modules + "/.package-lock.json")
+}
+
 func TestAKeptBuildKeepsItsWorktree(t *testing.T) {
 	p := newBuilder(t)
 	w, modules := p.agent("a")

@@ -122,10 +122,15 @@ func TestAnUntouchedInstallIsFreedAndFinal(t *testing.T) {
 			p := newBuilt(t)
 			p.Config("builds.idle = '60d'")
 			w, modules := p.installed("a")
+			for _, name := range []string{".venv/pyvenv.cfg", ".venv/lib/python3.12/site-packages/a.py", "target/debug/.fingerprint/a-0123456789abcdef/bin-a", "target/debug/deps/a-0123456789abcdef"} {
+				w.Write(name, "x")
+			}
+			w.Write(".venv/.gitignore", "*\n")
+			w.Write(".venv/lib/python3.12/site-packages/a-1.dist-info/RECORD", "a.py,,1\na-1.dist-info/RECORD,,\n")
 			plain := p.add("plain")
 			p.idle(month, w, plain)
 			r := p.Report(0, append(strings.Fields(command), "--dry-run")...)
-			if f := r.Of(w.Dir); f.Final || !f.PartlyFinal || !strings.Contains(f.Reason, "node_modules") || r.Of(plain.Dir).PartlyFinal {
+			if f := r.Of(w.Dir); f.Final || !f.PartlyFinal || !strings.Contains(f.Reason, ".venv, node_modules, target") || r.Of(plain.Dir).PartlyFinal {
 				t.Errorf("got %+v", f)
 			}
 			if command == "clean --yes" && !r.Of(modules).Final {
@@ -135,8 +140,8 @@ func TestAnUntouchedInstallIsFreedAndFinal(t *testing.T) {
 			if kib := p.kibIn(".git/janitor/trash"); kib > 200 {
 				t.Errorf("the trash has %d KiB", kib)
 			}
-			p.Janitor("undo").Exits(0).Says(modules+" was deleted, which cannot be undone", "npm install")
-			p.Gone(modules)
+			p.Janitor("undo").Exits(0).Says(modules+" was deleted, which cannot be undone", "npm install", "pip install", "cargo build")
+			p.Gone(modules, w.Path(".venv"), w.Path("target"))
 		})
 	}
 }

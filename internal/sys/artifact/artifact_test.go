@@ -75,6 +75,7 @@ var layouts = map[string][]file{
 	"yarn 4/node_modules": {
 		{".yarn-state.yml", "\"a@npm:1.0.0\":\r\n  locations:\r\n    - \"node_modules/a\"\r\n", 9, again},
 		{"a/package.json", "", 0, again},
+		{".package-map.json", "", 9, again},
 		{"b/package.json", "", 0, stays},
 	},
 	"pnpm/node_modules": {

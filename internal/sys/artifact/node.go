@@ -20,8 +20,8 @@ var nodeRecords = [...]struct {
 	{".yarn-state.yml", readYarn},
 }
 
-// pnpmNotes is what pnpm writes besides its record. They too would make it skip an install.
-var pnpmNotes = [...]string{".modules.yaml", ".pnpm-workspace-state.json", ".pnpm-workspace-state-v1.json"}
+// nodeNotes is what pnpm and yarn write besides their records. They too may stand for a finished install.
+var nodeNotes = [...]string{".modules.yaml", ".pnpm-workspace-state.json", ".pnpm-workspace-state-v1.json", ".package-map.json"}
 
 // install is what the latest record in a node_modules says.
 type install struct {
@@ -43,7 +43,7 @@ func claimModules(modules *entry) {
 			in.packages, in.written = r.read(file.text()), file.Modified
 		}
 	}
-	for _, name := range pnpmNotes {
+	for _, name := range nodeNotes {
 		records = append(records, modules.find(name))
 	}
 	if len(in.packages) == 0 {
