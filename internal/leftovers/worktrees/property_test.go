@@ -202,7 +202,7 @@ func TestRandomTreesAsAPlainUser(t *testing.T) {
 	dir, err := os.MkdirTemp("/tmp", "janitor-plain-")
 	s := testenv.New(t)
 	s.Must(err)
-	defer os.RemoveAll(dir)
+	defer func() { s.Must(os.RemoveAll(dir)) }()
 	self, err := os.Executable()
 	s.Must(cmp.Or(err, os.Chown(dir, nobody, nobody)))
 	s.Run("install", "-m", "755", self, dir+"/worktrees.test").Exits(0)
