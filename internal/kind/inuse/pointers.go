@@ -159,7 +159,15 @@ func (f *finder) addLink(path string) {
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(f.whole(filepath.Dir(path)), target)
 	}
+	if isSystems(path) && isSystems(target) {
+		return // There are hundreds on PATH, and following them would be most of the search.
+	}
 	f.add("the link "+path+" points into it", target)
+}
+
+// isSystems reports whether a path is among those that only the system's packages fill.
+func isSystems(path string) bool {
+	return slices.ContainsFunc([]string{"/usr/bin", "/usr/sbin", "/usr/lib", "/usr/share", "/bin", "/sbin", "/etc/alternatives"}, func(dir string) bool { return fsx.Within(path, dir) })
 }
 
 // linksIn notes the links in a directory, and returns all that is in it.

@@ -102,6 +102,7 @@ func TestAPointerThatGoesHoldsNothing(t *testing.T) {
 	p.link(pointing.Dir, target.Path("node_modules"))
 	p.link(needed.Dir, young.Path("node_modules"))
 	p.idle(month, target, pointing, needed)
+	p.says(p.audit(0), needed.Dir, report.Live, young.Path("node_modules"))
 	p.reap(0).Did(report.Reaped, target.Dir, pointing.Dir)
 	p.Stays(needed.Dir, young.Dir)
 }
@@ -109,8 +110,9 @@ func TestAPointerThatGoesHoldsNothing(t *testing.T) {
 func TestAPointerThatIsMadeAfterTheScanHolds(t *testing.T) {
 	p := newProject(t)
 	late, other := p.old("late"), p.old("other")
-	// The re-check begins with the second reading of the heads.
-	p.during("cat-file", `if [ -e `+p.Root+`/scanned ]; then ln -sfn `+late.Dir+` `+p.Path("vendor")+`; fi; touch `+p.Root+`/scanned`).Janitor("reap", "worktrees")
+	p = p.with(p.WithManagers())
+	// The scan ends with the search, which calls crontab, and the re-check begins with the heads.
+	p.during("cat-file", `if [ -e `+p.Home+`/calls ]; then ln -sfn `+late.Dir+` `+p.Path("vendor")+`; fi`).Janitor("reap", "worktrees")
 	p.Stays(late.Dir)
 	p.Gone(other.Dir)
 }
