@@ -72,6 +72,12 @@ func All() []*Agent {
 		grok,
 		loom,
 		vibeKanban,
+		superset,
+		paseo,
+		manifold,
+		orca,
+		superpowers,
+		containerUse,
 	}
 }
 

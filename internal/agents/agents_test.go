@@ -16,7 +16,7 @@ import (
 )
 
 func TestEveryAgentIsWellFormed(t *testing.T) {
-	if err := agents.Check(agents.All()); err != nil {
+	if err := agents.Check(append(agents.All(), agents.Caches)); err != nil {
 		t.Error(err)
 	}
 	for _, a := range agents.All() {
@@ -42,6 +42,7 @@ func TestALooseAgentIsRefused(t *testing.T) {
 		"not a glob":   {Name: "x", Tmux: agents.Tmux{Patterns: []string{"x["}}},
 		"one group":    {Name: "x", Scratch: []agents.Scratch{{Rule: "log", Shape: "logs/.+", Owner: agents.ByPID}}},
 		"its proof":    {Name: "x", Scratch: []agents.Scratch{{Rule: "log", Shape: "logs", Owner: agents.ByLock}}},
+		"no link":      {Name: "x", Scratch: []agents.Scratch{{Rule: "old", Shape: "(1)", Owner: agents.ByLink}}},
 		"lock reason":  {Name: "x", Life: agents.Life{LockReason: `x (\d+)`}},
 	} {
 		if err := agents.Check(append(agents.All(), &a)); err == nil || !strings.Contains(err.Error(), want) {

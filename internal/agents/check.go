@@ -70,10 +70,12 @@ func (s Scratch) check() error {
 	switch {
 	case (s.Rule == "") != (s.Owner == ByUser):
 		return fmt.Errorf("the scratch %q needs both a rule and an owner", s.Shape)
-	case groups != 1 && (s.Owner == BySession || s.Owner == ByPID || s.Owner == ByRecord):
+	case groups != 1 && (s.Owner == BySession || s.Owner == ByPID || s.Owner == ByRecord || s.Owner == ByLink):
 		return fmt.Errorf("the last name of the scratch %q needs one group, for its owner", s.Shape)
-	case s.Proof == "" && (s.Owner == ByLock || s.Owner == ByDirectory):
+	case s.Proof == "" && (s.Owner == ByLock || s.Owner == ByDirectory || s.Owner == ByWorktree):
 		return fmt.Errorf("the scratch %q names no file as its proof", s.Shape)
+	case s.Link == "" && s.Owner == ByLink:
+		return fmt.Errorf("the scratch %q names no link to the version in use", s.Shape)
 	}
 	return nil
 }

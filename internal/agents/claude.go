@@ -49,6 +49,14 @@ var Claude = &Agent{
 		{Rule: "shell-snapshot", Shape: `shell-snapshots/snapshot-[a-z]+-(?:[0-9]{13}-[0-9a-z]+|[a-z]{12})\.sh`, Owner: ByClient},
 		{Rule: "mcp-log", Dir: Dir{Default: ".cache", Variable: "XDG_CACHE_HOME"}, Shape: claudeMCPLog, Owner: ByNobody},
 		{Rule: "mcp-log", Dir: Dir{Default: "Library/Caches"}, Shape: claudeMCPLog, Owner: ByNobody},
+		{
+			Rule: "staging-clone", Shape: `plugins/cache/temp_(?:git|github|subdir)_[0-9]{13}_[0-9a-z]{1,6}(?:\.clone)?`,
+			Form: Tree, Owner: ByNobody, Spent: true, Fetched: true,
+		},
+		{
+			Rule: "old-version", Dir: Dir{Default: ".local/share", Variable: "XDG_DATA_HOME"}, Shape: `claude/versions/` + versionGroup,
+			Owner: ByLink, Link: "~/.local/bin/claude", Spent: true,
+		},
 		{Shape: `projects|history\.jsonl|CLAUDE\.md|settings\.json|\.claude\.json|\.credentials\.json`},
 		{Dir: Dir{Default: "."}, Shape: `\.claude\.json`},
 	},

@@ -35,6 +35,12 @@ var codex = &Agent{
 	Scratch: []Scratch{
 		{Rule: "shell-snapshot", Shape: `shell_snapshots/` + uuidGroup + `\.[0-9]{19}\.sh`, Owner: BySession},
 		{Rule: "helper-links", Shape: `tmp/arg0(?:-[a-z]+)?/codex-arg0[0-9A-Za-z]{6}`, Form: Tree, Owner: ByLock, Proof: ".lock"},
+		{Rule: "staging-clone", Shape: `\.tmp/marketplaces/\.staging/marketplace-upgrade-[0-9A-Za-z]{6}`, Form: Tree, Owner: ByNobody, Spent: true, Fetched: true},
+		{Rule: "staging-clone", Shape: `\.tmp/plugins-clone-[0-9A-Za-z]{6}`, Form: Tree, Owner: ByNobody, Lock: ".tmp/plugins.sync.lock", Spent: true, Fetched: true},
+		{
+			Rule: "old-version", Shape: `packages/standalone/releases/` + versionGroup + `(?:-(?:alpha|beta)[.0-9]*)?-(?:x86_64|aarch64)-(?:unknown-linux-musl|apple-darwin)`,
+			Form: Tree, Owner: ByLink, Link: "packages/standalone/current", Lock: "packages/standalone/install.lock", Spent: true,
+		},
 		{Shape: `sessions|archived_sessions|memories|packages|.+\.sqlite.*|history\.jsonl|AGENTS\.md|config\.toml|auth\.json`},
 	},
 }

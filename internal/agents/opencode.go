@@ -31,8 +31,8 @@ var opencode = &Agent{
 	Scratch: []Scratch{
 		{Rule: "shadow-repository", Shape: opencodeShadow, Form: Tree, Owner: ByDirectory, Proof: "config"},
 		{Rule: "temp-pack", Shape: opencodeShadow + `/objects/pack/tmp_pack_[0-9A-Za-z]{6}`, Owner: ByNobody},
-		{Rule: "unpacked-library", Temp: true, Shape: `\.[0-9a-f]{16}-[0-9a-f]{8}\.so`, Owner: ByNobody},
-		{Rule: "unpacked-library", Temp: true, Shape: `\.bun-[0-9]+-[0-9a-f]{16}\.(?:so|node)`, Owner: ByNobody},
+		{Rule: "unpacked-library", Temp: true, Shape: `\.[0-9a-f]{16}-[0-9a-f]{8}\.(?:so|dylib)`, Owner: ByNobody, Spent: true},
+		{Rule: "unpacked-library", Temp: true, Shape: `\.bun-[0-9]+-[0-9a-f]{16}\.(?:so|dylib|node)`, Owner: ByNobody, Spent: true},
 		{Shape: `opencode\.db.*|storage|auth\.json`},
 		{Dir: Dir{Default: ".config", Variable: "XDG_CONFIG_HOME"}, Shape: `opencode`},
 	},

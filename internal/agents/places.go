@@ -82,18 +82,24 @@ func (p Place) bases(a *Agent, temps []string) []string {
 
 // OfDeletedWorktree returns the agent in whose worktree dir lay, if that worktree is gone, or nil.
 func OfDeletedWorktree(dir string, temps []string) *Agent {
+	a, _ := DeletedWorktree(dir, temps)
+	return a
+}
+
+// DeletedWorktree is [OfDeletedWorktree], with the directory of the place.
+func DeletedWorktree(dir string, temps []string) (_ *Agent, root string) {
 	for _, a := range All() {
 		for _, place := range a.Worktrees {
 			for _, root := range a.rootsOf(place, dir, temps) {
 				for top := dir; !place.Shared && strings.HasPrefix(top, root+"/"); top = filepath.Dir(top) {
 					if _, err := fsx.Lstat(top); fsx.Missing(err) && place.Fits(top[len(root)+1:]) {
-						return a
+						return a, root
 					}
 				}
 			}
 		}
 	}
-	return nil
+	return nil, ""
 }
 
 // rootsOf returns the directories of a place in which dir could lie.

@@ -12,12 +12,20 @@ type Scratch struct {
 	Temp bool
 	Dir  Dir
 	// Shape has a regular expression for each name in its path, where {uid} stands for the
-	// user's id. The group in the last, if there is one, is its owner's id.
+	// user's id. The group in the last, if there is one, is its owner's id or its version.
 	Shape string
 	Form  Form
 	Owner OwnedBy
-	// Proof is the file in a tree that is locked, or that names a directory: under core.worktree if it is git's config.
+	// Proof is the file in a tree that is locked, or that names a directory: under core.worktree if it is git's
+	// config, and under WorkspacePath if it is a plist.
 	Proof string
+	// Link leads to the version in use, and Lock is a file that an installer holds an flock on.
+	// Each is relative to where the shape begins, unless it starts with "~/".
+	Link, Lock string
+	// Spent says that nobody reads it again once it is out of use, so that it has the short limit.
+	Spent bool
+	// Fetched says that the repositories in it are its tool's downloads, and nobody's work.
+	Fetched bool
 }
 
 // Form is what sort of file something is.
@@ -43,12 +51,16 @@ const (
 	ByClient                   // any client that was running when it was written
 	ByLock                     // whoever holds an flock on its Proof
 	ByDirectory                // the directory that its Proof names
+	ByWorktree                 // the same, but it is scratch only if that was in an agent's worktree which is gone
+	ByLink                     // the version in its name is needed unless its Link leads to a later one
 )
 
 // Parts of shapes of scratch.
 const (
 	uuidGroup = `([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})`
 	pidGroup  = `([1-9][0-9]{0,8})`
+	// versionGroup is the part of a version that says which of two is the later.
+	versionGroup = `([0-9]{1,9}\.[0-9]{1,9}\.[0-9]{1,9})`
 	// slug is an absolute path with dashes for its slashes.
 	slug = `-.*`
 )

@@ -54,13 +54,13 @@ func scanFiles(ctx context.Context, env *kind.Env) ([]kind.Item, error) {
 	return found.items, errors.Join(errs...)
 }
 
-// askSession keeps an old task file for as long as its session is running.
+// askSession keeps an old task file for as long as its session is running, unless the user insists.
 func askSession(env *kind.Env, a *agents.Agent, it *kind.Item) {
 	if a == nil {
 		return
 	}
 	it.Owner.Session = a.Marks.SessionOf(it.Target)
-	if it.Owner.Session == "" || it.Verdict != report.Dead {
+	if it.Owner.Session == "" || it.Verdict != report.Dead || env.Forces(it.Target) {
 		return
 	}
 	owners, err := env.Owners()

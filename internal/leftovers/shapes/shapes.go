@@ -88,10 +88,12 @@ func judge(s declaration, matches []match, env *kind.Env) []kind.Item {
 			it.Judged(report.Live, ago)
 			it.SetDue(m.since.Add(ttl))
 		}
-		if s.AuditOnly {
+		// A preset is off only for want of a word from the user, and --force is one.
+		auditOnly := s.AuditOnly && (s.Preset == nil || !env.Forces(it.Target))
+		if auditOnly {
 			it.Remover = nil
 		}
-		if s.AuditOnly && it.Verdict == report.Dead {
+		if auditOnly && it.Verdict == report.Dead {
 			it.Severity, it.Fix = report.Low, kind.Advice("take audit_only off the shape in your config")
 			if s.Preset != nil {
 				it.Fix = kind.Advice(fmt.Sprintf("add %q to presets.reap in your config", s.Name))

@@ -27,10 +27,13 @@ func newShape(text string) (s shape) {
 	return s
 }
 
-// id is the owner's id in the last name of a path that fits.
+// id is the owner's id, or the version, in the last name of a path that fits.
 func (s shape) id(path string) string {
 	return s[len(s)-1]().FindStringSubmatch(filepath.Base(path))[1]
 }
+
+// fits reports whether a name fits the last expression.
+func (s shape) fits(name string) bool { return s[len(s)-1]().MatchString(name) }
 
 // find appends what fits below dir and is wanted. It descends only into real directories of ours.
 func (s shape) find(env *kind.Env, items []kind.Item, dir string, wants func(string) bool) ([]kind.Item, error) {

@@ -25,6 +25,8 @@ type judge struct {
 	scratch agents.Scratch
 	shape   shape
 	missed  *missed
+	// base is the directory in which the shape begins.
+	base string
 }
 
 const ruleOwn = "own"
@@ -33,6 +35,9 @@ const ruleOwn = "own"
 func (j judge) item(ctx context.Context, it *kind.Item) {
 	switch form := j.scratch.Form; {
 	case it.Verdict != "":
+	case j.scratch.Owner == agents.ByWorktree:
+		j.cache(ctx, it)
+		return
 	case j.scratch.Owner == agents.ByUser:
 		j.own(ctx, it)
 	case !it.File.Mine():
@@ -74,6 +79,9 @@ func (j judge) file(ctx context.Context, it *kind.Item, remover *kind.Remover) {
 	it.Remover = remover
 	j.byLife(it, it.File.ModTime())
 	inuse.Note(ctx, j.env, it)
+	if j.scratch.Owner == agents.ByLink {
+		inuse.NotePointers(ctx, j.env, it, it.File.ModTime())
+	}
 }
 
 func (j judge) tree(ctx context.Context, it *kind.Item) {
@@ -105,10 +113,15 @@ func (j judge) tree(ctx context.Context, it *kind.Item) {
 		users.Visit(dir)
 	}
 	it.UsedBy = users.Users().Uses()
-	atHand := slices.IndexFunc(j.env.Repos, func(r *kind.Repo) bool { return fsx.Within(r.Git.CommonDir, it.Path) })
+	atHand := slices.IndexFunc(j.env.Repos, func(r *kind.Repo) bool {
+		// To name a clone is to open it.
+		named := r.ForTarget && git.MainDir(r.Git.CommonDir) == it.Path
+		return !named && fsx.Within(r.Git.CommonDir, it.Path)
+	})
 	switch {
 	case atHand >= 0:
 		it.Judged(report.Held, "it holds the main worktree "+git.MainDir(j.env.Repos[atHand].Git.CommonDir))
+	case j.scratch.Fetched:
 	case survey.Repo != "":
 		j.hold(it, "it holds the checkout "+survey.Repo)
 	case survey.Bare != "" && j.scratch.Owner != agents.ByDirectory:
@@ -121,13 +134,16 @@ func (j judge) tree(ctx context.Context, it *kind.Item) {
 func (j judge) byLife(it *kind.Item, changed time.Time) {
 	it.Judged(report.Dead, "unchanged for "+human.Duration(max(j.env.Now.Sub(changed), 0))+" (limit "+human.Duration(j.limit(it))+")")
 	j.wait(it, "changed", changed)
+	if it.Verdict == report.Dead && j.scratch.Lock != "" {
+		j.byInstaller(it)
+	}
 	if it.Verdict == report.Dead && j.scratch.Owner != agents.ByNobody {
 		j.byOwner(it, changed)
 	}
 }
 
 func (j judge) limit(it *kind.Item) time.Duration {
-	return j.env.IdleLimit(it.Target, section.In(j.env.Config).TTL.Duration)
+	return j.env.IdleLimit(it.Target, section.In(j.env.Config).ttl(j.scratch.Spent))
 }
 
 // wait makes a dead item live if something happened to it within its limit.

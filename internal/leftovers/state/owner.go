@@ -51,6 +51,8 @@ func (j judge) byOwner(it *kind.Item, changed time.Time) {
 		share(it, owners.Of(owner.Lock{Agent: j.agent, Path: proof}))
 	case agents.ByDirectory:
 		j.byDirectory(it, proof, changed)
+	case agents.ByLink:
+		j.byLink(it)
 	}
 }
 
@@ -117,10 +119,14 @@ func (j judge) byAbsence(it *kind.Item, dir string, changed time.Time) {
 
 const maxProof = 64 << 10
 
-// namedIn reads a file that is a path, or git's config.
+// namedIn reads a file that is a path, git's config or a plist.
 func namedIn(proof string) (string, error) {
 	data, err := fsx.ReadNoFollow(proof, maxProof)
-	if data = fsx.CleanText(data); err != nil || filepath.Base(proof) != "config" {
+	data = fsx.CleanText(data)
+	if filepath.Ext(proof) == ".plist" {
+		return filepath.Clean(workspaceIn(data)), err
+	}
+	if err != nil || filepath.Base(proof) != "config" {
 		return filepath.Clean(strings.TrimSpace(string(data))), err
 	}
 	settings := config.New()

@@ -22,6 +22,12 @@ func TestPlacesAreExact(t *testing.T) {
 		p.Root + "/x/.vibe-kanban-workspaces/0a1f-fix/app": "vibe-kanban", p.Root + "/my.vibe-kanban-workspaces/0a1f-fix/app": "",
 		p.Dir + "/.conductor/a": "conductor", p.Root + "/.conductor/a": "",
 		p.Dir + "/.loom/worktrees/issue-12": "loom", p.Dir + "/.loom/worktrees/issue-12-mine": "",
+		p.Home + "/.superset/worktrees/app/a": "superset", p.Home + "/.superset/worktrees/b": "",
+		p.Home + "/.paseo/worktrees/1ugbsx1t/a": "paseo", p.Home + "/.paseo/worktrees/b": "",
+		p.Home + "/.manifold/worktrees/app/a": "manifold", p.Home + "/.manifold/worktrees/app/b/c": "",
+		p.Home + "/orca/workspaces/app/a": "orca", p.Home + "/orca/workspaces/b": "",
+		p.Home + "/.config/superpowers/worktrees/app/fix/a": "superpowers", p.Home + "/.config/superpowers/worktrees/b": "",
+		p.Home + "/.config/container-use/worktrees/fancy-mallard": "container-use", p.Home + "/.config/container-use/worktrees/a/b/c": "",
 	}
 	for path := range owners {
 		p.addAt(path, "--detach")

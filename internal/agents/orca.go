@@ -1,0 +1,7 @@
+package agents
+
+var orca = &Agent{
+	Name: "orca",
+
+	Worktrees: []Place{{In: InHome, Dir: "orca/workspaces", Shape: anyName + "/" + anyName}},
+}

@@ -1,0 +1,7 @@
+package agents
+
+var superset = &Agent{
+	Name: "superset",
+
+	Worktrees: []Place{{In: InHome, Dir: ".superset/worktrees", Shape: anyName + "/" + anyName}},
+}
