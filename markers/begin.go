@@ -17,6 +17,7 @@ import (
 	"github.com/janitor/janitor/internal/run/lease"
 	"github.com/janitor/janitor/internal/run/pull"
 	"github.com/janitor/janitor/internal/sweep"
+	"github.com/janitor/janitor/internal/sys/engine"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/internal/sys/proc"
@@ -67,7 +68,7 @@ func (r *Repo) Begin(ctx context.Context, opts BeginOptions) (Run, error) {
 	if err != nil {
 		return Run{}, err
 	}
-	r.sweep(git.Within(ctx, git.Brief))
+	r.sweep(engine.Unasked(git.Within(ctx, git.Brief)))
 
 	// Until it is whole the run is ours, so that if we are killed it is dead at once.
 	record := lease.Record{Session: hook.Session()}

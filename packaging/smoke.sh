@@ -14,6 +14,7 @@ for name in $(env | sed -nE 's/^((GIT_|JANITOR_|XDG_|EGG_|CLAUDE|TMUX)[A-Za-z0-9
 	unset "$name"
 done
 export HOME="$work" TMPDIR="$work" JANITOR_TEMP_DIRS="$work" TMUX_TMPDIR="$work"
+export DOCKER_HOST="unix://$work/none" CONTAINER_HOST="unix://$work/none"
 git config --global user.name "Smoke test"
 git config --global user.email smoke@example.com
 

@@ -15,6 +15,7 @@ import (
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/leftovers"
 	"github.com/janitor/janitor/internal/sweep"
+	"github.com/janitor/janitor/internal/sys/engine"
 	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/report"
 )
@@ -65,7 +66,7 @@ const startPatience = 2 * time.Second
 // attention says what an audit of the quick kinds finds. The line enters the
 // agent's context, so it has only counts and our own words: no name from outside.
 func (a *app) attention(ctx context.Context, dir string) string {
-	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	ctx, cancel := context.WithTimeout(engine.Unasked(ctx), startPatience)
 	defer cancel()
 	opts := sweep.Options{ConfigFile: a.configFile}
 	if _, err := git.Locate(dir); err == nil && dir != "" {

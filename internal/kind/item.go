@@ -140,6 +140,9 @@ type Resource string
 // Process is a running process.
 func Process(pid int) Resource { return Resource("process " + strconv.Itoa(pid)) }
 
+// Container is a container of any engine.
+func Container(id string) Resource { return Resource("container " + id) }
+
 // Checkout is what the worktree at path has checked out.
 func Checkout(path string) Resource { return Resource("checkout " + path) }
 

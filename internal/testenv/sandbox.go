@@ -70,9 +70,9 @@ func (s scrubbed) Run() int {
 // directory, which must then not be the checkout.
 func Examples(m *testing.M) { os.Exit(scrubbed{m, true}.Run()) }
 
-// ours reports whether a variable steers janitor, git or tmux.
+// ours reports whether a variable steers janitor, git, tmux or a container engine.
 func ours(name string) bool {
-	return slices.ContainsFunc([]string{"GIT_", "TMUX", "JANITOR_", "EGG_", "CLAUDE", "CODEX_", "GEMINI_", "OPENCODE", "COPILOT_", "CURSOR_", "XDG_", "RUNMARK", "COLUMNS", "NO_COLOR"},
+	return slices.ContainsFunc([]string{"GIT_", "TMUX", "JANITOR_", "EGG_", "CLAUDE", "CODEX_", "GEMINI_", "OPENCODE", "COPILOT_", "CURSOR_", "DOCKER_", "CONTAINER_", "XDG_", "RUNMARK", "COLUMNS", "NO_COLOR"},
 		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
@@ -109,10 +109,11 @@ func removeRoot(root string) {
 }
 
 func variables(root string) map[string]string {
-	tmp := filepath.Join(root, "tmp")
+	tmp, noEngine := filepath.Join(root, "tmp"), "unix://"+filepath.Join(root, "no-engine.sock")
 	return map[string]string{
 		"HOME": filepath.Join(root, "home"), "TMPDIR": tmp, "JANITOR_TEMP_DIRS": tmp, "EGG_WAIT_CURSOR_DIR": tmp,
 		"TMUX_TMPDIR": filepath.Join(root, "tmux"), "GIT_CONFIG_NOSYSTEM": "1", "GIT_CEILING_DIRECTORIES": filepath.Dir(root),
+		"DOCKER_HOST": noEngine, "CONTAINER_HOST": noEngine,
 		"GIT_TERMINAL_PROMPT": "0", "GORACE": "atexit_sleep_ms=0 halt_on_error=1",
 	}
 }

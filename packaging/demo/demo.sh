@@ -14,7 +14,8 @@ work=$(mktemp -d)
 there() {
 	(cd "$work/home" && exec env -i PATH="$bin:$PATH" TERM="${TERM:-dumb}" LANG="${LANG:-C}" NO_COLOR="${NO_COLOR:-}" COLUMNS="${COLUMNS:-}" \
 		HOME="$PWD" TMPDIR="$PWD/tmp" JANITOR_TEMP_DIRS="$PWD/tmp" EGG_WAIT_CURSOR_DIR="$PWD/tmp" \
-		TMUX_TMPDIR="$PWD/tmp" XDG_RUNTIME_DIR="$PWD/tmp" GIT_CONFIG_NOSYSTEM=1 "$@")
+		TMUX_TMPDIR="$PWD/tmp" XDG_RUNTIME_DIR="$PWD/tmp" GIT_CONFIG_NOSYSTEM=1 \
+		DOCKER_HOST="unix://$PWD/none" CONTAINER_HOST="unix://$PWD/none" "$@")
 }
 
 # The stand-in processes end once their directory is gone.

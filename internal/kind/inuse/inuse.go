@@ -1,5 +1,5 @@
 // Package inuse answers "who uses this file or tree?" for every kind that
-// removes files: the running processes, the user's services, and whatever else points into a tree.
+// removes files: the running processes and containers, the user's services, and whatever else points into a tree.
 // It imports only kind, agents, sys and helpers.
 package inuse
 
@@ -16,6 +16,7 @@ import (
 
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/sys/dirtree"
+	"github.com/janitor/janitor/internal/sys/engine"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/proc"
 )
@@ -38,20 +39,25 @@ const patience = time.Minute
 // only about what would otherwise be dead. With an error, anything may be in use.
 func Seen(ctx context.Context, env *kind.Env) (*Look, error) {
 	type key struct{}
-	return kind.Once(env, key{}, func() (*Look, error) { return take(ctx, env.Uses) })
+	return kind.Once(env, key{}, func() (*Look, error) {
+		return take(ctx, env.Uses, func(ctx context.Context) ([]engine.Listing, error) { return Containers(ctx, env) })
+	})
 }
 
 // Afresh takes a new look, for a remover's last.
 func Afresh(ctx context.Context) (*Look, error) {
-	return take(ctx, func(ctx context.Context) ([]proc.Use, error) { return proc.Uses(ctx, proc.WithFiles) })
+	return take(ctx, func(ctx context.Context) ([]proc.Use, error) { return proc.Uses(ctx, proc.WithFiles) }, engine.List)
 }
 
-func take(ctx context.Context, read func(context.Context) ([]proc.Use, error)) (*Look, error) {
+func take(ctx context.Context, read func(context.Context) ([]proc.Use, error), list func(context.Context) ([]engine.Listing, error)) (*Look, error) {
 	l := &Look{byPath: map[string][]*User{}, byFile: map[dirtree.Inode][]*User{}, byDir: map[dirtree.Inode][]*User{}}
 	l.sorted = sync.OnceValue(func() []string { return slices.Sorted(maps.Keys(l.byPath)) })
 	err := inTime(ctx, "what running processes are using", func() error {
 		uses, err := read(ctx)
 		if err != nil {
+			return err
+		}
+		if err := l.addMounts(ctx, list); err != nil {
 			return err
 		}
 		l.addProcesses(uses)

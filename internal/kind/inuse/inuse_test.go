@@ -68,7 +68,7 @@ func TestEachWayToUse(t *testing.T) {
 			s.Write("there/x", "")
 			s.Must(os.Symlink("tree/sub", s.Path("link")))
 			p := ready(s.With("FILE="+file, "THERE="+s.Path("there/sub/a file")), c.command[0], c.command[1:]...)
-			want := Users{{p.Cmd.Process.Pid, "sh", c.how}}
+			want := Users{{PID: p.Cmd.Process.Pid, Name: "sh", How: c.how}}
 			if got := users(s, s.Path("tree")); !slices.Equal(got, want) {
 				t.Errorf("the tree has the users %v, want %v", got, want)
 			}

@@ -25,7 +25,7 @@ func (l *Look) addProcesses(uses []proc.Use) {
 	parallel.Batches(len(uses), func(i int) { all[i] = l.claimsOf(uses[i], callers[uses[i].PID]) })
 	for i, u := range uses {
 		for how, c := range all[i] {
-			user := &User{u.PID, u.Name, How(how)}
+			user := &User{PID: u.PID, Name: u.Name, How: How(how)}
 			add(l.byPath, user, c.paths)
 			add(l.byFile, user, c.files)
 			add(l.byDir, user, c.dirs)

@@ -18,17 +18,23 @@ const (
 	HasOpen
 	HasMapped
 	Names
+	Mounts
 )
 
-// User is a process or a service that uses something.
+// User is a process, a service or a container that uses something.
 type User struct {
 	// PID is 0 for a service, whose Name is the path of its file.
 	PID  int
 	Name string
 	How  How
+	// Container is the id of a container, which has no PID either.
+	Container string
 }
 
 func (u User) String() string {
+	if u.Container != "" {
+		return "the container " + u.Name
+	}
 	if u.PID == 0 {
 		return "the service " + u.Name
 	}
@@ -41,9 +47,11 @@ type Users []User
 // Uses is the users as a plan takes them.
 func (us Users) Uses() (uses []kind.Use) {
 	for _, u := range us {
-		use := kind.Use{Reason: u.String() + [...]string{WorksIn: " is working in it", HasOpen: " has it open", HasMapped: " has it mapped", Names: " names it"}[u.How]}
+		use := kind.Use{Reason: u.String() + [...]string{WorksIn: " is working in it", HasOpen: " has it open", HasMapped: " has it mapped", Names: " names it", Mounts: " mounts it"}[u.How]}
 		if u.PID != 0 {
 			use.By = kind.Process(u.PID)
+		} else if u.Container != "" {
+			use.By = kind.Container(u.Container)
 		}
 		uses = append(uses, use)
 	}

@@ -26,7 +26,7 @@ func Environment(c *config.Config) ([]string, error) {
 	}
 	env := []string{"HOME=" + home, "PATH=" + jobPath()}
 	for _, name := range append([]string{
-		"TMPDIR", "TMUX_TMPDIR", "EGG_WAIT_CURSOR_DIR", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_EXEC_PATH",
+		"TMPDIR", "TMUX_TMPDIR", "EGG_WAIT_CURSOR_DIR", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_EXEC_PATH", "DOCKER_CONFIG",
 	}, agents.DirVariables()...) {
 		if value := os.Getenv(name); value != "" {
 			if value, err = filepath.Abs(value); err != nil {
@@ -40,6 +40,11 @@ func Environment(c *config.Config) ([]string, error) {
 			env = append(env, name+"="+value)
 		}
 	}
+	for _, name := range []string{"DOCKER_HOST", "CONTAINER_HOST"} {
+		if value := os.Getenv(name); strings.HasPrefix(value, "unix://") { // Any other may have a password, and is never asked.
+			env = append(env, name+"="+value)
+		}
+	}
 	return env, nil
 }
 
@@ -47,7 +52,7 @@ func Environment(c *config.Config) ([]string, error) {
 // same order, and then the system's. A whole PATH can outgrow a crontab line.
 func jobPath() string {
 	var found, dirs []string
-	for _, name := range []string{"git", "tmux", "lsof"} {
+	for _, name := range []string{"git", "tmux", "lsof", "docker", "podman"} {
 		if path, err := exec.LookPath(name); err == nil {
 			found = append(found, filepath.Dir(path))
 		}
