@@ -199,3 +199,41 @@ func TestASlowStatusShowsProgress(t *testing.T) {
 		t.Errorf("the progress line is still there:\n%s", screen())
 	}
 }
+
+func TestThePickerFiltersByStateAndOwnsUpToHiddenRows(t *testing.T) {
+	p := startPicking(t)
+	p.shows(p.press("1 shown", "/", "held", "Enter"), `\[ \].*held`)
+	p.press("Ticked 4 of 4", "Space")
+	p.shows(p.press("Remove 4 items", "Enter"), "The filter hides 3 of them")
+}
+
+func TestThePickerGroupsWhatWaitsBySession(t *testing.T) {
+	onMachine(t, func(m machine) {
+		s := shopIn(m.Sandbox)
+		crashed, _ := converse(m, s, 1)
+		twin, _ := converse(m, s, 2)
+		crashed.dev.killAgent()
+		m.Must(crashed.child.Kill())
+		m.Eventually("its shell ends", crashed.dev.Ended)
+		listener, address := m.listen("tcp", "127.0.0.1:0")
+		dev := m.orphan("claude", strings.ReplaceAll(asTask("perl -e sleep"), claudeSession, crashed.id), listener)
+		p := picking{Repo: s.Repo, server: tmuxtest.Start(s.In(s.Home).With("LANG=C.UTF-8"), "screen")}
+		p.session = p.server.New("clean", `janitor clean; echo "exit $?."; read line`, "-x", "120", "-y", "24").Shows("Ticked 1 of")
+		screen := p.press(crashed.id[:8], "s")
+		p.shows(screen, `(?m)^. \[ \].* processes +held .*`+strings.TrimPrefix(address, "127.0.0.1")+` +\w`)
+		p.shows(screen, `\[ \].* worktrees +waits .*task1`)
+		if strings.Contains(screen, twin.id) || strings.Contains(screen, "task2") {
+			t.Errorf("what is a running session's is offered:\n%s", screen)
+		}
+		p.shows(screen, `(?m)^.{100,}$`)
+		p.shows(p.press("> [x]", "Space"), `> \[x\].* session +`+crashed.id[:8])
+		p.press("Remove ", "Enter")
+		p.press("Empty it now?", "y")
+		p.press("exit 0", "Enter")
+		s.Gone(crashed.worktree)
+		if !dev.Ended() {
+			t.Error("the dev server is still running")
+		}
+		twin.whole(s)
+	})
+}

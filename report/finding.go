@@ -90,6 +90,9 @@ type Finding struct {
 	// Run is the key of the run that the item belongs to.
 	Run   string `json:"run,omitempty"`
 	Owner string `json:"owner,omitempty"`
+	// Agent is the one that left the item, and Session the id of its conversation.
+	Agent   string `json:"agent,omitempty"`
+	Session string `json:"session,omitempty"`
 	// Size is in bytes: of disk, or of memory if its kind's [About] says so.
 	Size int64 `json:"size,omitempty"`
 	// Age is the number of seconds since the last sign of life.

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -71,7 +72,8 @@ func (a *app) clean(ctx context.Context, flags cleanFlags) error {
 }
 
 func (a *app) pickAndClean(ctx context.Context, env *kind.Env, plan *sweep.Plan, flags reportFlags) error {
-	choices := choicesOf(plan.Plan, a.tableOptions().Home)
+	_, waiting := plan.Sooner(ctx, time.Nanosecond)
+	choices := choicesOf(plan.Plan, waiting, a.tableOptions().Home)
 	if len(choices) == 0 {
 		return a.emit(plan.DryRun(), flags)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/picker"
 	"github.com/janitor/janitor/internal/plan"
 	"github.com/janitor/janitor/internal/sys/git"
@@ -24,15 +25,15 @@ type pickable struct {
 	nodes []*plan.Node
 }
 
-// choicesOf lists what is dead or held, biggest first. What the user has kept is not offered.
-func choicesOf(p *plan.Plan, home string) (all []*pickable) {
+// choicesOf lists what is dead, is held or only waits out its limit, biggest first. What the user has kept is not offered.
+func choicesOf(p *plan.Plan, waiting map[kind.Key]bool, home string) (all []*pickable) {
 	type group struct {
 		repo, run string
 		verdict   report.Verdict
 	}
 	groups, rows := map[group]*pickable{}, map[*plan.Node]*pickable{}
 	for n := range p.Wanted {
-		if !n.Goes && (n.Verdict != report.Held || n.Severity == report.Info) {
+		if !n.Goes && (!waiting[n.Key()] || !n.Waits()) && (n.Verdict != report.Held || n.Severity == report.Info) {
 			continue
 		}
 		g, grouped := group{n.Repo(), n.Owner.Run, n.Verdict}, n.Owner.Run != "" && n.Kind.About.Group != ""
@@ -47,16 +48,16 @@ func choicesOf(p *plan.Plan, home string) (all []*pickable) {
 	}
 	for n := range p.Wanted {
 		if c := rows[cmp.Or(n.With, n)]; c != nil {
-			c.nodes, c.Size = append(c.nodes, n), c.Size+n.Size()
+			c.nodes, c.Disk, c.Memory = append(c.nodes, n), c.Disk+n.Share.Stored(), c.Memory+n.Share.Memory
 		}
 	}
-	slices.SortStableFunc(all, func(a, b *pickable) int { return cmp.Compare(b.Size, a.Size) })
+	slices.SortStableFunc(all, func(a, b *pickable) int { return cmp.Compare(b.Size(), a.Size()) })
 	return all
 }
 
 func rowOf(it *plan.Node, home string) picker.Row {
 	about := it.Kind.About
-	r := picker.Row{Kind: it.Kind.Name, Name: it.Target, Reason: it.Reason, Memory: about.Memory, Final: it.Final()}
+	r := picker.Row{Kind: it.Kind.Name, Name: it.Target, Reason: it.Reason, Session: it.Session, Ports: portsText(it.Ports), Final: it.Final()}
 	if it.Owner.Run != "" && about.Group != "" {
 		r.Kind, r.Name = about.Group, it.Owner.Run
 	}
@@ -70,9 +71,11 @@ func rowOf(it *plan.Node, home string) picker.Row {
 		r.Age = human.Duration(time.Duration(it.Age) * time.Second)
 	}
 	if it.Verdict == report.Held {
-		r.Warning = "Held: it may be wanted. Ticking takes it by force."
+		r.State, r.Forced, r.Warning = "held", true, "Held: it may be wanted. Ticking takes it by force."
+	} else if it.Waits() {
+		r.State, r.Warning = "waits", "It has not been idle for long. Ticking takes it now."
 	}
-	r.Name, r.Reason = human.Show(r.Name, home), human.Show(r.Reason, home)
+	r.Name, r.Reason, r.Session = human.Show(r.Name, home), human.Show(r.Reason, home), human.Escape(r.Session)
 	return r
 }
 

@@ -68,6 +68,7 @@ Exit status: 0 done, 1 a negative answer, 2 bad usage or config, 3 could not fin
 		a.auditCommand(),
 		a.reapCommand(),
 		a.explainCommand(),
+		a.sessionCommand(),
 		a.keepCommand(),
 		a.undoCommand(),
 		a.logCommand(),

@@ -12,11 +12,16 @@ import (
 )
 
 func (a *app) trashCommand() *cobra.Command {
-	list := a.listSweeps(&cobra.Command{
+	list := &cobra.Command{
 		Use:     "list",
 		Short:   "List what can be restored",
 		Example: "  janitor trash list\n  janitor trash list --format json",
-	}, sweep.Trash, a.showTrash)
+		Args:    cobra.NoArgs,
+	}
+	format := listFormat(list)
+	list.RunE = func(cmd *cobra.Command, _ []string) error {
+		return a.listSweeps(cmd.Context(), *format, sweep.Trash, a.showTrash)
+	}
 	empty := &cobra.Command{
 		Use:   "empty [SWEEP...]",
 		Short: "Delete the trash for good",

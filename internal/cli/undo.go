@@ -23,8 +23,8 @@ func (a *app) undoCommand() *cobra.Command {
 		Short: "Restore what a sweep reaped",
 		Long: `Restore the named sweep, or the last one that reaped something and has not been
 undone. With TARGETs, restore only those, each from the latest sweep that has it;
-the rest stays in the trash. Nothing is overwritten. What comes back gets a fresh
-lease; to pin it for longer, use "janitor keep".`,
+the rest stays in the trash. The last part of a target will do, if only one fits.
+Nothing is overwritten. What comes back gets a fresh lease; to pin it for longer, use "janitor keep".`,
 		Example: "  janitor undo\n  janitor undo 41\n  janitor undo .claude/worktrees/fix-login",
 		Args:    cobra.ArbitraryArgs, ValidArgsFunction: a.complete(offerTrash),
 	}

@@ -69,6 +69,8 @@ type Item struct {
 	Part bool
 	// Loses names the kind of what is in it and is deleted for good, though the item itself can come back.
 	Loses string
+	// Started says that it runs by a command of its session, which may end it. An agent's MCP server does not.
+	Started bool
 	// Unleased says that a restored item would be judged dead again at once,
 	// so undo must put a hold on it for a while.
 	Unleased bool

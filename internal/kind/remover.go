@@ -35,6 +35,8 @@ type Remover struct {
 	Final string
 	// Kills says that it ends something that runs. That cannot be undone, so clean needs to be told to.
 	Kills bool
+	// Patch returns the unsaved work in an item, which is in the trash if the job has one. It may be nil.
+	Patch func(context.Context, *Job, *Item) ([]byte, error)
 	// Elsewhere returns the paths outside the store that are part of an item's
 	// trash. They are deleted with it. It gets items as Restore does, and may be nil.
 	Elsewhere func(*Job, *Item) []string

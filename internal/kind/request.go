@@ -14,9 +14,27 @@ type Request struct {
 	Only func(target string) bool
 	// Forced is the targets of --force; see [Request.Forces].
 	Forced map[string]bool
+	// Urged has the targets that the user wants gone sooner.
+	Urged map[string]Urge
 	// Idle is --idle, or 0.
 	Idle time.Duration
+	// Cap, unless it is 0, shortens every idle limit to at most this. It leaves a lease, which may be all that speaks for something alive.
+	Cap time.Duration
 }
+
+// Urge is a reason not to wait. Unlike force, it gives up nothing that an item holds.
+type Urge uint8
+
+// The urges.
+const (
+	// Hurried lifts the idle limit, and the wait for stillness.
+	Hurried Urge = iota + 1
+	// Disowned says that the running session which [Item.Started] the item asks for its end.
+	Disowned
+)
+
+// SessionPrefix and an id name a session, as a target and in a hold.
+const SessionPrefix = "session:"
 
 // Wants reports whether an item matters to the command. A kind may leave out
 // one that does not, if judging it is slow.
@@ -28,15 +46,20 @@ func (r *Request) Wants(target string) bool { return r.Only == nil || r.Only(tar
 // that is in use, unknown or another user's keeps its verdict.
 func (r *Request) Forces(target string) bool { return r.Forced[target] }
 
-// Limit is how long the clock protects an item: as the setting says, or for a forced one not at all.
+// Limit is how long the clock protects an item: as the setting says, or for a forced or hurried one not at all.
 func (r *Request) Limit(target string, setting time.Duration) time.Duration {
-	if r.Forces(target) {
+	if r.Forces(target) || r.Urged[target] == Hurried {
 		return 0
 	}
 	return setting
 }
 
-// IdleLimit is [Request.Limit] for the settings that --idle replaces.
+// IdleLimit is [Request.Capped] for the settings that --idle replaces.
 func (r *Request) IdleLimit(target string, setting time.Duration) time.Duration {
-	return r.Limit(target, cmp.Or(r.Idle, setting))
+	return r.Capped(target, cmp.Or(r.Idle, setting))
+}
+
+// Capped is [Request.Limit] for an idle limit.
+func (r *Request) Capped(target string, setting time.Duration) time.Duration {
+	return r.Limit(target, min(setting, cmp.Or(r.Cap, setting)))
 }

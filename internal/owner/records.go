@@ -23,6 +23,7 @@ const maxRecord = 64 << 10
 type record struct {
 	PID     int    `json:"pid"`
 	Session string `json:"sessionId"`
+	Dir     string `json:"cwd"`
 	Start   string `json:"procStart"`
 	Domain  string `json:"pidDomain"`
 	// err says why no more than the pid, from the file's name, is known.

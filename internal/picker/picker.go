@@ -15,14 +15,17 @@ import (
 // Row is one thing to tick. Its texts must be fit to show.
 type Row struct {
 	Kind, Name, Age, Reason string
-	// Size is of memory if Memory is set, and otherwise of disk.
-	Size   int64
-	Memory bool
-	// Warning is set for a row that starts unticked, and says what ticking it risks.
-	Warning string
-	// Final says that it cannot be undone.
-	Final bool
+	// Session is empty for a row of none. Ports is as it is shown.
+	Session, Ports string
+	Disk, Memory   int64
+	// State is a short word for a row that starts unticked, and Warning says what ticking it risks.
+	State, Warning string
+	// Forced says that ticking it overrides a hold, and Final that it cannot be undone.
+	Forced, Final bool
 }
+
+// Size is the greater of its disk and its memory.
+func (r Row) Size() int64 { return max(r.Disk, r.Memory) }
 
 // ErrInterrupted is the answer to Ctrl-C.
 var ErrInterrupted = errors.New("interrupted: nothing was changed")
@@ -32,7 +35,7 @@ var ErrInterrupted = errors.New("interrupted: nothing was changed")
 func Pick(ctx context.Context, in io.Reader, out io.Writer, rows []Row, color bool) ([]int, error) {
 	m := &model{rows: rows, ticked: make([]bool, len(rows)), color: color}
 	for i, r := range rows {
-		m.ticked[i] = r.Warning == ""
+		m.ticked[i] = r.State == ""
 	}
 	m.refilter()
 	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithInput(in), tea.WithOutput(out), tea.WithAltScreen(), tea.WithoutSignalHandler()).Run()
@@ -59,6 +62,12 @@ const (
 	confirming
 )
 
+// line is a row, or the heading of a session's rows.
+type line struct {
+	rows    []int
+	heading bool
+}
+
 type model struct {
 	rows   []Row
 	ticked []bool
@@ -66,8 +75,10 @@ type model struct {
 
 	mode   mode
 	filter string
+	// grouped puts the rows of each session under a line of its own.
+	grouped bool
 	// shown is the rows that fit the filter; at and top are indexes into it.
-	shown         []int
+	shown         []line
 	at, top       int
 	width, height int
 
@@ -125,10 +136,13 @@ func (m *model) command(key string) {
 	switch key {
 	case " ", "x":
 		if len(m.shown) > 0 {
-			m.ticked[m.shown[m.at]] = !m.ticked[m.shown[m.at]]
+			m.toggle(m.shown[m.at].rows, true)
 		}
 	case "a":
-		m.toggleAll()
+		m.toggle(m.inView(), false)
+	case "s":
+		m.grouped = !m.grouped
+		m.refilter()
 	case "/":
 		m.mode = filtering
 	case "esc":
@@ -143,12 +157,26 @@ func (m *model) command(key string) {
 	}
 }
 
-// toggleAll unticks the rows in view, or if none is ticked, ticks those that have no warning.
-func (m *model) toggleAll() {
-	none := !slices.ContainsFunc(m.shown, func(i int) bool { return m.ticked[i] })
-	for _, i := range m.shown {
-		m.ticked[i] = none && m.rows[i].Warning == ""
+// toggle unticks rows, or ticks them. Those that start unticked must be meant, one by one or by their session.
+func (m *model) toggle(rows []int, meant bool) {
+	tick := !slices.ContainsFunc(rows, func(i int) bool { return m.ticked[i] })
+	if meant {
+		tick = slices.ContainsFunc(rows, func(i int) bool { return !m.ticked[i] })
 	}
+	for _, i := range rows {
+		m.ticked[i] = tick && (meant || m.rows[i].State == "")
+	}
+}
+
+// inView is the rows that fit the filter.
+func (m *model) inView() (rows []int) {
+	want := strings.ToLower(m.filter)
+	for i, r := range m.rows {
+		if text := strings.Join([]string{r.Kind, r.State, r.Name, r.Ports, r.Session, r.Reason}, " "); strings.Contains(strings.ToLower(text), want) {
+			rows = append(rows, i)
+		}
+	}
+	return rows
 }
 
 func (m *model) typed(key string) {
@@ -166,11 +194,26 @@ func (m *model) typed(key string) {
 }
 
 func (m *model) refilter() {
-	want := strings.ToLower(m.filter)
+	var sessions []string
+	groups := map[string][]int{}
+	for _, i := range m.inView() {
+		session := ""
+		if m.grouped {
+			session = m.rows[i].Session
+		}
+		if groups[session] == nil {
+			sessions = append(sessions, session)
+		}
+		groups[session] = append(groups[session], i)
+	}
 	m.shown, m.at = m.shown[:0], 0
-	for i, r := range m.rows {
-		if want == "" || strings.Contains(strings.ToLower(r.Kind+" "+r.Name+" "+r.Reason), want) {
-			m.shown = append(m.shown, i)
+	for _, session := range sessions {
+		rows := groups[session]
+		if m.grouped {
+			m.shown = append(m.shown, line{rows, true})
+		}
+		for i := range rows {
+			m.shown = append(m.shown, line{rows: rows[i : i+1]})
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/report"
 )
 
 // links is how the nodes relate.
@@ -134,4 +135,25 @@ func (l links) usersOf(n *Node, stage kind.Stage) (staying []kind.Use, needs []*
 		needs = append(needs, by...)
 	}
 	return staying, needs
+}
+
+// sessionOf is an item's own session, that of the item which it is a part of, or for
+// one that an agent has made, that of the checkout which has it.
+func (l links) sessionOf(n *Node) string {
+	switch {
+	case n.Verdict == "" || n.Verdict == report.Foreign:
+		return ""
+	case n.Owner.Session != "":
+		return n.Owner.Session
+	case n.Part && n.Path != "" && n.outer != nil:
+		return l.sessionOf(n.outer)
+	}
+	for _, use := range n.UsedBy {
+		for _, user := range l.providers[use.By] {
+			if use.By == kind.Checkout(user.Path) && user.Verdict != report.Foreign && n.Owner.Agent != "" {
+				return user.Owner.Session
+			}
+		}
+	}
+	return ""
 }

@@ -22,6 +22,8 @@ type Node struct {
 	Needs []*Node
 	// With is the item that it lies in, and whose removal takes it along.
 	With *Node
+	// Session is the one that it belongs to, or "".
+	Session string
 	// Wanted says that the command is about it. Any other item is only evidence.
 	Wanted bool
 	// Goes says that its own remover is to take it.

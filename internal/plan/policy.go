@@ -31,12 +31,16 @@ type Policy struct {
 	Named map[kind.Key]bool
 	// Forced is those of the named that the user insists on.
 	Forced map[kind.Key]bool
+	// Urged is those of the named that need not wait.
+	Urged map[kind.Key]kind.Urge
 	// Skipped is the items that the user has left out.
 	Skipped map[kind.Key]bool
 	// Kill lets Clean end what runs, also where the switch of its kind is not on.
 	Kill bool
 	// Idle replaces the idle limits, unless it is 0.
 	Idle time.Duration
+	// Cap shortens them, unless it is 0.
+	Cap time.Duration
 }
 
 // Check refuses a policy that cannot be followed.

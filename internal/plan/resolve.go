@@ -26,6 +26,7 @@ func Resolve(g Graph, holds Holds, p Policy) *Plan {
 	var related []*Node
 	for i := range r.nodes {
 		n := &r.nodes[i]
+		n.Session = r.sessionOf(n)
 		r.admit(n)
 		if n.Goes && len(n.UsedBy)+len(r.inner[n]) > 0 {
 			related = append(related, n)

@@ -119,7 +119,7 @@ func (p *Plan) reapAll(ctx context.Context, parts []*part, opts ApplyOptions) in
 		return 0
 	}
 	defer p.env.Progress("")
-	header := store.Header{Time: time.Now(), Anywhere: opts.Anywhere}
+	header := store.Header{Time: time.Now(), Anywhere: opts.Anywhere || p.anywhere}
 	for _, repo := range p.env.Repos {
 		header.Repos, header.Anywhere = append(header.Repos, store.Text(repo.Git.CommonDir)), header.Anywhere || repo.ForTarget
 	}

@@ -30,14 +30,22 @@ func Prepare(ctx context.Context, env *kind.Env, ask Ask) (*Plan, error) {
 	}
 	p := scanFor(ctx, env, policy)
 	p.partial = p.partial || ask.Clean // That is no sign that a repository is swept as a rule.
+	p.anywhere = slices.ContainsFunc(ask.Names, IsSession)
 	p.resolve()
 	return p, nil
 }
 
 func (ask Ask) policy(ctx context.Context, env *kind.Env) (plan.Policy, error) {
 	policy := plan.Policy{Purpose: plan.ReapNamed, Kill: ask.Kill, Idle: ask.Idle}
-	var targets []target
+	var (
+		targets  []target
+		sessions []string
+	)
 	for _, name := range ask.Names {
+		if IsSession(name) {
+			sessions = append(sessions, name)
+			continue
+		}
 		if k := env.Kinds.Named(name); k != nil {
 			policy.Kinds = append(policy.Kinds, k)
 			continue
@@ -49,7 +57,9 @@ func (ask Ask) policy(ctx context.Context, env *kind.Env) (plan.Policy, error) {
 		targets = append(targets, t)
 	}
 	switch {
-	case ask.Force && len(targets) == 0:
+	case ask.Force && slices.Contains(sessions, self):
+		return policy, fault.Usage("%s ends the session's own commands, and has nothing to force: leave out --force", self)
+	case ask.Force && len(targets)+len(sessions) == 0:
 		return policy, fault.Usage("--force needs a TARGET: name each item to take, as janitor audit --all shows it")
 	case ask.Clean:
 		policy.Purpose, policy.Kinds = plan.Clean, env.Kinds.Where((*kind.Kind).Reapable)
@@ -57,12 +67,18 @@ func (ask Ask) policy(ctx context.Context, env *kind.Env) (plan.Policy, error) {
 		policy.Purpose, policy.Kinds = plan.ReapEnabled, env.Kinds.Enabled(env.Config)
 	}
 	err := policy.Check()
-	if err != nil || len(targets) == 0 {
+	if err != nil || len(targets)+len(sessions) == 0 {
 		return policy, err
 	}
 	reaping := *env
 	reaping.Reaping, reaping.Idle = true, ask.Idle
-	policy.Named, err = keysOf(ctx, &reaping, targets)
+	policy.Named, policy.Urged = map[kind.Key]bool{}, map[kind.Key]kind.Urge{}
+	if len(targets) > 0 {
+		policy.Named, err = keysOf(ctx, &reaping, targets)
+	}
+	for i := 0; i < len(sessions) && err == nil; i++ {
+		err = urgeSession(ctx, &reaping, sessions[i], &policy)
+	}
 	if ask.Force {
 		policy.Forced = policy.Named
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/janitor/janitor/internal/base/fault"
@@ -23,6 +24,8 @@ type target struct {
 	forms []string
 	// file is nil if there is none of that name.
 	file os.FileInfo
+	// port and pid are 0 unless it is port:N or pid:N.
+	port, pid int
 }
 
 func parseTarget(typed string) (target, error) {
@@ -30,6 +33,14 @@ func parseTarget(typed string) (target, error) {
 		return target{}, fault.Usage("the target is empty: give one from janitor audit --all")
 	}
 	t := target{typed: typed, forms: []string{typed}}
+	if what, digits, _ := strings.Cut(typed, ":"); what == "port" || what == "pid" {
+		// A tmux server may have such a name too, so any other text is no error.
+		if n, _ := strconv.Atoi(digits); what == "port" {
+			t.port = n
+		} else {
+			t.pid = n
+		}
+	}
 	if abs, err := filepath.Abs(typed); err == nil {
 		t.forms = append(t.forms, abs, fsx.ResolveParents(abs))
 	}
@@ -54,6 +65,12 @@ func (t target) spells(itemTarget string) bool {
 }
 
 func (t target) names(it *kind.Item) bool {
+	if t.port > 0 && slices.Contains(it.Ports, t.port) {
+		return true
+	}
+	if t.pid > 0 && strings.HasPrefix(it.Target, "pid:") && slices.Contains(it.Provides, kind.Process(t.pid)) {
+		return true
+	}
 	return t.spells(it.Target) || it.Owner.Run == t.typed || len(t.typed) == idLength && identified(keyOf(it)).ID == t.typed
 }
 
@@ -71,9 +88,13 @@ func identified(f report.Finding) report.Finding {
 	return r.Findings[0]
 }
 
-// Find returns a plan of only the items that typed names: a finding's target or
-// ID, or a run's key. Give typed to [Open] too, so that a path finds its repository.
+// Find returns a plan of only the items that typed names: a finding's target or ID, a run's
+// key, port:N, pid:N or session:ID. Give typed to [Open] too, so that a path finds its repository.
 func Find(ctx context.Context, env *kind.Env, typed string) (*Plan, error) {
+	if IsSession(typed) {
+		_, found, err := FindSession(ctx, env, typed)
+		return found, err
+	}
 	t, err := parseTarget(typed)
 	if err != nil {
 		return nil, err
@@ -82,6 +103,9 @@ func Find(ctx context.Context, env *kind.Env, typed string) (*Plan, error) {
 }
 
 func nothingNamed(t target) error {
+	if t.port > 0 {
+		return fault.Negative("nothing that an agent has started listens on port %d. See what does: lsof -i :%[1]d", t.port)
+	}
 	return fault.Negative("janitor knows nothing named %s, and so will not reap it. See what it knows: janitor audit --all", human.Word(t.typed))
 }
 

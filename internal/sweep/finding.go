@@ -56,6 +56,7 @@ func (r reporter) found(n *plan.Node) report.Finding {
 	f.Verdict, f.Reason, f.Fix = n.Verdict, n.Reason, r.fixOf(n, advice)
 	f.Severity, f.Effort = cmp.Or(n.Severity, severity), cmp.Or(n.Effort, effort)
 	f.Run, f.Owner = n.Owner.Run, cmp.Or(n.Owner.Other, n.Owner.Agent)
+	f.Agent, f.Session = n.Owner.Agent, n.Session
 	f.Size, f.Age, f.Details, f.Final = n.Size(), n.Age, n.Details, n.Taken() && n.Final()
 	f.PartlyFinal = n.Taken() && n.PartlyFinal()
 	return f

@@ -23,11 +23,11 @@ type Record struct {
 	Size    int64          `json:"size"`
 	// Final is what the sweep removed that cannot come back.
 	Final []store.Loss `json:"final,omitempty"`
-	// Items is set by [Trash].
+	// Items is set by [Trash] and [Search].
 	Items []Trashed `json:"items,omitempty"`
 }
 
-// Trashed is an item that undo could bring back.
+// Trashed is an item of a past sweep.
 type Trashed struct {
 	Kind   string `json:"kind"`
 	Target string `json:"target"`
@@ -36,6 +36,8 @@ type Trashed struct {
 	OID    string `json:"oid,omitempty"`
 	// Path is where its content lies in the trash, if it has any.
 	Path string `json:"path,omitempty"`
+	// Fate is set by [Search], for an item that is not in the trash: "restored", "dropped" or "final".
+	Fate string `json:"fate,omitempty"`
 }
 
 // located is one store's part of a past sweep.
@@ -103,7 +105,7 @@ func Trash(ctx context.Context, env *kind.Env) ([]Record, error) {
 		all = append(all, located{summary, pt})
 		job := pt.job(env, j.Sweep)
 		for _, it := range pt.itemsOf(env, j) {
-			t := Trashed{it.Kind.Name, it.Target, it.Reason, bySlot[it.Slot], it.OID, job.TrashPath(it)}
+			t := Trashed{Kind: it.Kind.Name, Target: it.Target, Reason: it.Reason, Size: bySlot[it.Slot], OID: it.OID, Path: job.TrashPath(it)}
 			if _, err := fsx.Lstat(t.Path); err != nil {
 				t.Path = ""
 			}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/plan"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
@@ -48,13 +49,16 @@ func Keep(ctx context.Context, env *kind.Env, typed string, length time.Duration
 
 // namesToKeep sorts the names by the repository whose store is to hold them.
 func namesToKeep(ctx context.Context, env *kind.Env, t target) (map[*kind.Repo][]string, error) {
-	p, err := find(ctx, env, []target{t}, nothingNamed)
+	p, ofUser, err := findToKeep(ctx, env, t)
 	if err != nil && t.file != nil {
 		return map[*kind.Repo][]string{nil: {t.forms[len(t.forms)-1]}}, nil
 	} else if err != nil {
 		return nil, err
 	}
 	byRepo := map[*kind.Repo][]string{}
+	if ofUser != nil {
+		byRepo[nil] = ofUser
+	}
 	for n := range p.Wanted {
 		name := holdName(n.Item, t.typed)
 		_, repo := env.StoreOf(n.Item)
@@ -65,6 +69,20 @@ func namesToKeep(ctx context.Context, env *kind.Env, t target) (map[*kind.Repo][
 		noteKept(ctx, env, n.Item, true)
 	}
 	return byRepo, nil
+}
+
+// findToKeep is [Find]. A session is held by its own name, for what it may yet leave, and what
+// it has on disk by theirs, since the agent may drop the record that ties them to it.
+func findToKeep(ctx context.Context, env *kind.Env, t target) (_ *Plan, names []string, _ error) {
+	if !IsSession(t.typed) {
+		p, err := find(ctx, env, []target{t}, nothingNamed)
+		return p, nil, err
+	}
+	s, p, err := FindSession(ctx, env, t.typed)
+	if err != nil {
+		return nil, nil, err
+	}
+	return p.only(slices.DeleteFunc(s.Nodes, func(n *plan.Node) bool { return n.Part })), []string{s.Target()}, nil
 }
 
 func holdName(it *kind.Item, typed string) string {
@@ -104,7 +122,8 @@ func Release(ctx context.Context, env *kind.Env, target string) (released []stri
 		return nil, err
 	}
 	names := t.forms
-	if p, findErr := Find(ctx, env, target); findErr == nil {
+	if p, more, findErr := findToKeep(ctx, env, t); findErr == nil {
+		names = append(names, more...)
 		for n := range p.Wanted {
 			names = append(names, holdName(n.Item, target))
 			if n.Kind.NoteKept != nil && n.Aliases != nil {

@@ -32,7 +32,7 @@ type Options struct {
 	AllRepos bool
 	// Machine adds every repository that can be found, and stores nothing about them.
 	Machine bool
-	// Targets adds, for each that is a path, the repository that it belongs to.
+	// Targets adds, for each that is a path, the repository that it belongs to, and for a session all that can be found.
 	Targets []string
 	// Kinds replaces the list of every kind.
 	Kinds kind.List
@@ -75,13 +75,20 @@ func Open(ctx context.Context, opts Options) (*kind.Env, error) {
 		ctx, opts.AllRepos = git.Traceless(ctx), true
 	}
 	dirs := dirsOf(ctx, env, opts)
-	o := opener{env: env, done: map[string]bool{}}
+	o := opener{env: env, done: map[string]bool{}, unasked: opts.Machine}
 	if err := o.openAll(ctx, dirs, len(dirs) > 1 || opts.AllRepos); err != nil {
 		return nil, err
 	}
 	asked := env.Repos
 	if err := o.openAll(ctx, homesOf(env, opts.Targets), true); err != nil {
 		return nil, err
+	}
+	if !opts.Machine && slices.ContainsFunc(opts.Targets, IsSession) {
+		// A session may have worked anywhere. Nobody has asked for janitor in those repositories, so they are not noted as seen.
+		o.unasked = true
+		if err := o.openAll(git.Traceless(ctx), dirsOf(ctx, env, Options{Machine: true, AllRepos: true}), true); err != nil {
+			return nil, err
+		}
 	}
 	for _, repo := range env.Repos[len(asked):] {
 		repo.ForTarget = true
@@ -135,6 +142,7 @@ type opener struct {
 	done map[string]bool
 	// unopened is the common git dirs of the repositories that were found and could not be opened.
 	unopened []string
+	unasked  bool
 }
 
 func (o *opener) openAll(ctx context.Context, dirs []string, many bool) error {
@@ -160,7 +168,7 @@ func (o *opener) openAll(ctx context.Context, dirs []string, many bool) error {
 			o.done[repo.CommonDir] = true
 		}
 		if err == nil {
-			err = selectRepo(o.env, repo)
+			err = selectRepo(o.env, repo, o.unasked)
 		}
 		if err == nil && dir == "" {
 			o.env.Reach.AtHand = o.env.Repos[len(o.env.Repos)-1]
@@ -177,7 +185,7 @@ func (o *opener) openAll(ctx context.Context, dirs []string, many bool) error {
 	return nil
 }
 
-func selectRepo(env *kind.Env, repo *git.Repo) error {
+func selectRepo(env *kind.Env, repo *git.Repo, unasked bool) error {
 	own, warnings, err := settingsIn(env.Config, repo)
 	if err != nil {
 		return err
@@ -187,7 +195,7 @@ func selectRepo(env *kind.Env, repo *git.Repo) error {
 	}
 	env.Repos = append(env.Repos, &kind.Repo{Git: repo, Config: own, Selected: true})
 	// A sandbox may forbid this. Then other repositories' sweeps go by a diff's own mtime.
-	if !env.Reach.Machine {
+	if !unasked {
 		_ = env.User.Seen().Add(repo.CommonDir)
 	}
 	return nil

@@ -24,7 +24,9 @@ type Plan struct {
 	scans []*scan
 	// partial says that dead items of the kinds may have been left out.
 	partial bool
-	used    atomic.Bool
+	// anywhere says that the sweep is not of the repository at hand.
+	anywhere bool
+	used     atomic.Bool
 }
 
 // scan is one kind in one repository, or with no repo on the machine.
@@ -33,6 +35,7 @@ type scan struct {
 	repo *kind.Repo
 	// only, unless it is nil, is the targets that matter. forced is those that the user insists on.
 	only, forced map[string]bool
+	urged        map[string]kind.Urge
 
 	items []kind.Item
 	err   error
@@ -48,17 +51,17 @@ func Scan(ctx context.Context, env *kind.Env, of kind.List) *Plan {
 // scanFor runs the scans that a policy calls for.
 func scanFor(ctx context.Context, env *kind.Env, policy plan.Policy) *Plan {
 	view := *env
-	view.Reaping, view.Idle = env.Reaping || policy.Purpose != plan.Look, policy.Idle
+	view.Reaping, view.Idle, view.Cap = env.Reaping || policy.Purpose != plan.Look, policy.Idle, policy.Cap
 	p := &Plan{env: &view, policy: policy, partial: len(policy.Named) > 0}
-	named, forced := targetsOf(policy.Named), targetsOf(policy.Forced)
+	named, forced, urged := targetsOf(policy.Named), targetsOf(policy.Forced), targetsOf(policy.Urged)
 	for _, k := range env.Kinds {
 		before := len(p.scans)
 		for _, repo := range placesOf(k, env.Repos) {
 			at := kind.Key{Kind: k, In: repo}
 			if policy.WantsAll(k, repo) {
-				p.scans = append(p.scans, &scan{kind: k, repo: repo, forced: forced[at]})
+				p.scans = append(p.scans, &scan{kind: k, repo: repo, forced: forced[at], urged: urged[at]})
 			} else if named[at] != nil {
-				p.scans = append(p.scans, &scan{kind: k, repo: repo, only: named[at], forced: forced[at]})
+				p.scans = append(p.scans, &scan{kind: k, repo: repo, only: named[at], forced: forced[at], urged: urged[at]})
 			}
 		}
 		if len(p.scans) > before || slices.Contains(policy.Kinds, k) {
@@ -85,14 +88,14 @@ func placesOf(k *kind.Kind, repos []*kind.Repo) (places []*kind.Repo) {
 }
 
 // targetsOf sorts keys by their scan, which is a key with no target.
-func targetsOf(keys map[kind.Key]bool) map[kind.Key]map[string]bool {
-	byScan := map[kind.Key]map[string]bool{}
-	for key := range keys {
+func targetsOf[T any](keys map[kind.Key]T) map[kind.Key]map[string]T {
+	byScan := map[kind.Key]map[string]T{}
+	for key, value := range keys {
 		at := kind.Key{Kind: key.Kind, In: key.In}
 		if byScan[at] == nil {
-			byScan[at] = map[string]bool{}
+			byScan[at] = map[string]T{}
 		}
-		byScan[at][key.Target] = true
+		byScan[at][key.Target] = value
 	}
 	return byScan
 }
@@ -100,7 +103,7 @@ func targetsOf(keys map[kind.Key]bool) map[kind.Key]map[string]bool {
 // view is the environment as this scan's kind sees it.
 func (s *scan) view(env *kind.Env) *kind.Env {
 	view := *env
-	view.Forced = s.forced
+	view.Forced, view.Urged = s.forced, s.urged
 	if s.only != nil {
 		view.Only = func(target string) bool { return s.only[target] }
 	}

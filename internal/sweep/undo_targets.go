@@ -32,6 +32,9 @@ func UndoTargets(ctx context.Context, env *kind.Env, sweep int, typed []string) 
 		if targets[i], err = parseTarget(typed[i]); err != nil {
 			return nil, err
 		}
+		if targets[i], err = byLastPart(ctx, env, sweep, targets[i]); err != nil {
+			return nil, err
+		}
 	}
 	choices, err := choose(ctx, env, sweep, targets)
 	if err != nil {

@@ -33,10 +33,10 @@ func (s *subject) byCommand(holds store.Holds, ofUser bool) iter.Seq2[string, st
 		if len(holds) == 0 {
 			return
 		}
-		names := slices.Concat(s.names(), s.guessed, s.around(), s.heldInside(holds))
+		names := slices.Concat(s.names(), s.guessed, s.around(), s.heldInside(holds), []string{s.session()})
 		for _, name := range names {
 			// A ref's name means something only in its repository.
-			ofOtherRepo := ofUser && s.Home != nil && name != s.Owner.Run && !filepath.IsAbs(name)
+			ofOtherRepo := ofUser && s.Home != nil && name != s.Owner.Run && name != s.session() && !filepath.IsAbs(name)
 			if h, held := holds[name]; held && !ofOtherRepo && !yield(name, h) {
 				return
 			}

@@ -68,6 +68,14 @@ func (s *subject) names() []string {
 	return slices.Compact(slices.DeleteFunc(names, func(name string) bool { return name == "" }))
 }
 
+// session is the name under which the item's session is kept, or "".
+func (s *subject) session() string {
+	if s.Owner.Session == "" {
+		return ""
+	}
+	return kind.SessionPrefix + s.Owner.Session
+}
+
 // main is the directory of the item's repository, or "".
 func (s *subject) main() string {
 	if s.Home == nil {

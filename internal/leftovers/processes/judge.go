@@ -1,10 +1,12 @@
 package processes
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/report"
 )
@@ -42,6 +44,9 @@ type evidence struct {
 
 	idle, maxAge time.Duration
 	forced       bool
+	urge         kind.Urge
+	// command says that one of its session's commands has started it, and not the agent for its own use.
+	command bool
 }
 
 type judgement struct {
@@ -55,12 +60,16 @@ type judgement struct {
 
 func is(v report.Verdict, reason string) judgement { return judgement{verdict: v, reason: reason} }
 
-// judge is the verdict of the table, but for a held tree that the user insists on, or that is too old.
+// judge is the verdict of the table, but for a tree that its session or the user wants gone, or that is too old.
 func judge(e evidence, now time.Time) judgement {
 	j := byTable(e, now)
 	limited := e.maxAge > 0 && e.owner.State == owner.Gone
 	switch {
+	case e.urge == kind.Disowned && e.disownable():
+		return is(report.Dead, "its own session has asked for its end")
 	case j.verdict != report.Held:
+	case e.urge == kind.Hurried && j.unwatched:
+		return is(report.Dead, cmp.Or(e.owner.Reason, "its terminal has hung up")+", and all of its session was asked for")
 	case e.forced:
 		return is(report.Dead, "taken by force")
 	case limited && e.age >= e.maxAge:
@@ -96,6 +105,11 @@ func byTable(e evidence, now time.Time) judgement {
 		return is(report.Held, e.looks+", but no owner can be proved gone")
 	}
 	return judgeOrphan(e)
+}
+
+// disownable reports whether its own session may end it.
+func (e evidence) disownable() bool {
+	return e.command && e.shared == "" && e.within == "" && e.apart == "" && e.unreadable == nil
 }
 
 // dropped reports whether it is an MCP server that nobody can reach any more.

@@ -71,7 +71,7 @@ func scan(ctx context.Context, env *kind.Env) ([]kind.Item, error) {
 func (t *tree) item(env *kind.Env, command string) kind.Item {
 	it := kind.Item{
 		Rule: "tree", Target: t.target(), Owner: owner.Ref{Agent: t.agentName(), Session: t.owner.Session},
-		Command: command, Dir: t.dir.Path, Ports: t.contact.Ports, Activity: t.activity, Part: true,
+		Command: command, Dir: t.dir.Path, Ports: t.contact.Ports, Activity: t.activity, Part: true, Started: t.disownable(),
 		Config: t.config, Remover: remover, Stamp: t.stamp(),
 	}
 	var pids []int
@@ -79,7 +79,7 @@ func (t *tree) item(env *kind.Env, command string) kind.Item {
 		pids, it.Provides = append(pids, p.PID), append(it.Provides, kind.Process(p.PID))
 		it.Cost.Memory += p.usage.Memory
 	}
-	it.Data = &record{store.Text(command), store.Text(t.dir.Path), t.agentName(), pids, t.top().Began().Round(time.Second), bare(t.members), t.forced}
+	it.Data = &record{store.Text(command), store.Text(t.dir.Path), t.agentName(), pids, t.top().Began().Round(time.Second), bare(t.members), t.forced, t.urge}
 	it.Details = details(&it, pids, t.cpu())
 
 	j := judge(t.evidence, env.Now)

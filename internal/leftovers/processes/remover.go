@@ -25,6 +25,7 @@ type record struct {
 	// These are for the last look.
 	members []proc.Process
 	forced  bool
+	urge    kind.Urge
 }
 
 // Check implements [kind.Payload].
@@ -45,8 +46,10 @@ var remover = &kind.Remover{
 func end(ctx context.Context, job *kind.Job, items []*kind.Item) {
 	env, byTarget := job.Env.Fresh(), map[string]*kind.Item{}
 	env.Only, env.Forced = func(target string) bool { return byTarget[target] != nil }, map[string]bool{}
+	env.Urged = map[string]kind.Urge{}
 	for _, it := range items {
-		byTarget[it.Target], env.Forced[it.Target] = it, it.Data.(*record).forced
+		asked := it.Data.(*record)
+		byTarget[it.Target], env.Forced[it.Target], env.Urged[it.Target] = it, asked.forced, asked.urge
 	}
 	s, err := newSurvey(ctx, env)
 	if err != nil {

@@ -99,6 +99,7 @@ func (s *survey) placeAll(ctx context.Context) {
 func (s *survey) place(t *tree, dir proc.Dir) {
 	top := t.top()
 	t.dir, t.owner, t.server, t.forced = dir, s.ownerOf(top), serverOf(top), s.env.Forces(t.target())
+	t.urge, t.command = s.env.Urged[t.target()], t.server == nil && top.marks != "" && top.abandoned == nil
 	switch {
 	case top.abandoned != nil:
 		t.hungUp, t.apart = true, ""

@@ -74,6 +74,9 @@ func judge(s declaration, matches []match, env *kind.Env) []kind.Item {
 		it.SetAge(m.since, now)
 		rank, total = rank+1, total+it.Cost.Disk
 		age, ttl := now.Sub(m.since), s.TTL.Duration
+		if s.Preset != nil && s.Preset.Marks.SessionOf(it.Target) != "" {
+			ttl = env.Capped(it.Target, ttl) // Its session speaks for it.
+		}
 		ago := m.basis + " " + human.Duration(age) + " ago"
 		switch overCap := s.MaxSize.Bytes > 0 && total > s.MaxSize.Bytes; {
 		case env.Forces(it.Target):

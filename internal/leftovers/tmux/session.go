@@ -36,7 +36,7 @@ func (v *survey) item(s *tmuxctl.Session) kind.Item {
 	if forced {
 		e.distrust = ""
 	}
-	it.Judged(judge(&e, v.env.Limit(it.Target, settings.Idle.Duration)))
+	it.Judged(judge(&e, v.env.Capped(it.Target, settings.Idle.Duration)))
 	it.SetAge(s.Active, v.env.Now)
 	it.Cost.Memory, it.Command, it.Dir = shown.memory, shown.command, shown.dir
 	for _, p := range shown.ending {

@@ -88,14 +88,25 @@ func judge(e evidence, now time.Time) judgement {
 		return is(report.Unknown, e.owner.Reason)
 	case firm >= 0 || len(e.holds) > 0 && !e.forced:
 		held := e.holds[max(firm, 0)]
-		held.reason += "; " + idleFor
+		held.reason = allOf(e.holds, max(firm, 0)) + "; " + idleFor
 		return judgement{verdict: report.Held, obstacle: held}
 	case len(e.holds) > 0:
-		return is(report.Dead, "forced, though "+e.holds[0].reason)
+		return is(report.Dead, "forced, though "+allOf(e.holds, 0))
 	case e.owner.State == owner.Gone:
 		return is(report.Dead, idleFor+"; "+e.owner.Reason)
 	case e.run != nil:
 		return is(report.Dead, idleFor+"; "+e.run.Reason)
 	}
 	return is(report.Dead, idleFor)
+}
+
+// allOf gives every reason, and that at an index first.
+func allOf(holds []obstacle, first int) string {
+	text := holds[first].reason
+	for i, o := range holds {
+		if i != first {
+			text += "; " + o.reason
+		}
+	}
+	return text
 }

@@ -33,8 +33,11 @@ func (s *scanner) findUnsaved(ctx context.Context, w *worktree) []build {
 	}
 	sieve := s.sieve(w, c)
 	look := w.byGit("commit or delete them", "status", "--ignored", "--untracked-files")
-	w.holdFiles("changed file", c.changed, look)
-	w.holdFiles("untracked file", sieve.holding(c.untracked, false), look)
+	if len(c.changed) > 0 {
+		w.holdLines("changed file", c.changed, w.changedLines(ctx), look)
+	}
+	untracked, lines := w.newFiles(ctx, sieve.holding(c.untracked, false))
+	w.holdLines("untracked file", untracked, lines, look)
 	w.holdFiles("ignored file", sieve.holding(c.ignored, true), kind.Advice("move or delete them, or name them in the setting worktrees.disposable"))
 	deep := w.survey.Deep
 	for _, dir := range sieve.buildDirs() {
@@ -52,6 +55,10 @@ func (s *scanner) findUnsaved(ctx context.Context, w *worktree) []build {
 }
 
 func (w *worktree) holdFiles(noun string, names []string, fix *kind.Fix) {
+	w.holdLines(noun, names, 0, fix)
+}
+
+func (w *worktree) holdLines(noun string, names []string, lines int, fix *kind.Fix) {
 	if len(names) == 0 {
 		return
 	}
@@ -60,7 +67,11 @@ func (w *worktree) holdFiles(noun string, names []string, fix *kind.Fix) {
 	if len(names) > shown {
 		list += ", ..."
 	}
-	w.hold("it has "+human.Count(len(names), noun)+" ("+list+")", fix)
+	reason := "it has " + human.Count(len(names), noun) + " (" + list + ")"
+	if lines > 0 {
+		reason += ", " + human.Count(lines, "line")
+	}
+	w.hold(reason, fix)
 }
 
 func (w *worktree) holdKeys(names []string) {

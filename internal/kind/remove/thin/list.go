@@ -78,3 +78,22 @@ func load(path string) (*folder, error) {
 	}
 	return l.Top, nil
 }
+
+// Missing returns the paths of the files that a list names.
+func Missing(listPath string) ([]string, error) {
+	top, err := load(listPath)
+	if err != nil {
+		return nil, err
+	}
+	return top.paths("", nil), nil
+}
+
+func (f *folder) paths(prefix string, all []string) []string {
+	for _, file := range f.Files {
+		all = append(all, prefix+string(file.Name))
+	}
+	for _, sub := range f.Folders {
+		all = sub.paths(prefix+string(sub.Name)+"/", all)
+	}
+	return all
+}
