@@ -10,6 +10,8 @@ BENCH ?= .
 FUZZTIME ?= 10s
 # The agents that make clients tests against. docs/agents.md names these versions.
 CLIENTS = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
+# What they start in those tests.
+CLIENTS += pm2@7.0.4 playwright-core@1.66.1
 CLIENTS_DIR ?= $(CURDIR)/bin/clients
 
 .DELETE_ON_ERROR:

@@ -66,7 +66,7 @@ func BenchmarkProcessesAudit(b *testing.B) {
 	crowd := s.Start(s.Command("sh", "-c", fmt.Sprintf(`for i in $(seq %d); do sleep $((3600 - 1)) & done; echo started; wait`, processes-2*leaks)))
 	s.Eventually("all have started", func() bool { return crowd.Stdout.String() != "" })
 	leak(s, leaks)
-	race(b, 21,
+	results := race(b, 21,
 		contender{
 			name:    "janitor",
 			command: func() *exec.Cmd { return s.Command("janitor", "audit", "processes", "--format", "json") },
@@ -77,6 +77,39 @@ func BenchmarkProcessesAudit(b *testing.B) {
 			command: func() *exec.Cmd { return s.Command("ps", "axeww") },
 			check:   countsText(b, " sleep 3599 ", processes-2*leaks),
 		})
+	if results[0].time > results[1].time {
+		b.Errorf("janitor took %s, and ps %s", results[0].time, results[1].time)
+	}
+}
+
+// BenchmarkProcessesGrowth audits 500 orphans among 5,000 processes, beside 50 among 500. Each has a session of its own.
+func BenchmarkProcessesGrowth(b *testing.B) {
+	for name, line := range map[string]string{
+		"pid":       `CLAUDE_PID=$((4000000 + i)) CLAUDE_CODE_SESSION_ID=s$i sleep 3600`,
+		"session":   `CLAUDE_CODE_SESSION_ID=s$i sleep 3600`,
+		"thread":    `CODEX_THREAD_ID=t$i sleep 3600`,
+		"task-file": `mkdir -p "$TMPDIR/s$i/tasks"; env -i sleep 3600 >"$TMPDIR/s$i/tasks/b.output"`,
+	} {
+		b.Run(name, func(b *testing.B) {
+			// The two crowds cannot take turns, as each would be part of the other's work.
+			s, times := testenv.New(b), []time.Duration{}
+			for _, more := range [...][2]int{{1, 50}, {51, 500}} {
+				script := fmt.Sprintf(`for i in $(seq %d %d); do (%s &); for j in 1 2 3 4 5 6 7 8 9; do sleep 3599 & done; done; echo started; wait`, more[0], more[1], line)
+				crowd := s.Start(s.Command("sh", "-c", script))
+				b.Cleanup(func() { _ = syscall.Kill(-crowd.Cmd.Process.Pid, syscall.SIGKILL) })
+				s.Eventually("all have started", func() bool { return crowd.Stdout.String() != "" })
+				times = append(times, race(b, 21, contender{
+					name:    fmt.Sprint(more[1], "-trees"),
+					command: func() *exec.Cmd { return s.Command("janitor", "audit", "processes", "--format", "json") },
+					check:   countsText(b, "it was detached", more[1]),
+				})[0].time)
+			}
+			ratio := float64(times[1]) / float64(times[0])
+			if b.ReportMetric(ratio, "whole/tenth"); ratio > 12 {
+				b.Errorf("ten times the work took %.1f times as long", ratio)
+			}
+		})
+	}
 }
 
 // BenchmarkProcessesReap ends 200 trees that ignore SIGTERM, beside one.

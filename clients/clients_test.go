@@ -61,8 +61,10 @@ func runIsolated(t *testing.T) {
 	}
 	cmd := exec.Command("unshare", args...)
 	cmd.Env = append(os.Environ(), "CLIENTS_ISOLATED=1")
-	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
-		t.Errorf("%v\n%s", err, out)
+	out, err := cmd.CombinedOutput()
+	t.Logf("%s", out)
+	if err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
+		t.Errorf("in its namespaces: %v", err)
 	}
 }
 

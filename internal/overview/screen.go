@@ -199,7 +199,7 @@ func (p *painter) orphans(all []*plan.Node) {
 	}
 	title := "LEFT RUNNING"
 	if len(all) > p.orphanRows {
-		title += fmt.Sprintf(" (the busiest %d of %d; janitor audit processes has all)", p.orphanRows, len(all))
+		title += fmt.Sprintf(" (the busiest %d of %d; janitor audit processes --all has all)", p.orphanRows, len(all))
 	}
 	p.heading(title, false)
 	for _, n := range all[:min(len(all), p.orphanRows)] {

@@ -38,8 +38,7 @@ func RunningWith(p proc.Process, args []string) *agents.Agent {
 
 func ofProgram(name string) *agents.Agent {
 	name = strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".js")
-	parts := strings.Split(name, ".")
-	version := len(parts) == 3 && !slices.Contains(parts, "") && strings.Trim(name, "0123456789.") == ""
+	version := strings.Count(name, ".") == 2 && strings.Trim(name, "0123456789.") == "" && !slices.Contains(strings.Split(name, "."), "")
 	for _, a := range agents.All() {
 		if slices.Contains(a.Programs, name) || version && a.Versioned {
 			return a

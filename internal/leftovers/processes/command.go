@@ -40,7 +40,7 @@ var harmless = sync.OnceValue(func() (h struct{ flag, address, part, script, hin
 	h.flag = regexp.MustCompile(`^--[a-z][a-z0-9-]{0,40}$|^-[a-zA-Z]$|^--$`)
 	// A bare name is no host, since user:1234 has that shape too.
 	h.address = regexp.MustCompile(`^([a-z]{2,10}://)?((localhost|\*|\[[0-9a-f:]+\]|[a-z0-9-]+(\.[a-z0-9-]+)+)?:\d{1,5}/?|localhost|\d{1,3}(\.\d{1,3}){3})$`)
-	h.part = regexp.MustCompile(`^([A-Z]?[a-z]{1,20}(\d{1,2}[a-z]{0,8})?|[A-Z]{1,4}|\d{1,5})$`)
+	h.part = regexp.MustCompile(`^([A-Z]?[a-z]{1,20}(\d{1,2}[a-z]{0,8})?|[A-Z]{1,4}\d?|\d{1,5})$`)
 	h.script = regexp.MustCompile(`\.([cm]?[jt]s|py|rb|pl|sh)$`)
 	h.hint = regexp.MustCompile(`(?i)key|token|secret|pass|pwd|auth|bearer|cred|login|^--pin$`)
 	return h

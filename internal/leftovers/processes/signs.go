@@ -105,9 +105,15 @@ func (s *survey) readPlaces() {
 
 // readWeakSigns looks at processes that have no marks.
 func (s *survey) readWeakSigns(ctx context.Context, unmarked []*process) {
+	// One that still has the parent that started it is not left over because of where it works.
+	placed := slices.DeleteFunc(slices.Clone(unmarked), func(p *process) bool { return !p.Blank && !s.isLoose(p) })
+	dirs := map[*process]proc.Dir{}
+	for i, dir := range proc.Dirs(ctx, bare(placed)) {
+		dirs[placed[i]] = dir
+	}
 	var likely []*process
-	for i, dir := range proc.Dirs(ctx, bare(unmarked)) {
-		p := unmarked[i]
+	for _, p := range unmarked {
+		dir := dirs[p]
 		if parent := s.byPID[p.Parent]; parent != nil && !parent.Homeless && p.agent == nil {
 			p.childOf = parent.agent
 		}
