@@ -35,7 +35,7 @@ It is one sweep, which "janitor undo" brings back from any directory.`,
 	}
 	flags.register(cmd)
 	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "take what is dead, and do not ask")
-	cmd.Flags().BoolVar(&flags.kill, "kill", false, "with --yes, also end dead processes and tmux sessions; that cannot be undone")
+	cmd.Flags().BoolVar(&flags.kill, "kill", false, "with --yes, also end dead processes and tmux sessions, which cannot be undone, and stop dead containers")
 	cmd.Flags().BoolVarP(&flags.dryRun, "dry-run", "n", false, "only say what --yes would take")
 	idleFlag(cmd, &flags.idle)
 	return cmd

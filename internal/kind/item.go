@@ -22,6 +22,8 @@ type Item struct {
 	In   *Repo
 	// Target names it to people. ID is needed only if several items can have one rule and target.
 	Rule, Target, ID string
+	// Names is the other targets by which a command may name it.
+	Names []string
 	Judgement
 	Owner owner.Ref
 	Cost  Cost
@@ -44,6 +46,8 @@ type Item struct {
 	Shares []Resource
 	// UsedBy is who uses it. A kind need look only if the item would otherwise be dead.
 	UsedBy []Use
+	// Serves is what it is there for. It goes only if that goes in the same sweep, at whatever stage.
+	Serves []Use
 	// Aliases, if set, returns other names under which it may have been kept: those that it
 	// is known to have had, and those that it may have had.
 	Aliases func() (known, guessed []string)

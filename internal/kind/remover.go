@@ -35,6 +35,11 @@ type Remover struct {
 	Final string
 	// Kills says that it ends something that runs. That cannot be undone, so clean needs to be told to.
 	Kills bool
+	// Stops says that it takes what runs in a way that can be undone. clean needs to be told to do that too.
+	Stops bool
+	// Expire deletes what another program has kept for undo, as the sweep leaves the trash. It gets
+	// the items that were removed, as Restore does. It is slow, so a review never waits for it. It may be nil.
+	Expire func(context.Context, *Job, []*Item)
 	// Patch returns the unsaved work in an item, which is in the trash if the job has one. It may be nil.
 	Patch func(context.Context, *Job, *Item) ([]byte, error)
 	// Elsewhere returns the paths outside the store that are part of an item's
@@ -62,6 +67,8 @@ const (
 	// What runs goes first: it keeps everything else in use.
 	StageProcesses Stage = iota
 	StageSessions
+	// A container goes after its client, and before what it mounts.
+	StageContainers
 	// Files make room on a full disk for all that follows, and a stranded lock
 	// file may be in the way of a ref.
 	StageFiles

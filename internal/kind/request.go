@@ -10,6 +10,10 @@ type Request struct {
 	// Reaping says that the scan is for a sweep, whose report has no foreign
 	// items, so a kind need not gather what would only describe them.
 	Reaping bool
+	// Brief says that a review is waiting.
+	Brief bool
+	// Alone says that no other kind is scanned, so that what [Item.Serves] another's item stays.
+	Alone bool
 	// Only, if set, picks the targets that matter; see [Request.Wants].
 	Only func(target string) bool
 	// Forced is the targets of --force; see [Request.Forces].

@@ -5,6 +5,7 @@ package leftovers
 import (
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/leftovers/branches"
+	"github.com/janitor/janitor/internal/leftovers/containers"
 	"github.com/janitor/janitor/internal/leftovers/cursors"
 	"github.com/janitor/janitor/internal/leftovers/debris"
 	"github.com/janitor/janitor/internal/leftovers/processes"
@@ -30,6 +31,7 @@ func All() kind.List {
 		debris.Kind,
 		processes.Kind,
 		tmux.Kind,
+		containers.Kind,
 		worktrees.Kind,
 		worktrees.Builds,
 		state.Kind,

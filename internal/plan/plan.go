@@ -20,6 +20,8 @@ type Node struct {
 	Share kind.Cost
 	// Needs is the items that must go first, or together with it.
 	Needs []*Node
+	// Follows is the items that it serves. They go too, but later.
+	Follows []*Node
 	// With is the item that it lies in, and whose removal takes it along.
 	With *Node
 	// Session is the one that it belongs to, or "".

@@ -76,8 +76,12 @@ func (p Policy) off(it *kind.Item) *kind.Hold {
 		return nil
 	case it.Config.Off(name + ".reap"):
 		return &kind.Hold{Why: "the setting " + name + ".reap is false", Fix: kind.Advice("", "janitor", "reap", name)}
-	case it.Remover != nil && it.Remover.Kills && !p.Kill && !it.Kind.EnabledBy(it.Config):
-		return &kind.Hold{Why: "ending it cannot be undone", Fix: kind.Advice("", "janitor", "clean", "--yes", "--kill")}
+	case it.Remover != nil && (it.Remover.Kills || it.Remover.Stops) && !p.Kill && !it.Kind.EnabledBy(it.Config):
+		hold := &kind.Hold{Why: "ending it cannot be undone", Fix: kind.Advice("", "janitor", "clean", "--yes", "--kill")}
+		if it.Remover.Stops {
+			hold.Why = "clean takes it only with --kill"
+		}
+		return hold
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 //
 //  1. An item goes only if all that it contains may go. Keeping a thing keeps what is inside it and what holds it.
 //  2. An item goes only if each of its users goes too, and no later. A failed scan keeps what it might have used.
+//     One that serves another goes only if that does.
 //  3. Each byte belongs to the innermost wanted item that has it.
 //  4. The anchor of a run stays while a part of the run was left out, or cannot be judged.
 //
@@ -23,12 +24,22 @@ func Resolve(g Graph, holds Holds, p Policy) *Plan {
 		r.nodes[i] = Node{Item: it, Judgement: &it.Judgement, Share: it.Cost, Wanted: p.wants(it)}
 	}
 	r.links = link(r.nodes)
-	var related []*Node
+	var related, servants []*Node
 	for i := range r.nodes {
 		n := &r.nodes[i]
 		n.Session = r.sessionOf(n)
+		if len(n.Serves) > 0 {
+			servants = append(servants, n)
+			continue
+		}
 		r.admit(n)
 		if n.Goes && len(n.UsedBy)+len(r.inner[n]) > 0 {
+			related = append(related, n)
+		}
+	}
+	for _, n := range servants {
+		r.admitServant(n)
+		if n.Goes {
 			related = append(related, n)
 		}
 	}
@@ -118,7 +129,7 @@ func held(hold *kind.Hold, about string, n *Node) *kind.Judgement {
 
 // obstacle returns the verdict on an item that its users or its contents keep, or nil.
 func (r *resolver) obstacle(n *Node) *kind.Judgement {
-	if j := r.used(n, stageOf(n)); j != nil {
+	if j := cmp.Or(r.used(n, stageOf(n)), r.served(n)); j != nil {
 		return j
 	}
 	for _, in := range r.inner[n] {
@@ -185,6 +196,7 @@ func (r *resolver) conclude(n *Node) {
 				by.Needs = append(by.Needs, needed)
 			}
 		}
+		by.Follows = append(by.Follows, r.masters(n)...)
 		if by != n {
 			n.With, n.Judgement = by, &kind.Judgement{Verdict: report.Dead, Reason: "it goes with " + by.Target}
 		}

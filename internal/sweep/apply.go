@@ -73,12 +73,14 @@ func (p *Plan) Apply(ctx context.Context, opts ApplyOptions) (*report.Report, er
 const briefExpiry = time.Second
 
 func (p *Plan) expire(ctx context.Context, opts ApplyOptions) []error {
+	env := *p.env
+	env.Brief = opts.Brief
 	if opts.Brief {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, briefExpiry)
 		defer cancel()
 	}
-	return expire(ctx, p.env, opts.Patience)
+	return expire(ctx, &env, opts.Patience)
 }
 
 // split sorts what goes by the store that journals it. The user's comes

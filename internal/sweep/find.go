@@ -71,7 +71,7 @@ func (t target) names(it *kind.Item) bool {
 	if t.pid > 0 && strings.HasPrefix(it.Target, "pid:") && slices.Contains(it.Provides, kind.Process(t.pid)) {
 		return true
 	}
-	return t.spells(it.Target) || it.Owner.Run == t.typed || len(t.typed) == idLength && identified(keyOf(it)).ID == t.typed
+	return t.spells(it.Target) || slices.Contains(it.Names, t.typed) || it.Owner.Run == t.typed || len(t.typed) == idLength && identified(keyOf(it)).ID == t.typed
 }
 
 const idLength = 16

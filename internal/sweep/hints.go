@@ -60,7 +60,7 @@ func (r reporter) fixOf(n *plan.Node, usual string) string {
 		return usual
 	case r.policy.Forced[n.Key()]:
 		return kind.ByForce("", n.Target).Format(line)
-	case len(n.Needs) > 0:
+	case len(n.Needs)+len(n.Follows) > 0:
 		return ReapCommand(r.env, kindsFor(n)...)
 	case !r.policy.WantsAll(n.Kind, n.In) && r.policy.Purpose != plan.Look && r.env.Idle == 0:
 		return line([]string{"janitor", "reap", n.Target})
@@ -87,7 +87,7 @@ func kindsFor(n *plan.Node) (names []string) {
 	for todo := []*plan.Node{n}; len(todo) > 0; todo = todo[1:] {
 		if next := todo[0]; !seen[next] {
 			seen[next] = true
-			names, todo = append(names, next.Kind.Name), append(todo, next.Needs...)
+			names, todo = append(names, next.Kind.Name), slices.Concat(todo, next.Needs, next.Follows)
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(names)))

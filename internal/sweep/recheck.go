@@ -15,6 +15,7 @@ func (p *Plan) recheck(ctx context.Context, env *kind.Env, pt *part) {
 		if n.Goes {
 			at := kind.Key{Kind: n.Kind, In: n.In}
 			byScan[at], n.UsedBy = append(byScan[at], n.Item), nil
+			n.Serves = nil // That is judged again in its own turn, which is later.
 		}
 	}
 	for _, s := range p.scans {

@@ -68,6 +68,7 @@ func scanFor(ctx context.Context, env *kind.Env, policy plan.Policy) *Plan {
 			p.kinds = append(p.kinds, k)
 		}
 	}
+	view.Alone = len(p.kinds) == 1
 	parallel.Each(len(p.scans), func(i int) {
 		s := p.scans[i]
 		s.items, s.err = s.run(ctx, s.view(p.env))

@@ -142,6 +142,10 @@ func (pt *part) retire(ctx context.Context, env *kind.Env, fate store.Fate, swee
 			continue
 		}
 		j.Sweep = n
+		kept := pt.keptByOthers(env, j, fate)
+		if len(kept) > 0 && env.Brief {
+			continue
+		}
 		summary := j.Summarize(fate)
 		inTrash := summary
 		if fate == store.Emptied {
@@ -149,6 +153,9 @@ func (pt *part) retire(ctx context.Context, env *kind.Env, fate store.Fate, swee
 		}
 		if err == nil && fate != store.Undone {
 			_ = pt.store.Settle(n, store.Settlement{Dropping: true}) // On a full disk, the deletion matters more.
+		}
+		for _, batch := range batches(kept) {
+			batch[0].Remover.Expire(ctx, pt.job(env, n), batch)
 		}
 		paths := slices.Concat(slices.Collect(maps.Values(pt.elsewhere(env, j)))...)
 		if _, err := deleteAll(ctx, env, append(paths, pt.store.TrashDir(n))); err != nil {
@@ -162,6 +169,14 @@ func (pt *part) retire(ctx context.Context, env *kind.Env, fate store.Fate, swee
 	}
 	_ = pt.store.Remember(reaped...) // The history is a courtesy, and the disk may be full.
 	return freed, failed
+}
+
+// keptByOthers returns the items of a sweep that another program keeps until it expires.
+func (pt *part) keptByOthers(env *kind.Env, j store.Journal, fate store.Fate) []*kind.Item {
+	if fate == store.Undone {
+		return nil
+	}
+	return slices.DeleteFunc(pt.itemsOf(env, j), func(it *kind.Item) bool { return !it.Pending() || !it.Certain || it.Remover.Expire == nil })
 }
 
 // deleteAll deletes paths of the trash for good, read-only directories too.

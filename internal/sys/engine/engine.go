@@ -65,9 +65,6 @@ type unasked struct{}
 // Unasked returns a context in which there is no engine, for work that someone is waiting for.
 func Unasked(ctx context.Context) context.Context { return context.WithValue(ctx, unasked{}, true) }
 
-// IsUnasked reports whether the context comes from [Unasked].
-func IsUnasked(ctx context.Context) bool { return ctx.Value(unasked{}) != nil }
-
 // errMissing is a call that failed only because some of the things that it names are gone.
 var errMissing = errors.New("it is gone")
 

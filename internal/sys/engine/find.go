@@ -22,7 +22,7 @@ import (
 // Find returns the engines that are running and that this user may use, and those that are not
 // local. It starts none, and where there is none it runs no program.
 func Find(ctx context.Context) (engines []Engine, _ error) {
-	if IsUnasked(ctx) {
+	if ctx.Value(unasked{}) != nil {
 		return nil, nil
 	}
 	dockers, err := dockers(ctx)
