@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"internal/schedule/daemon", "internal/schedule/service"},
 	{"reaper", "audit", "markers"},
 	{"internal/scripts", "internal/run/pull", "internal/agents/hook", "internal/wait/cursorwait"},
-	{"internal/sweep", "internal/overview", "internal/picker"},
+	{"internal/sweep", "internal/overview", "internal/picker", "internal/notice"},
 	{"internal/leftovers", "internal/plan"},
 	{"internal/scope"},
 	{"internal/sys/tmuxctl/tmuxtest"},

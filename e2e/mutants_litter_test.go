@@ -11,3 +11,11 @@ func init() {
 		{"litter: nobody's clone is held", state + "/strays.go", `j.hold(&it, "nothing says who made it; "+it.Reason)`, ``, state + " TestClonesAndBuilds"},
 	}...)
 }
+
+func init() {
+	const notice = "internal/notice"
+	mutants = append(mutants, []mutant{
+		{"litter: a cause that was heard is no news", notice + "/record.go", `[]string{path + unheard, path}`, `[]string{path + unheard}`, notice + " TestEachCause"},
+		{"litter: a name is no markup", notice + "/desktop.go", `"<", "&lt;", `, ``, notice + " TestNamesStayText"},
+	}...)
+}

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -189,8 +190,8 @@ func TestProcessesDetachedOnPurposeAreHeld(t *testing.T) {
 		if f.Size == 0 || "127.0.0.1:"+f.Details["ports"] != address || !strings.Contains(f.Fix, "janitor reap --force") {
 			t.Errorf("the finding is %+v", f)
 		}
-		metrics := m.Janitor("audit", "--format", "prometheus").Prints(`janitor_memory_bytes{kind="processes",verdict="held"} `).Stdout
-		if strings.Contains(metrics, `janitor_memory_bytes{kind="processes",verdict="held"} 0`) || strings.Contains(metrics, `janitor_memory_bytes{kind="diffs"`) {
+		metrics := m.Janitor("audit", "--format", "prometheus").Prints(`janitor_memory_bytes{kind="processes",verdict="held",user=`).Stdout
+		if regexp.MustCompile(`janitor_memory_bytes\{kind="processes",verdict="held",.*\} 0\n`).MatchString(metrics) || strings.Contains(metrics, `janitor_memory_bytes{kind="diffs"`) {
 			t.Errorf("the metrics are %s", metrics)
 		}
 		m.Janitor("reap", "--force", nohup.target()).Exits(0).Prints("Cannot be undone")

@@ -3,7 +3,10 @@ package report
 import (
 	"bufio"
 	"fmt"
+	"os"
+	"os/user"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -32,19 +35,21 @@ func (r *Report) writePrometheus(w *bufio.Writer) {
 	kinds = slices.Compact(kinds)
 	failing = slices.Compact(slices.Sorted(slices.Values(append(failing, kinds...))))
 
+	// node_exporter serves the files of all users as one, and refuses a series that two have.
+	who := "user=" + label(userName())
 	gauge := func(name, help string) { fmt.Fprintf(w, "# HELP %s %s\n# TYPE %[1]s gauge\n", name, help) }
 	byVerdict := func(name, help string, kinds []string, value func(Total) int64) {
 		gauge(name, help)
 		for _, k := range kinds {
 			for _, v := range []Verdict{Live, Dead, Held, Unknown, Foreign} {
-				fmt.Fprintf(w, "%s{kind=%s,verdict=\"%s\"} %d\n", name, label(k), v, value(totals[series{k, v}]))
+				fmt.Fprintf(w, "%s{kind=%s,verdict=\"%s\",%s} %d\n", name, label(k), v, who, value(totals[series{k, v}]))
 			}
 		}
 	}
 	byKind := func(name, help string, kinds []string, value func(kind string) int) {
 		gauge(name, help)
 		for _, k := range kinds {
-			fmt.Fprintf(w, "%s{kind=%s} %d\n", name, label(k), value(k))
+			fmt.Fprintf(w, "%s{kind=%s,%s} %d\n", name, label(k), who, value(k))
 		}
 	}
 	byVerdict("janitor_items", "Items that are left, by kind and verdict.", kinds,
@@ -67,12 +72,30 @@ func (r *Report) writePrometheus(w *bufio.Writer) {
 		}
 	}
 	for _, s := range severities {
-		fmt.Fprintf(w, "janitor_findings{severity=\"%s\"} %d\n", s, open[s])
+		fmt.Fprintf(w, "janitor_findings{severity=\"%s\",%s} %d\n", s, who, open[s])
+	}
+
+	if r.Notices != nil {
+		gauge("janitor_notices", "Things that need a person, by cause.")
+		count := map[Cause]int{}
+		for _, n := range r.Notices {
+			count[n.Cause]++
+		}
+		for _, c := range causes {
+			fmt.Fprintf(w, "janitor_notices{cause=\"%s\",%s} %d\n", c, who, count[c])
+		}
 	}
 
 	const last = "janitor_last_good_sweep_timestamp_seconds"
 	gauge(last, "When a sweep last ended without an error; 0 if none has.")
-	fmt.Fprintf(w, "%s %d\n", last, max(r.LastGoodSweep.Unix(), 0))
+	fmt.Fprintf(w, "%s{%s} %d\n", last, who, max(r.LastGoodSweep.Unix(), 0))
+}
+
+func userName() string {
+	if me, err := user.Current(); err == nil && me.Username != "" {
+		return me.Username
+	}
+	return strconv.Itoa(os.Getuid())
 }
 
 func label(value string) string {

@@ -37,6 +37,8 @@ type Report struct {
 	Effect *Effect `json:"effect,omitempty"`
 	// LastGoodSweep is when a sweep last ended without an error, if that is known.
 	LastGoodSweep time.Time `json:"last_good_sweep,omitzero"`
+	// Notices is what needs a person. It is nil unless the sweep was unattended.
+	Notices []Notice `json:"notices,omitzero"`
 	// About has, by kind, the words and facts that formats need beyond the findings.
 	About map[string]About `json:"-"`
 }

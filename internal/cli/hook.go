@@ -54,8 +54,8 @@ func (a *app) hook(ctx context.Context) {
 		a.warn("hook: " + err.Error())
 	}
 	if event.Name == hook.SessionStart {
-		if line := a.attention(ctx, event.Dir); line != "" {
-			a.say("%s", hook.Answer("janitor: "+line+". See: janitor audit"))
+		if line := a.startLine(ctx, event.Dir); line != "" {
+			a.say("%s", hook.Answer("janitor: "+line))
 		}
 	}
 }

@@ -28,10 +28,11 @@ type Config struct {
 	// Roots are searched for repositories by --all-repos.
 	Roots []Path `toml:"roots"`
 	// Keep is globs for what to hold; see [KeepPattern].
-	Keep  []string `toml:"keep" repo:"stricter"`
-	Runs  Runs     `toml:"runs"`
-	Trash Trash    `toml:"trash"`
-	Watch Watch    `toml:"watch"`
+	Keep   []string `toml:"keep" repo:"stricter"`
+	Runs   Runs     `toml:"runs"`
+	Trash  Trash    `toml:"trash"`
+	Watch  Watch    `toml:"watch"`
+	Notify Notify   `toml:"notify"`
 
 	// File is the user's file that was read, if any.
 	File string `toml:"-"`
@@ -60,10 +61,17 @@ type Trash struct {
 	MinAge  Duration `toml:"min_age" repo:"stricter"`
 }
 
+// Notify is the settings of notices.
+type Notify struct {
+	// Desktop lets unattended sweeps put them on the desktop.
+	Desktop bool `toml:"desktop"`
+}
+
 // Default returns the settings that hold when nothing is configured.
 func Default(sections ...Part) *Config {
 	day := Duration{human.Day}
 	c := &Config{Runs: Runs{TTL: day}, Trash: Trash{TTL: Duration{7 * human.Day}, MinAge: day}, Watch: defaultWatch(), parts: sections, named: map[string]bool{}}
+	c.Notify.Desktop = true
 	for _, part := range sections {
 		c.values = append(c.values, part.defaults())
 	}

@@ -72,6 +72,8 @@ type Kind struct {
 	// Vigil is for the deaths that change no file. It gets the kind's items after
 	// a sweep, and the watcher asks each second whether another is called for. It may be nil.
 	Vigil func(*Env, []*Item) (called func() bool)
+	// HasActivity says that its items may have an [Activity], so that unattended sweeps look at them even if they do not reap them.
+	HasActivity bool
 	// OfTheJob says that the items are about the scheduled job, which cannot judge itself.
 	OfTheJob bool
 }

@@ -115,6 +115,7 @@ func variables(root string) map[string]string {
 		"TMUX_TMPDIR": filepath.Join(root, "tmux"), "GIT_CONFIG_NOSYSTEM": "1", "GIT_CEILING_DIRECTORIES": filepath.Dir(root),
 		"DOCKER_HOST": noEngine, "CONTAINER_HOST": noEngine,
 		"GIT_TERMINAL_PROMPT": "0", "GORACE": "atexit_sleep_ms=0 halt_on_error=1",
+		"JANITOR_NOTIFY_DESKTOP": "false",
 	}
 }
 

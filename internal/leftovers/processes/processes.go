@@ -45,6 +45,7 @@ var Kind = &kind.Kind{
 	Enabled:     func(c *config.Config) bool { return section.In(c).Reap },
 	Watch:       watch,
 	Vigil:       vigil,
+	HasActivity: true,
 }
 
 func scan(ctx context.Context, env *kind.Env) ([]kind.Item, error) {

@@ -55,11 +55,12 @@ func Once(ctx context.Context, opts Options, progress func(string)) (_ *report.R
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.apply(ctx, scan(ctx, env))
+	plan := scan(ctx, env)
+	r, err := s.apply(ctx, plan)
 	if err != nil {
 		return nil, err
 	}
-	s.publish(ctx, env, r, true)
+	s.publish(ctx, env, plan, r, true)
 	if err := job.Ran(user, ""); err != nil {
 		r.Errors = append(r.Errors, report.Error{Kind: "schedule", Message: fmt.Sprintf("cannot record that the job ran: %v", err)})
 	}

@@ -9,7 +9,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -80,15 +82,19 @@ func metrics(r *testenv.Repo) (file string) {
 	return file
 }
 
+func withoutUser(metrics string) string {
+	return regexp.MustCompile(`\{user="[^"]+"\}|,user="[^"]+"`).ReplaceAllString(metrics, "")
+}
+
 func TestMetricsFollowTheWatcher(t *testing.T) {
 	r := newRepo(t)
 	file := metrics(r)
 	watch(r.Sandbox)
 	r.ShellRun("3-cccccc", 0)
 	r.Eventually("the metrics count the new run", func() bool {
-		return strings.Contains(r.Read(file), `janitor_items{kind="refs",verdict="live"} 4`)
+		return strings.Contains(withoutUser(r.Read(file)), `janitor_items{kind="refs",verdict="live"} 4`)
 	})
-	if text := r.Read(file); !strings.Contains(text, `janitor_items{kind="tmux",verdict="dead"} 0`) {
+	if text := withoutUser(r.Read(file)); !strings.Contains(text, `janitor_items{kind="tmux",verdict="dead"} 0`) {
 		t.Errorf("the kinds that are not reaped are missing:\n%s", text)
 	}
 }
@@ -116,27 +122,58 @@ func TestPromtoolAcceptsMetricsAndRules(t *testing.T) {
 	}
 }
 
-func TestNodeExporterServesTheMetrics(t *testing.T) {
-	need(t, "prometheus-node-exporter")
-	r := newRepo(t)
-	file := metrics(r)
+// scrape returns what node_exporter serves from a directory.
+func scrape(r *testenv.Repo, dir string) string {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	r.Must(err)
 	address := free.Addr().String()
 	r.Must(free.Close())
 	exporter := r.Start(r.Command("prometheus-node-exporter", "--web.listen-address="+address,
-		"--collector.disable-defaults", "--collector.textfile", "--collector.textfile.directory="+filepath.Dir(file)))
+		"--collector.disable-defaults", "--collector.textfile", "--collector.textfile.directory="+dir))
 	r.Eventually("the exporter listens", func() bool { return strings.Contains(exporter.Stderr.String(), "TLS is disabled") })
 	response, err := http.Get("http://" + address + "/metrics")
 	r.Must(err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	r.Must(err)
+	return string(body)
+}
+
+func TestNodeExporterServesTwoUsers(t *testing.T) {
+	need(t, "prometheus-node-exporter")
+	if os.Geteuid() != 0 {
+		t.Skip("this test needs root, to be a second user")
+	}
+	r := newRepo(t)
+	dir := filepath.Dir(metrics(r))
+	const uid = 54321
+	other := testenv.New(t)
+	other.Run("sh", "-c", `cp "$(command -v janitor)" . && chown -R "$0" .`, strconv.Itoa(uid)).Exits(0)
+	cmd := other.Command("./janitor", "schedule", "run", "--metrics", "other.prom")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uid, Gid: uid}}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	r.Write(dir+"/other.prom", other.Read("other.prom"))
+	body := scrape(r, dir)
+	for _, want := range []string{
+		"node_textfile_scrape_error 0", `janitor_items{kind="refs",user="root",verdict="live"} 2`, `janitor_items{kind="refs",user="54321",verdict="live"} 0`,
+	} {
+		if !strings.Contains(body, "\n"+want) {
+			t.Errorf("the scrape lacks %s:\n%s", want, body)
+		}
+	}
+}
+
+func TestNodeExporterServesTheMetrics(t *testing.T) {
+	need(t, "prometheus-node-exporter")
+	r := newRepo(t)
+	body := withoutUser(scrape(r, filepath.Dir(metrics(r))))
 	for _, want := range []string{
 		"node_textfile_scrape_error 0", `janitor_items{kind="refs",verdict="live"} 2`, `janitor_reaped_items{kind="refs"} 2`,
 		`janitor_item_bytes{kind="diffs",verdict="live"} 17`, "janitor_last_good_sweep_timestamp_seconds 1.",
 	} {
-		if !strings.Contains(string(body), "\n"+want) {
+		if !strings.Contains(body, "\n"+want) {
 			t.Errorf("the scrape lacks %s:\n%s", want, body)
 		}
 	}

@@ -75,6 +75,8 @@ type sweeper struct {
 	settings Settings
 	// unswept is the last audit of the kinds that are not reaped, for the metrics.
 	unswept report.Report
+	// orphans is the notices of the last look at the processes.
+	orphans []report.Notice
 }
 
 func (s *sweeper) open(ctx context.Context, warn func(string)) (*kind.Env, error) {
@@ -93,21 +95,26 @@ func (s *sweeper) apply(ctx context.Context, plan *sweep.Plan) (*report.Report, 
 	return plan.Apply(ctx, sweep.ApplyOptions{})
 }
 
-// publish writes the metrics, if they are wanted, and adds a failure to the
-// errors of r. The kinds that are not reaped are the slow ones, so they are
-// looked at again only with audit.
-func (s *sweeper) publish(ctx context.Context, env *kind.Env, r *report.Report, audit bool) {
-	if s.settings.Metrics == "" {
-		return
-	}
+// publish says what needs a person, writes the metrics if they are wanted, and adds a failure of that
+// to the errors of r. The kinds that are not reaped are the slow ones, so they are looked at again only with audit.
+func (s *sweeper) publish(ctx context.Context, env *kind.Env, swept *sweep.Plan, r *report.Report, audit bool) {
 	if audit {
-		rest := env.Kinds.Where(func(k *kind.Kind) bool { return !k.OfTheJob && !k.EnabledBy(env.Config) })
+		rest := env.Kinds.Where(func(k *kind.Kind) bool {
+			return !k.OfTheJob && !k.EnabledBy(env.Config) && (s.settings.Metrics != "" || k.HasActivity)
+		})
 		fresh := env.Fresh()
 		fresh.Broken = nil // The sweep has counted them.
-		s.unswept = *sweep.Scan(ctx, fresh, rest).Audit(false)
+		unswept := sweep.Scan(ctx, fresh, rest)
+		s.unswept = *unswept.Audit(false)
+		s.lookAtOrphans(ctx, env, swept, unswept)
 	}
 	if ctx.Err() != nil {
 		return // The errors of an interrupted sweep say nothing about the machine.
+	}
+	r.Notices = append([]report.Notice{}, s.orphans...)
+	s.speak(ctx, env, r.Notices)
+	if s.settings.Metrics == "" {
+		return
 	}
 	all := *r
 	all.Add(&s.unswept)
