@@ -139,7 +139,7 @@ func (s stray) judge(ctx context.Context, env *kind.Env) kind.Item {
 	j := judge{env: env, scratch: agents.Scratch{Owner: agents.ByNobody, Spent: true, Fetched: true}}
 	it := kind.Item{Target: s.path}
 	j.tree(ctx, &it)
-	it.Rule = s.rule
+	it.Rule, it.Due = s.rule, 0 // Waiting will not make it dead.
 	if it.Verdict != report.Dead {
 		return it
 	}
