@@ -26,10 +26,16 @@ func TestMain(m *testing.M) {
 		leakyServer()
 		return
 	}
+	if len(os.Args) == 3 && os.Args[1] == listen {
+		devServer(os.Args[2])
+		return
+	}
 	testenv.Main(m, cli.Main)
 }
 
-func TestAKilledClientBesideALiveTwin(t *testing.T) {
+func TestAKilledClientBesideALiveTwin(t *testing.T) { withEach(t, clients, killBesideTwin) }
+
+func withEach(t *testing.T, clients []client, test func(machine)) {
 	if os.Getenv("CLIENTS_BIN") == "" {
 		t.Skip("this test needs the agents in CLIENTS_BIN, which make clients sets")
 	}
@@ -38,7 +44,7 @@ func TestAKilledClientBesideALiveTwin(t *testing.T) {
 			if os.Getenv("CLIENTS_ISOLATED") == "" {
 				runIsolated(t)
 			} else {
-				killBesideTwin(newMachine(t, c))
+				test(newMachine(t, c))
 			}
 		})
 	}

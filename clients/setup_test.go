@@ -14,6 +14,8 @@ type client struct {
 	shell, whoami call
 	// endsSession says that it tells the hook when it exits.
 	endsSession bool
+	// plugin is the arguments of each command that installs it from the checkout SOURCE.
+	plugin []string
 }
 
 var clients = []client{
@@ -26,6 +28,7 @@ var clients = []client{
 		whoami:    call{tool: "mcp__leaky__whoami", arguments: "{}"},
 
 		endsSession: true,
+		plugin:      []string{"plugin marketplace add SOURCE", "plugin install janitor@janitor"},
 	},
 	{
 		name: "codex",
@@ -49,6 +52,7 @@ default_tools_approval_mode = "approve"
 		whoami: call{namespace: "mcp__leaky", tool: "whoami", arguments: "{}"},
 
 		endsSession: true,
+		plugin:      []string{"plugin marketplace add SOURCE", "plugin add janitor@janitor"},
 	},
 	{
 		name:      "gemini",
@@ -63,6 +67,7 @@ default_tools_approval_mode = "approve"
 		whoami: call{tool: "mcp_leaky_whoami", arguments: "{}"},
 
 		endsSession: true,
+		plugin:      []string{"extensions install --consent SOURCE"},
 	},
 	{
 		name:  "opencode",

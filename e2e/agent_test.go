@@ -137,7 +137,7 @@ func TestHookInstallKeepsEverythingElse(t *testing.T) {
 	for range 2 {
 		r.Janitor("hook", "install").Exits(0)
 		got := r.Read(real)
-		if info, _ := os.Stat(real); strings.Count(got, `"command": "janitor hook"`) != 3 || info.Mode().Perm() != 0o600 {
+		if info, _ := os.Stat(real); strings.Count(got, `"command": "janitor hook"`) != 5 || info.Mode().Perm() != 0o600 {
 			t.Fatalf("mode %v:\n%s", info.Mode(), got)
 		}
 	}

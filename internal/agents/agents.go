@@ -1,5 +1,5 @@
 // Package agents is what janitor knows of each coding agent, and of each tool
-// that runs them: one plain value in one file, and one line in [All]. The kinds
+// that runs them: one plain value in one file, and one line in [BuiltIn]. The kinds
 // ask here, and name no agent themselves. It is data only: the package owner says
 // who is alive. It imports only sys and base.
 //
@@ -53,8 +53,8 @@ type Agent struct {
 	Scratch []Scratch
 }
 
-// All lists the agents. Where two fit one name, the earlier has it.
-func All() []*Agent {
+// BuiltIn is [All] without the user's own.
+func BuiltIn() []*Agent {
 	return []*Agent{
 		crRabbit,
 		claudeSquad,
@@ -78,6 +78,7 @@ func All() []*Agent {
 		orca,
 		superpowers,
 		containerUse,
+		Wrapped,
 	}
 }
 

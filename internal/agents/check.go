@@ -14,7 +14,12 @@ import (
 func Check(all []*Agent) error {
 	var errs []error
 	named := map[string]bool{"": true}
+	pidMarks := map[string]bool{}
 	for _, a := range all {
+		if a.Marks.PID != "" && pidMarks[a.Marks.PID] {
+			errs = append(errs, fmt.Errorf("%s: the variable %s is another agent's", a.Name, a.Marks.PID))
+		}
+		pidMarks[a.Marks.PID] = true
 		if named[a.Name] {
 			errs = append(errs, fmt.Errorf("the name %q is empty or taken: give each agent its own", a.Name))
 		}

@@ -26,7 +26,10 @@ var Claude = &Agent{
 
 	Hook: Hook{
 		File: "settings.json", Off: Setting{"/disableAllHooks", "true"},
-		Events: []HookEvent{{"SessionStart", "", 5}, {"PreToolUse", "*", 5}, {"SessionEnd", "", 5}},
+		Shell: "Bash",
+		Events: []HookEvent{
+			{"SessionStart", "", 5}, {"PreToolUse", "*", 5}, {"PostToolUse", "Bash", 5}, {"PostToolUseFailure", "Bash", 5}, {"SessionEnd", "", 5},
+		},
 	},
 
 	TempDir: "claude-{uid}",

@@ -22,9 +22,9 @@ var codex = &Agent{
 	Projects:   []string{"config.toml"},
 	ProjectDir: ".codex",
 	Hook: Hook{
-		File: "hooks.json", Trust: "config.toml",
+		File: "hooks.json", Trust: "config.toml", Shell: "Bash",
 		// It warns at each start about a SessionEnd hook that may take more than 3 seconds.
-		Events: []HookEvent{{"SessionStart", "", 5}, {"PreToolUse", "*", 5}, {"SessionEnd", "", 3}},
+		Events: []HookEvent{{"SessionStart", "", 5}, {"PreToolUse", "*", 5}, {"PostToolUse", "Bash", 5}, {"SessionEnd", "", 3}},
 	},
 
 	Preset: Preset{Name: "codex", Refs: []string{

@@ -8,9 +8,12 @@ var gemini = &Agent{
 	BranchPrefixes: []string{"worktree-"},
 
 	Programs: []string{"gemini"},
-	Marks:    Marks{Session: "GEMINI_SESSION_ID", Flag: "GEMINI_CLI", Server: "GEMINI_CLI", NoServer: []string{"GEMINI_CLI_IN_SHELL", "GEMINI_SESSION_ID"}},
-	Life:     Life{Transcripts: "tmp/*/chats/session-*", ByFolder: true, FolderFile: "../.project_root"},
-	Tmux:     Tmux{Exit: "/quit"},
+	Marks: Marks{
+		Session: "GEMINI_SESSION_ID", Flag: "GEMINI_CLI", Wrapper: "/gemini-shell-",
+		Server: "GEMINI_CLI", NoServer: []string{"GEMINI_CLI_IN_SHELL", "GEMINI_SESSION_ID"},
+	},
+	Tmux: Tmux{Exit: "/quit"},
+	Life: Life{Transcripts: "tmp/*/chats/session-*", ByFolder: true, FolderFile: "../.project_root"},
 
 	Configs:        []string{"settings.json"},
 	ProjectConfigs: []string{".gemini/settings.json"},
@@ -19,7 +22,8 @@ var gemini = &Agent{
 	ProjectDir: ".gemini",
 	Hook: Hook{
 		File: "settings.json", Comments: true, Off: Setting{"/hooksConfig/enabled", "false"},
-		Events:     []HookEvent{{"SessionStart", "", 5000}, {"BeforeTool", "*", 5000}, {"SessionEnd", "", 5000}},
+		Events: []HookEvent{{"SessionStart", "", 5000}, {"BeforeTool", "*", 5000}, {"AfterTool", "run_shell_command", 5000}, {"SessionEnd", "", 5000}},
+		Shell:  "run_shell_command", Leader: `(?:\nProcess Group PGID: |moved to background \(PID: )(\d+)`,
 		OwnSession: true, AnswersJSON: true,
 	},
 

@@ -10,6 +10,10 @@ type Hook struct {
 
 	// Events are the entries under "hooks", if File is settings in JSON.
 	Events []HookEvent
+	// Shell is its tool that runs a command.
+	Shell string
+	// Leader is a regular expression for what it tells the model after a command. Its group is the pid that led that command's process session.
+	Leader string
 	// Comments says that the agent allows them there.
 	Comments bool
 	// Off is the setting there that keeps every hook from running.
@@ -42,3 +46,6 @@ type Setting struct{ Pointer, Value string }
 func Hookable() []*Agent {
 	return slices.DeleteFunc(All(), func(a *Agent) bool { return a.Hook.File == "" })
 }
+
+// HidesChildren reports whether some of what the agent starts has no mark that names the session.
+func (a *Agent) HidesChildren() bool { return a.Hook.OwnSession || a.Roles.ServerList != "" }

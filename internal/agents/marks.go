@@ -2,6 +2,8 @@ package agents
 
 import (
 	"fmt"
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -21,6 +23,8 @@ type Marks struct {
 	NoServer []string
 	// TaskFile is a glob for the end of the path where it has a command write, with {session} for that.
 	TaskFile string
+	// Wrapper is in the arguments of the shell in which it runs a command.
+	Wrapper string
 }
 
 // Variables names all that janitor reads of another process's environment.
@@ -93,4 +97,22 @@ func IsTaskFile(env map[string]string, path string) bool {
 		session := env[a.Marks.Session]
 		return session != "" && a.Marks.SessionOf(path) == session
 	})
+}
+
+// OuterSignature is the [Signature] of all marks but that of `session exec`.
+func OuterSignature(env map[string]string) string {
+	env = maps.Clone(env)
+	delete(env, SessionVariable)
+	return Signature(env)
+}
+
+// OwnMarks returns the marks that this process has.
+func OwnMarks() map[string]string {
+	env := map[string]string{}
+	for _, name := range Variables() {
+		if value := os.Getenv(name); value != "" {
+			env[name] = value
+		}
+	}
+	return env
 }

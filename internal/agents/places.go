@@ -3,6 +3,7 @@ package agents
 import (
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/janitor/janitor/internal/sys/fsx"
@@ -124,4 +125,14 @@ func (a *Agent) rootsOf(place Place, dir string, temps []string) (roots []string
 		roots = append(roots, fsx.Resolve(root))
 	}
 	return roots
+}
+
+// Keeps reports whether a worktree lies in one of the agent's own places, other than in a temp dir.
+func (a *Agent) Keeps(worktree string) bool {
+	return slices.ContainsFunc(a.Worktrees, func(place Place) bool {
+		return !place.Shared && slices.ContainsFunc(a.rootsOf(place, worktree, nil), func(root string) bool {
+			below, inside := strings.CutPrefix(worktree, root+"/")
+			return inside && place.Fits(below)
+		})
+	})
 }

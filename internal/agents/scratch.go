@@ -53,6 +53,7 @@ const (
 	ByDirectory                // the directory that its Proof names
 	ByWorktree                 // the same, but it is scratch only if that was in an agent's worktree which is gone
 	ByLink                     // the version in its name is needed unless its Link leads to a later one
+	ByClaim                    // the session whose own command made it
 )
 
 // Parts of shapes of scratch.

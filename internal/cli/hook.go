@@ -25,8 +25,9 @@ func (a *app) hookCommand() *cobra.Command {
 		Use:   "hook",
 		Short: "Answer an agent's hook event",
 		Long: `Read an agent's hook event on standard input. Tool use is a heartbeat for the
-session's runs, its end releases them, and its start says in a line what needs
-attention. The exit status is always 0, and nothing is ever granted or denied.`,
+session and its runs, and shows which worktrees and temp directories it makes. Its
+end releases the runs, and its start says in a line what needs attention.
+The exit status is always 0, and nothing is ever granted or denied.`,
 		Example: "  janitor hook install",
 		Args:    cobra.NoArgs,
 		Run:     func(cmd *cobra.Command, _ []string) { a.hook(cmd.Context()) },
@@ -48,7 +49,7 @@ func (a *app) hook(ctx context.Context) {
 	}
 	event, err := hook.ReadEvent(a.stdin)
 	if err == nil {
-		err = event.Tend()
+		err = event.Tend(ctx)
 	}
 	if err != nil {
 		a.warn("hook: " + err.Error())

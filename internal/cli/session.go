@@ -26,6 +26,7 @@ func (a *app) sessionCommand() *cobra.Command {
   janitor reap session:3f2a`,
 	},
 		a.sessionListCommand(),
+		a.sessionExecCommand(),
 	)
 }
 

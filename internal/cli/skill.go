@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,15 +19,22 @@ func (a *app) skillCommand() *cobra.Command {
 		skills                    string
 		project, printOnly, force bool
 	)
+	var names []string
+	for _, s := range hook.Skills() {
+		names = append(names, s.Name)
+	}
 	install := &cobra.Command{
-		Use:     "install",
-		Short:   "Write a skill that sets up reviews with janitor",
-		Long:    "Write " + hook.SkillName + "/SKILL.md, by default among the user's Claude Code skills.",
-		Example: "  janitor skill install\n  janitor skill install --project\n  janitor skill install --skills-dir ~/.codex/skills",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Use:   "install [NAME]",
+		Short: "Write the skills that have an agent use janitor",
+		Long: `Write NAME/SKILL.md, by default for both skills and among the user's Claude Code
+skills. janitor-review sets up reviews, and janitor-cleanup ends a session's own servers.`,
+		Example:   "  janitor skill install\n  janitor skill install --project janitor-cleanup\n  janitor skill install --skills-dir ~/.codex/skills",
+		ValidArgs: names,
+		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			chosen := slices.DeleteFunc(hook.Skills(), func(s hook.Skill) bool { return len(args) > 0 && s.Name != args[0] })
 			if printOnly {
-				_, err := io.WriteString(a.stdout, hook.Skill)
+				_, err := io.WriteString(a.stdout, chosen[0].Text)
 				return err
 			}
 			if skills == "" {
@@ -36,25 +44,34 @@ func (a *app) skillCommand() *cobra.Command {
 				}
 				skills = filepath.Join(dir, "skills")
 			}
-			file := filepath.Join(skills, hook.SkillName, "SKILL.md")
-			have, err := fsx.ReadFile(file, hook.MaxSettings)
-			if !force && !fsx.Missing(err) && string(fsx.CleanText(have)) != hook.Skill {
-				return fault.Usage("%s was edited, or comes from another version: compare it with --print, and replace it with --force", file)
-			}
-			if err := hook.Save(file, []byte(hook.Skill)); err != nil {
-				return err
-			}
-			a.say("The skill is in %s.", file)
-			return nil
+			return a.writeSkills(skills, chosen, force)
 		},
 	}
 	flags := install.Flags()
 	flags.BoolVar(&project, "project", false, "use this repository's .claude/skills")
 	flags.StringVar(&skills, "skills-dir", "", "use this `DIR` of skills")
-	flags.BoolVar(&printOnly, "print", false, "print the skill, and change nothing")
+	flags.BoolVar(&printOnly, "print", false, "print the skill, by default "+names[0]+", and change nothing")
 	flags.BoolVar(&force, "force", false, "replace a skill that differs")
 	install.MarkFlagsMutuallyExclusive("project", "skills-dir")
-	return group(&cobra.Command{Use: "skill", Short: "Install the agent skill", Example: "  janitor skill install"}, install)
+	return group(&cobra.Command{Use: "skill", Short: "Install the agent skills", Example: "  janitor skill install"}, install)
+}
+
+// writeSkills writes none if one would replace a file that differs.
+func (a *app) writeSkills(dir string, skills []hook.Skill, force bool) error {
+	fileOf := func(s hook.Skill) string { return filepath.Join(dir, s.Name, "SKILL.md") }
+	for _, s := range skills {
+		have, err := fsx.ReadFile(fileOf(s), hook.MaxSettings)
+		if !force && !fsx.Missing(err) && string(fsx.CleanText(have)) != s.Text {
+			return fault.Usage("%s was edited, or comes from another version: compare it with --print %s, and replace it with --force", fileOf(s), s.Name)
+		}
+	}
+	for _, s := range skills {
+		if err := hook.Save(fileOf(s), []byte(s.Text)); err != nil {
+			return err
+		}
+		a.say("The skill is in %s.", fileOf(s))
+	}
+	return nil
 }
 
 // claudeDir is Claude Code's directory for the user, or for the project.

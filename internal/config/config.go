@@ -28,11 +28,13 @@ type Config struct {
 	// Roots are searched for repositories by --all-repos.
 	Roots []Path `toml:"roots"`
 	// Keep is globs for what to hold; see [KeepPattern].
-	Keep   []string `toml:"keep" repo:"stricter"`
-	Runs   Runs     `toml:"runs"`
-	Trash  Trash    `toml:"trash"`
-	Watch  Watch    `toml:"watch"`
-	Notify Notify   `toml:"notify"`
+	Keep []string `toml:"keep" repo:"stricter"`
+	// Agents are the user's own; see [Config.OwnAgents].
+	Agents []Agent `toml:"agents"`
+	Runs   Runs    `toml:"runs"`
+	Trash  Trash   `toml:"trash"`
+	Watch  Watch   `toml:"watch"`
+	Notify Notify  `toml:"notify"`
 
 	// File is the user's file that was read, if any.
 	File string `toml:"-"`
@@ -80,7 +82,8 @@ func Default(sections ...Part) *Config {
 }
 
 func (c *Config) check() []Problem {
-	problems := slices.Concat(checkKeep(c.Keep), c.Watch.check())
+	_, ofAgents := c.ownAgents()
+	problems := slices.Concat(checkKeep(c.Keep), c.Watch.check(), ofAgents)
 	for _, part := range c.parts {
 		problems = append(problems, part.problems(c)...)
 	}

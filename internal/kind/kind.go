@@ -61,6 +61,8 @@ type Kind struct {
 	NoteKept func(ctx context.Context, it *Item, kept bool) error
 	// Upkeep follows each sweep of a repository, whatever kinds that took. It may be nil.
 	Upkeep func(*Env, *Repo)
+	// Tidy follows each sweep once, for the user's store. due says that the sweep has taken something, or was of this kind. It may be nil.
+	Tidy func(ctx context.Context, env *Env, due bool)
 
 	// Identify resolves a target that `run adopt` was given to the form that
 	// the kind's items have, and to an identity that a later thing of the same

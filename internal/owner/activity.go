@@ -86,6 +86,9 @@ func folderOf(dir string) string {
 
 // noteSession adds when the answer's session was last active.
 func (l *Look) noteSession(answer *Answer, dirs []string) {
+	if m := l.markers().byID[strings.ToLower(answer.Session)]; m != nil {
+		answer.Active = later(answer.Active, m.Beat)
+	}
 	for _, dir := range dirs {
 		if answer.State != Alive && answer.Session != "" {
 			all := l.transcriptsIn(answer.Agent, dir)

@@ -1,6 +1,7 @@
 package owner
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strconv"
@@ -32,10 +33,7 @@ func CallerSession() string {
 // they count only for the nearest agent above this process. A daemon outlives
 // its sessions, and is no caller.
 func Caller() (pid int, ok bool) {
-	env := map[string]string{}
-	for _, name := range agents.Variables() {
-		env[name] = os.Getenv(name)
-	}
+	env := agents.OwnMarks()
 	if agents.Signature(env) == "" {
 		return 0, false
 	}
@@ -70,4 +68,25 @@ func MarkedPID() (int, bool) {
 		}
 	}
 	return 0, false
+}
+
+// Self is the id that the items of the caller's session have, or "".
+func (l *Look) Self() string {
+	env := agents.OwnMarks()
+	if m, _ := l.markers().of(env[agents.SessionVariable]); m != nil && m.Outer == agents.OuterSignature(env) {
+		return m.ID
+	}
+	if a, p := above(); a != nil && a.NamedForPID() && names(a, p.PID) {
+		return a.SessionOfPID(p.PID)
+	}
+	id := CallerSession()
+	for _, a := range agents.All() {
+		if id == "" || env[a.Marks.Session] != id {
+			continue
+		}
+		if pids := a.Marks.PIDs(env); len(pids) > 0 {
+			return cmp.Or(l.sessionOf(a, a.Dir.Paths(), pids[0], startedAt("")), id)
+		}
+	}
+	return id
 }

@@ -1,8 +1,8 @@
 package owner
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -11,12 +11,14 @@ import (
 	"github.com/janitor/janitor/internal/sys/proc"
 )
 
-func (l *Look) allRecords(a *agents.Agent) (all []record, err error) {
-	for _, dir := range a.Dir.Paths() {
+// recordsOf returns the records that have a pid.
+func (l *Look) recordsOf(a *agents.Agent, dirs []string, pid int) (all []record, err error) {
+	for _, dir := range dirs {
 		set := l.recordsIn(a, dir)
-		if all = append(all, set.all...); set.err != nil {
-			err = set.err
+		if r, found := set.byPID[pid]; found {
+			all = append(all, r)
 		}
+		err = cmp.Or(set.err, err)
 	}
 	return all, err
 }
@@ -29,30 +31,35 @@ type PID struct {
 
 func (c PID) follow(l *Look) Answer {
 	a, pid := c.Agent, c.PID
-	records, err := l.allRecords(a)
+	records, err := l.recordsOf(a, a.Dir.Paths(), pid)
 	if err != nil {
 		return unknown(a, err)
 	}
 	answer := Answer{State: Unnamed}
 	for _, r := range records {
-		if r.PID == pid {
-			answer = liveliest(answer, l.started(a, pid, r.Start))
-		}
+		answer = liveliest(answer, l.started(a, pid, r.Start))
 	}
 	if answer.State == Unnamed {
-		return l.started(a, pid, "")
+		answer = l.started(a, pid, "")
 	}
+	answer.Session = l.sessionOf(a, a.Dir.Paths(), pid, startedAt(""))
+	for _, m := range l.markers().byStarted[pid] { // The pid may be that of a command.
+		if m.Agent == a.Name {
+			answer.Session = cmp.Or(answer.Session, m.ID)
+		}
+	}
+	l.noteSession(&answer, a.Dir.Paths())
 	return answer
 }
 
 // LeftBy returns the processes that have the marks of the client with this pid.
 func (l *Look) LeftBy(a *agents.Agent, pid int) (left []proc.Process, _ error) {
-	records, _ := l.allRecords(a) // The verdict on the pid has any error.
+	records, _ := l.recordsOf(a, a.Dir.Paths(), pid) // The verdict on the pid has any error.
 	own, err := l.processes.Own(agents.Variables())
 	for _, p := range own {
 		marked := a.Marks.PIDs(p.Env)
 		if slices.Contains(marked, pid) || len(marked) == 0 && slices.ContainsFunc(records, func(r record) bool {
-			return r.PID == pid && r.Session != "" && strings.EqualFold(r.Session, p.Env[a.Marks.Session])
+			return r.Session != "" && strings.EqualFold(r.Session, p.Env[a.Marks.Session])
 		}) {
 			left = append(left, p.Process)
 		}
@@ -68,8 +75,8 @@ type Client struct {
 
 func (c Client) follow(l *Look) Answer {
 	a := c.Agent
-	records, err := l.allRecords(a)
-	if err != nil {
+	dirs := a.Dir.Paths()
+	if _, err := l.recordsOf(a, dirs, 0); err != nil {
 		return unknown(a, err)
 	}
 	own, err := l.processes.Own(agents.Variables())
@@ -78,8 +85,9 @@ func (c Client) follow(l *Look) Answer {
 	}
 	const slack = 2 * time.Second // The system gives the time of its boot in whole seconds.
 	for _, p := range own {
+		records, _ := l.recordsOf(a, dirs, p.PID)
 		isClient := !p.Homeless && slices.Contains(a.Programs, p.Name) ||
-			slices.ContainsFunc(records, func(r record) bool { return r.PID == p.PID && p.StartedAt(r.Start) })
+			slices.ContainsFunc(records, func(r record) bool { return p.StartedAt(r.Start) })
 		if isClient && p.Began().Before(c.At.Add(slack)) {
 			return running(a, p.PID)
 		}
@@ -93,10 +101,9 @@ func (l *Look) Recorded(p proc.Process) *agents.Agent {
 		if a.Life.Records == "" {
 			continue
 		}
-		for _, dir := range a.Dir.Paths() {
-			if slices.ContainsFunc(l.recordsIn(a, dir).all, func(r record) bool { return r.PID == p.PID && !r.elsewhere() && p.StartedAt(r.Start) }) {
-				return a
-			}
+		records, _ := l.recordsOf(a, a.Dir.Paths(), p.PID)
+		if slices.ContainsFunc(records, func(r record) bool { return !r.elsewhere() && p.StartedAt(r.Start) }) {
+			return a
 		}
 	}
 	return nil
@@ -115,11 +122,10 @@ func (l *Look) client(a *agents.Agent) (pid int, _ error) {
 // wrote it down. If it is empty, any process with that pid counts.
 func (l *Look) started(a *agents.Agent, pid int, start string) Answer {
 	// A pid in another namespace is told from ours only by the agent's record.
-	for _, dir := range a.Dir.Paths() {
-		for _, r := range l.recordsIn(a, dir).all {
-			if r.PID == pid && (start == "" || r.Start == start) && r.elsewhere() {
-				return r.owner(a)
-			}
+	records, _ := l.recordsOf(a, a.Dir.Paths(), pid)
+	for _, r := range records {
+		if (start == "" || r.Start == start) && r.elsewhere() {
+			return r.owner(a)
 		}
 	}
 	answer := process(a, pid, func(p proc.Process) bool { return p.StartedAt(start) })
@@ -151,7 +157,7 @@ func process(a *agents.Agent, pid int, is func(proc.Process) bool) Answer {
 	case err == nil && is(p):
 		return running(a, pid)
 	case err == nil || errors.Is(err, proc.ErrGone):
-		return Answer{State: Gone, Agent: a, Reason: fmt.Sprintf("%s (pid %d) is gone", a.Name, pid), PID: pid}
+		return gone(a, pid)
 	default:
 		return unknown(a, err)
 	}

@@ -1,6 +1,6 @@
 // Package owner is the one answer to "whose is it, and is that alive?". A kind
 // gives it a [Clue], and reads no agent's record itself.
-// It imports only agents, store, sys and base.
+// It imports only agents, marker, store, sys and base.
 package owner
 
 import (
@@ -45,6 +45,8 @@ type Answer struct {
 	Reason string
 	// Active is when its session last did something, or zero. It is not looked up for an owner that is alive.
 	Active time.Time
+	// Made says that the session's own command is proved to have made the thing.
+	Made bool
 }
 
 // Ref names the owner for an item.
@@ -55,7 +57,7 @@ func (a Answer) Ref() Ref {
 	return Ref{Agent: a.Agent.Name, Session: a.Session}
 }
 
-// Clue is what a thing shows of its owner: a [Session], a [PID], [Marks], a [Worktree], a [Lock] or a [Client].
+// Clue is what a thing shows of its owner: a [Session], a [PID], [Marks], a [Worktree], [Made], a [Lock] or a [Client].
 type Clue interface{ follow(*Look) Answer }
 
 // Look answers for one look at the processes. It reads each record once, and
@@ -69,12 +71,15 @@ type Look struct {
 
 	marked  func() (map[sessionKey][]proc.Own, error)
 	clients func() (map[*agents.Agent][]proc.Process, error)
+	markers func() *markers
+	self    func() proc.Identity
 }
 
 // NewLook reads nothing yet.
 func NewLook(processes *proc.Snapshot) *Look {
 	l := &Look{processes: processes, records: map[string]recordSet{}, transcripts: map[string]transcripts{}}
 	l.marked, l.clients = sync.OnceValues(l.indexMarked), sync.OnceValues(l.indexClients)
+	l.markers, l.self = sync.OnceValue(readMarkers), sync.OnceValue(identifySelf)
 	return l
 }
 
@@ -83,6 +88,10 @@ func (l *Look) Of(c Clue) Answer { return c.follow(l) }
 
 func running(a *agents.Agent, pid int) Answer {
 	return Answer{State: Alive, Agent: a, Reason: fmt.Sprintf("%s (pid %d) is running", a.Name, pid), PID: pid}
+}
+
+func gone(a *agents.Agent, pid int) Answer {
+	return Answer{State: Gone, Agent: a, Reason: fmt.Sprintf("%s (pid %d) is gone", a.Name, pid), PID: pid}
 }
 
 func unknown(a *agents.Agent, err error) Answer {

@@ -33,8 +33,28 @@ type record struct {
 }
 
 type recordSet struct {
-	all []record
-	err error
+	all   []record
+	byPID map[int]record
+	// bySession goes by an id in lower case, and byDir has the ids of those that began in a directory.
+	bySession map[string][]record
+	byDir     map[string][]string
+	// open is those whose client is not proved gone.
+	open func() []record
+	err  error
+}
+
+func (set *recordSet) index(a *agents.Agent) {
+	set.byPID, set.bySession, set.byDir = map[int]record{}, map[string][]record{}, map[string][]string{}
+	for i, r := range set.all {
+		r.life = sync.OnceValue(func() Answer { return r.owner(a) })
+		id := strings.ToLower(r.Session)
+		set.all[i], set.byPID[r.PID] = r, r
+		set.bySession[id], set.byDir[r.Dir] = append(set.bySession[id], r), append(set.byDir[r.Dir], r.Session)
+	}
+	all := set.all
+	set.open = sync.OnceValue(func() []record {
+		return slices.DeleteFunc(slices.Clone(all), func(r record) bool { return r.life().State == Gone })
+	})
 }
 
 func (l *Look) recordsIn(a *agents.Agent, dir string) recordSet {
@@ -47,9 +67,7 @@ func (l *Look) recordsIn(a *agents.Agent, dir string) recordSet {
 	set, read := l.records[dir]
 	if !read {
 		set = readRecords(dir)
-		for i, r := range set.all {
-			set.all[i].life = sync.OnceValue(func() Answer { return r.owner(a) })
-		}
+		set.index(a)
 		l.records[dir] = set
 	}
 	return set
@@ -114,7 +132,7 @@ func (l *Look) byRecords(a *agents.Agent, dirs []string, id string, touched time
 		if set.err != nil {
 			answer = unknown(a, set.err)
 		}
-		for _, r := range set.all {
+		for _, r := range slices.Concat(set.bySession[strings.ToLower(id)], set.open()) {
 			mine := strings.EqualFold(r.Session, id)
 			named = named || mine
 			switch client := r.life(); {

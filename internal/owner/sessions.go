@@ -20,6 +20,11 @@ type Known struct {
 
 // Sessions lists the sessions on record. One may be there twice. With an error, there may be more.
 func (l *Look) Sessions() (all []Known, err error) {
+	err = l.markers().err
+	for _, m := range l.markers().all {
+		a := agentOf(m)
+		all = append(all, Known{a, l.current(a, a.Dir.Paths(), m.ID, m), string(m.Dir)})
+	}
 	for _, a := range agents.All() {
 		for _, dir := range a.Dir.Paths() {
 			set := l.recordsIn(a, dir)

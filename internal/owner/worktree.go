@@ -16,6 +16,8 @@ type Worktree struct {
 	GitDir string
 	// Path is its directory. If that is given, a session that works there counts for [Answer.Active].
 	Path string
+	// Keeper is the agent in whose own place it lies, or nil. A session of that agent which began in it has it.
+	Keeper *agents.Agent
 }
 
 func (w Worktree) follow(l *Look) Answer {
@@ -25,7 +27,8 @@ func (w Worktree) follow(l *Look) Answer {
 		answer = Answer{State: Unknown, Reason: "cannot read its lock: " + err.Error()}
 	case lock.agent != nil:
 		answer = l.started(lock.agent, lock.pid, lock.start)
-		answer.Session = l.sessionOf(lock)
+		answer.Session = l.sessionOf(lock.agent, lock.agent.Dir.Paths(), lock.pid, startedAt(lock.start))
+		answer = l.resumed(answer, lock.agent.Dir.Paths(), answer.Session)
 		l.noteSession(&answer, lock.agent.Dir.Paths())
 	}
 	for _, a := range agents.All() {
@@ -33,21 +36,25 @@ func (w Worktree) follow(l *Look) Answer {
 			answer = liveliest(answer, l.byFile(a, filepath.Join(w.GitDir, a.Life.WorktreeFile)))
 		}
 	}
+	if w.Keeper != nil && answer.Session == "" {
+		answer = takeOver(answer, l.workingIn(w.Keeper, w.Path))
+	}
+	if maker := l.byClaim(w.Path, w.GitDir); maker.Made {
+		answer = takeOver(answer, maker)
+		answer.Made = true
+	}
 	if w.Path != "" {
 		l.noteWorkIn(&answer, w.Path)
 	}
 	return answer
 }
 
-// sessionOf returns the session that the client which made a lock has on record, if any.
-func (l *Look) sessionOf(lock agentLock) string {
-	records, _ := l.allRecords(lock.agent)
-	for _, r := range records {
-		if r.PID == lock.pid && (lock.start == "" || r.Start == lock.start) {
-			return r.Session
-		}
+// takeOver is [liveliest], where the second answer also counts if the first names nobody.
+func takeOver(first, second Answer) Answer {
+	if first.Agent == nil && first.State == Unnamed {
+		first, second = second, first
 	}
-	return ""
+	return liveliest(first, second)
 }
 
 // LockedByPerson reports whether the worktree has a lock that names no agent's

@@ -50,6 +50,7 @@ func (p *Plan) Apply(ctx context.Context, opts ApplyOptions) (*report.Report, er
 	number := p.reapAll(ctx, parts, opts)
 	parallel.Each(len(p.env.Repos), func(i int) { upkeep(p.env, p.env.Repos[i]) })
 	if !opts.Brief {
+		p.tidy(ctx, len(parts) > 0)
 		if err := keepToBudget(ctx, p.env, opts.Patience); err != nil {
 			troubles = append(troubles, fmt.Errorf("cannot keep the trash within trash.max_size: %w", err))
 		}
@@ -110,6 +111,14 @@ func upkeep(env *kind.Env, repo *kind.Repo) {
 	for _, k := range env.Kinds {
 		if k.Upkeep != nil {
 			k.Upkeep(env, repo)
+		}
+	}
+}
+
+func (p *Plan) tidy(ctx context.Context, took bool) {
+	for _, k := range p.env.Kinds {
+		if k.Tidy != nil {
+			k.Tidy(ctx, p.env, took || slices.Contains(p.kinds, k))
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/config"
@@ -65,6 +66,7 @@ func Open(ctx context.Context, opts Options) (*kind.Env, error) {
 			return nil, err
 		}
 	}
+	agents.Declare(opts.Config.OwnAgents())
 	var speaking sync.Mutex
 	env := &kind.Env{Kinds: opts.Kinds, Config: opts.Config, Warn: serial(&speaking, opts.Warn), Progress: serial(&speaking, opts.Progress)}
 	if env.User, err = store.OfUser(); err != nil {

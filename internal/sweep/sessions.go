@@ -70,10 +70,8 @@ func (p *Plan) Sessions() ([]*Session, error) {
 		}
 	}
 	for _, s := range byID {
-		s.Dir, s.Life = cmp.Or(s.Dir, dirOf(s.Nodes)), owner.Answer{State: owner.Unnamed}
-		if a := agents.Named(s.Agent); a != nil {
-			s.Life = owners.Of(owner.Session{Agent: a, ID: s.ID})
-		}
+		s.Dir = cmp.Or(s.Dir, dirOf(s.Nodes))
+		s.Life = owners.Of(owner.Session{Agent: cmp.Or(agents.Named(s.Agent), agents.Wrapped), ID: s.ID})
 	}
 	all := slices.DeleteFunc(slices.Collect(maps.Values(byID)), func(s *Session) bool {
 		return len(s.Nodes) == 0 && s.Life.State != owner.Alive
@@ -102,7 +100,11 @@ func dirOf(nodes []*plan.Node) (dir string) {
 func FindSession(ctx context.Context, env *kind.Env, typed string) (*Session, *Plan, error) {
 	id := strings.TrimPrefix(typed, kind.SessionPrefix)
 	if typed == self {
-		id = owner.CallerSession()
+		owners, err := env.Owners()
+		if err != nil {
+			return nil, nil, err
+		}
+		id = owners.Self()
 	}
 	switch {
 	case id == "" && typed == self:

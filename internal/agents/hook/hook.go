@@ -2,6 +2,7 @@ package hook
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,6 +32,8 @@ type Event struct {
 	Name    string `json:"hook_event_name"`
 	Session string `json:"session_id"`
 	Dir     string `json:"cwd"`
+
+	call call
 }
 
 // maxEvent bounds an event, which carries a tool's whole input.
@@ -41,7 +44,7 @@ func ReadEvent(r io.Reader) (Event, error) {
 	// A map spares the decoder its study of a struct, which is 2% of a call.
 	var fields map[string]json.RawMessage
 	err := json.NewDecoder(fsx.Bounded(r, maxEvent)).Decode(&fields)
-	var e Event
+	e := Event{call: fields}
 	for name, into := range map[string]*string{"hook_event_name": &e.Name, "session_id": &e.Session, "cwd": &e.Dir} {
 		if value, sent := fields[name]; sent && err == nil {
 			err = json.Unmarshal(value, into)
@@ -65,9 +68,8 @@ func Answer(line string) string {
 // sender is the agent that runs the hook. The environment cannot tell, since one agent may have started another.
 func sender() (*agents.Agent, proc.Process) { return owner.Above(tmuxctl.IsShell) }
 
-// Tend does for the session's runs what the event calls for: the session's end
-// releases them, and any other event is a heartbeat. It starts no process.
-func (e Event) Tend() error {
+// Tend does what the event calls for, for the session's marker and its runs. It starts no process.
+func (e Event) Tend(ctx context.Context) error {
 	if e.Session == "" || e.Name == "" {
 		return nil
 	}
@@ -75,6 +77,11 @@ func (e Event) Tend() error {
 	if err != nil {
 		return err
 	}
+	return errors.Join(e.mark(ctx, user), e.tendRuns(user))
+}
+
+// tendRuns releases them at the session's end. Any other event is a heartbeat.
+func (e Event) tendRuns(user store.Store) error {
 	here := ""
 	if repo, err := git.Locate(e.Dir); err == nil {
 		here = repo.CommonDir

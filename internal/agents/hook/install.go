@@ -11,13 +11,19 @@ import (
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
-// SkillName is the skill's name, and so its directory's.
-const SkillName = "janitor-review"
+//go:embed skills/janitor-review/SKILL.md
+var reviewSkill string
 
-// Skill is the text of the skill.
-//
-//go:embed SKILL.md
-var Skill string
+//go:embed skills/janitor-cleanup/SKILL.md
+var cleanupSkill string
+
+// Skill is a page of instructions for an agent. Its directory has its name.
+type Skill struct{ Name, Text string }
+
+// Skills lists them.
+func Skills() []Skill {
+	return []Skill{{"janitor-review", reviewSkill}, {"janitor-cleanup", cleanupSkill}}
+}
 
 // PortableHook is the hook's command line where janitor is on PATH.
 const PortableHook = "janitor hook"

@@ -1,6 +1,6 @@
-// Package hook ties runs to the coding agent that began them: it answers the
-// agent's hook events, and installs the hook and the skill.
-// It imports only agents, lease, store, git, proc and helpers.
+// Package hook ties runs and session markers to a coding agent: it answers the agent's hook
+// events, stands in for them under `session exec`, and installs the hook and the skill.
+// It imports only agents, owner, lease, store, git, proc and helpers.
 package hook
 
 import (

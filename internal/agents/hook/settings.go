@@ -140,7 +140,7 @@ func settingsEntries(format agents.Hook, file []byte, command string) (entries [
 	if len(entries) == 0 {
 		return nil, ErrNotInstalled
 	} else if len(missing) > 0 {
-		return nil, fmt.Errorf("it is not set for %s: %w", strings.Join(missing, " and "), ErrStale)
+		return nil, fmt.Errorf("it is not set for %s: %w", strings.Join(missing, ", "), ErrStale)
 	}
 	if off := s.Find(format.Off.Pointer); format.Off.Pointer != "" && off != nil && (hujson.Value{Value: off.Value}).String() == format.Off.Value {
 		return nil, fmt.Errorf("%s is %s, which turns all hooks off", strings.ReplaceAll(format.Off.Pointer[1:], "/", "."), format.Off.Value)

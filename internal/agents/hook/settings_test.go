@@ -21,7 +21,7 @@ func edit(t *testing.T, file, command string) string {
 
 func TestAMovedBinaryReplacesItsOldHook(t *testing.T) {
 	after := edit(t, edit(t, "", "'/old place/janitor' hook"), "/new/janitor hook")
-	if want := edit(t, "", "/new/janitor hook"); after != want || strings.Count(after, "/new/janitor hook") != 3 {
+	if want := edit(t, "", "/new/janitor hook"); after != want || strings.Count(after, "/new/janitor hook") != len(commented.Events) {
 		t.Errorf("got:\n%s\nwant:\n%s", after, want)
 	}
 }

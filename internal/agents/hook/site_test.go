@@ -85,7 +85,7 @@ func TestInstallCheckAndRemove(t *testing.T) {
 				t.Error("want a change from the first install alone")
 			}
 			if agent.Hook.Trust != "" {
-				for _, event := range []string{"session_start", "pre_tool_use", "session_end"} {
+				for _, event := range []string{"session_start", "pre_tool_use", "post_tool_use", "session_end"} {
 					finds(t, site, hook.ErrUntrusted)
 					config := filepath.Join(filepath.Dir(site.File), agent.Hook.Trust)
 					earlier, _ := os.ReadFile(config)
@@ -111,7 +111,7 @@ func TestCheckSaysWhatKeepsTheHookFromRunning(t *testing.T) {
 	}
 	claude, gemini := site(s, "claude"), site(s, "gemini")
 	s.Write(claude.File, `{"disableAllHooks": false, "hooks": {"PreToolUse": [{"hooks": [{"command": "janitor hook"}]}]}}`)
-	says(claude, "not set for SessionStart and SessionEnd")
+	says(claude, "not set for SessionStart, PostToolUse, PostToolUseFailure, SessionEnd")
 	apply(s, claude.Install)
 	finds(t, claude, nil)
 	s.Write(gemini.File, `{"hooksConfig": {"enabled": /* for now */ false }}`)

@@ -115,6 +115,7 @@ func trees(ctx context.Context, job *kind.Job, items []*kind.Item) {
 	}
 	look, err := inuse.Afresh(ctx)
 	parallel.Each(len(items), func(i int) {
+		items[i].Stamp = afterEndings(job, items[i].Path, items[i].Stamp)
 		switch it := items[i]; {
 		case !it.Pending():
 		case job.TrashDir == "" && err != nil:

@@ -44,6 +44,7 @@ var remover = &kind.Remover{
 
 // end takes a last look, since the journal has taken time.
 func end(ctx context.Context, job *kind.Job, items []*kind.Item) {
+	ended := remove.BeforeEnding(ctx, job, workplaces(ctx, job.Env, items))
 	env, byTarget := job.Env.Fresh(), map[string]*kind.Item{}
 	env.Only, env.Forced = func(target string) bool { return byTarget[target] != nil }, map[string]bool{}
 	env.Urged = map[string]kind.Urge{}
@@ -81,6 +82,9 @@ func end(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		}
 	}
 	remove.EndProcesses(ctx, doomed, s.all, agents.Variables())
+	if len(doomed) > 0 {
+		ended()
+	}
 }
 
 // claims knows a child whose parent has ended by the tree's marks, together with its process group or its output.

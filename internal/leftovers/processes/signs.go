@@ -24,6 +24,8 @@ type sign struct {
 	task string
 	// abandoned is the interactive agent that it is, if its terminal has hung up.
 	abandoned *agents.Agent
+	// noted says that a hook has seen an agent start it, though it shows no marks.
+	noted bool
 	// childOf is the agent that is its parent.
 	childOf *agents.Agent
 	// configured is the agent whose config lists its command, and named says that it is called like an MCP server.
@@ -117,6 +119,7 @@ func (s *survey) readWeakSigns(ctx context.Context, unmarked []*process) {
 		if parent := s.byPID[p.Parent]; parent != nil && !parent.Homeless && p.agent == nil {
 			p.childOf = parent.agent
 		}
+		p.noted = p.agent == nil && s.owners.Noted(p.Process)
 		if p.Homeless && (!p.Blank || !s.isOurs(dir.Path) && !s.isOurs(profileOf(p.args))) {
 			continue
 		}

@@ -128,7 +128,7 @@ func (s *survey) place(t *tree, dir proc.Dir) {
 
 // ownerOf counts an agent whose terminal has hung up as gone.
 func (s *survey) ownerOf(top *process) owner.Answer {
-	if top.abandoned != nil || top.marks == "" && top.task == "" {
+	if top.abandoned != nil || top.marks == "" && top.task == "" && !top.noted {
 		return owner.Answer{State: owner.Unnamed}
 	}
 	answer := s.owners.Of(owner.Marks(top.Own))

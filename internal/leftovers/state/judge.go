@@ -52,8 +52,8 @@ func (j judge) item(ctx context.Context, it *kind.Item) {
 		it.Judged(report.Foreign, "it is not "+[...]string{agents.File: "a plain file", agents.Tree: "a directory", agents.Socket: "a socket"}[form])
 	}
 	it.Owner.Agent, it.Rule = j.agent.Name, cmp.Or(j.scratch.Rule, ruleOwn)
-	if j.scratch.Owner == agents.BySession && it.Target != "" {
-		it.Owner.Session = j.shape.id(it.Target)
+	if it.Target != "" && it.Verdict != report.Foreign {
+		it.Owner.Session = j.sessionOf(it.Target)
 	}
 }
 
@@ -99,7 +99,7 @@ func (j judge) tree(ctx context.Context, it *kind.Item) {
 	if it.Verdict != "" {
 		return
 	}
-	j.byLife(it, survey.Newest)
+	j.byLife(it, remove.RealChange(j.env, it.Path, survey.Newest))
 	if it.Verdict != report.Dead {
 		return
 	}
@@ -124,13 +124,15 @@ func (j judge) tree(ctx context.Context, it *kind.Item) {
 	case j.scratch.Fetched:
 	case survey.Repo != "":
 		j.hold(it, "it holds the checkout "+survey.Repo)
+	case j.scratch.Owner == agents.ByClaim && (survey.Bare == "" || fsx.Within(survey.Bare, it.Target+"/.git")):
+		j.holdClone(ctx, it)
 	case survey.Bare != "" && j.scratch.Owner != agents.ByDirectory:
 		j.hold(it, "it holds the repository "+survey.Bare)
 	}
 	inuse.NotePointers(ctx, j.env, it, survey.Newest)
 }
 
-// byLife judges by the clock and then by the owner, so that young scratch costs no look at the processes.
+// byLife judges by the clock and then by the owner.
 func (j judge) byLife(it *kind.Item, changed time.Time) {
 	it.Judged(report.Dead, "unchanged for "+human.Duration(max(j.env.Now.Sub(changed), 0))+" (limit "+human.Duration(j.limit(it))+")")
 	j.wait(it, "changed", changed)

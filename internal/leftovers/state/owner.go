@@ -33,17 +33,19 @@ func (j judge) byOwner(it *kind.Item, changed time.Time) {
 		return
 	}
 	switch j.scratch.Owner {
-	case agents.BySession:
-		answer := owners.Of(owner.Session{Agent: j.agent, ID: j.shape.id(it.Target), Touched: changed})
+	case agents.BySession, agents.ByClaim, agents.ByPID, agents.ByRecord:
+		clue := j.clue(it.Target, changed)
+		answer := owners.Of(clue)
 		j.wait(it, "its session was active", answer.Active)
-		if it.Verdict == report.Dead {
+		switch {
+		case it.Verdict != report.Dead:
+		case answer.State == owner.Unnamed:
+			j.hold(it, "nothing says whether its session has ended")
+		default:
 			share(it, answer)
 		}
-	case agents.ByPID, agents.ByRecord:
-		pid, _ := strconv.Atoi(j.shape.id(it.Target))
-		share(it, owners.Of(owner.PID{Agent: j.agent, PID: pid}))
-		if it.Verdict == report.Dead && j.scratch.Owner == agents.ByRecord {
-			j.byOrphans(it, owners, pid)
+		if record, ok := clue.(owner.PID); ok && it.Verdict == report.Dead && j.scratch.Owner == agents.ByRecord {
+			j.byOrphans(it, owners, record.PID)
 		}
 	case agents.ByClient:
 		share(it, owners.Of(owner.Client{Agent: j.agent, At: changed}))
@@ -54,6 +56,32 @@ func (j judge) byOwner(it *kind.Item, changed time.Time) {
 	case agents.ByLink:
 		j.byLink(it)
 	}
+}
+
+// clue is what names the item's session, or nil.
+func (j judge) clue(target string, changed time.Time) owner.Clue {
+	switch j.scratch.Owner {
+	case agents.BySession:
+		return owner.Session{Agent: j.agent, ID: j.shape.id(target), Touched: changed}
+	case agents.ByPID, agents.ByRecord:
+		pid, _ := strconv.Atoi(j.shape.id(target))
+		return owner.PID{Agent: j.agent, PID: pid}
+	case agents.ByClaim:
+		return owner.Made{Path: target}
+	}
+	return nil
+}
+
+func (j judge) sessionOf(target string) string {
+	clue := j.clue(target, time.Time{})
+	if clue == nil {
+		return ""
+	}
+	owners, err := j.env.Owners()
+	if err != nil {
+		return ""
+	}
+	return owners.Of(clue).Session
 }
 
 // share gives an item the fate of its owner.

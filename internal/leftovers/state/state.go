@@ -25,6 +25,7 @@ var Kind = &kind.Kind{
 	About:       report.About{Impact: "Scratch takes disk, or memory if the temp dir lies there, and no agent comes back for it."},
 	Settings:    []config.Part{section},
 	ScanMachine: scan,
+	Tidy:        tidy,
 	IdleLimit:   func(c *config.Config, _ *kind.Item) time.Duration { return section.In(c).TTL.Duration },
 	Removers:    []*kind.Remover{remove.File, remove.Tree, sockets},
 	Enabled:     func(c *config.Config) bool { return section.In(c).Reap },
@@ -65,6 +66,7 @@ func scan(ctx context.Context, env *kind.Env) (items []kind.Item, err error) {
 			}
 		}
 	}
+	items = append(items, scanMade(ctx, env, temps, items)...)
 	strays, findErr := scanStrays(ctx, env, temps, items)
 	return slices.DeleteFunc(append(items, strays...), func(it kind.Item) bool { return it.Target == "" }), errors.Join(err, findErr)
 }

@@ -25,9 +25,9 @@ func (s *scanner) brokenEntry(l git.Linked) kind.Item {
 
 // readEntry reads the administrative files. Of their times, only those count
 // that nothing but work in the worktree changes: git gc rewrites every reflog,
-// and merely reading a split index touches its shared part.
+// and git status the index.
 func (s *scanner) readEntry(w *worktree) {
-	for _, name := range [...]string{"HEAD", "index", "gitdir"} {
+	for _, name := range [...]string{"HEAD", "ORIG_HEAD", "COMMIT_EDITMSG", "gitdir"} {
 		if info, err := fsx.Lstat(w.GitDir + "/" + name); !fsx.Missing(err) && !w.failed(err) {
 			w.sawChange(info.ModTime())
 		}
@@ -57,8 +57,11 @@ func (s *scanner) readOwner(w *worktree) {
 		w.failed(err)
 		return
 	}
-	clue := owner.Worktree{GitDir: w.GitDir, Path: w.Path}
+	clue := owner.Worktree{GitDir: w.GitDir, Path: w.Path, Keeper: agents.Named(w.tool)}
 	w.owner = owners.Of(clue)
+	if w.owner.Made && (w.tool == "" || w.tool == configured) && w.owner.Agent != nil {
+		w.tool = w.owner.Agent.Name
+	}
 	if why := lockOf(w.GitDir); clue.LockedByPerson() && why != ourLock {
 		w.locked = true
 		w.bar(strings.TrimSuffix("it is locked: "+strings.TrimSpace(why), ": "), s.byGit("", "worktree", "unlock", w.Path))
@@ -68,7 +71,7 @@ func (s *scanner) readOwner(w *worktree) {
 // readChoices holds a worktree whose agent has been told to leave its worktrees alone.
 func (w *worktree) readChoices() {
 	options := w.at.Options
-	chosen, err := options.Read(agents.Named(w.tool))
+	chosen, err := options.Read(agents.Named(w.at.tool))
 	if !w.failed(err) && chosen.NoCleanup != "" {
 		w.hold(options.Cleanup+" is false in "+chosen.NoCleanup, kind.Advice("set that to true"))
 	}

@@ -89,10 +89,10 @@ func (s *scanner) begin(l git.Linked) *worktree {
 	}
 	w.limit = s.env.IdleLimit(l.Path, w.limit)
 	w.runKey = s.adoption(w)
-	if w.at.sharedWith != "" && w.run == nil && !w.forced {
-		w.alien = "it is where " + w.at.sharedWith + " keeps worktrees, but people keep their own there too"
-	}
 	s.readEntry(w)
+	if w.at.sharedWith != "" && w.run == nil && !w.forced && !w.owner.Made {
+		w.alien = cmp.Or(w.alien, "it is where "+w.at.sharedWith+" keeps worktrees, but people keep their own there too")
+	}
 	t, err := readTicket(l.GitDir)
 	if !fsx.Missing(err) && !w.failed(err) {
 		w.ticket, w.tree = t, t.staging(l).Tree()
@@ -148,7 +148,7 @@ func (s *scanner) item(ctx context.Context, l git.Linked) kind.Item {
 		it.Data = &data{Path: store.Text(l.Path), Entry: store.Text(l.Name()), Branch: store.Text(w.head.branch)}
 		return it
 	}
-	d := &treeData{ticket: w.ticket, Entry: store.Text(l.Name()), Branch: store.Text(w.head.branch), entryFingerprint: entryFingerprint, last: w.last, builds: builds}
+	d := &treeData{ticket: w.ticket, Entry: store.Text(l.Name()), Branch: store.Text(w.head.branch), entryFingerprint: entryFingerprint, last: w.last, seen: w.survey.Newest, builds: builds}
 	if below, inside := strings.CutPrefix(l.Path, git.MainDir(s.repo.Git.CommonDir)+"/"); inside {
 		d.InMain = store.Text(below)
 	}
@@ -176,6 +176,10 @@ func judgedOf(it *kind.Item) judged {
 
 // judgeAgain is the re-check of one item.
 func (s *scanner) judgeAgain(ctx context.Context, it *kind.Item, l git.Linked) {
+	if d, whole := it.Data.(*treeData); whole && remove.EndedIn(s.env, l.Path, d.seen) {
+		s.judgeAnew(ctx, it, l)
+		return
+	}
 	w := s.begin(l)
 	w.head = s.history.heads[l.Name()]
 	w.failed(w.head.err)
@@ -196,6 +200,18 @@ func (s *scanner) judgeAgain(ctx context.Context, it *kind.Item, l git.Linked) {
 		it.Spare(remove.Changed)
 	default:
 		it.Work = it.Work || len(w.holds) > 0
+	}
+}
+
+// judgeAnew is the re-check of a worktree in which a process has written as this sweep ended it.
+func (s *scanner) judgeAnew(ctx context.Context, it *kind.Item, l git.Linked) {
+	switch now := s.item(ctx, l); {
+	case now.Verdict != report.Dead:
+		it.Judged(now.Verdict, now.Reason)
+	case now.Remover != it.Remover || now.OID != it.OID || judgedOf(it).branch != string(treeOf(&now).Branch):
+		it.Spare(remove.Changed)
+	default:
+		it.Data, it.Stamp, it.UsedBy, it.Work = now.Data, now.Stamp, now.UsedBy, it.Work || now.Work
 	}
 }
 
@@ -289,7 +305,7 @@ func (s *scanner) readTree(ctx context.Context, w *worktree) {
 	seen, err := s.walk(ctx, w)
 	w.failed(err)
 	w.survey = seen.Survey
-	w.sawChange(w.survey.Newest)
+	w.sawChange(remove.RealChange(s.env, w.tree, w.survey.Newest))
 	w.users = seen.users
 	w.pointers = sync.OnceValues(func() ([]kind.Use, error) { return inuse.Pointing(ctx, s.env, w.asTree()) })
 	mounted, err := dirtree.IsMountPoint(w.tree)

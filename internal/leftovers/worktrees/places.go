@@ -52,7 +52,8 @@ func newPlaces(c *config.Config, commonDir string) places {
 		}
 	}
 	for _, dir := range section.In(c).Dirs {
-		p.fix(place{Place: agents.Place{Shape: `[^/]+`}, tool: configured}, dir.Abs)
+		at, _ := placeOfDir(dir) // The settings have been checked.
+		p.fix(place{Place: agents.Place{Shape: at.Shape}, tool: configured}, "/"+at.Dir)
 	}
 	return p
 }

@@ -49,7 +49,7 @@ type treeData struct {
 
 	// What was judged.
 	entryFingerprint string
-	last             time.Time
+	last, seen       time.Time
 	builds           []build
 }
 

@@ -5,8 +5,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/janitor/janitor/internal/agents"
+	"github.com/janitor/janitor/internal/base/glob"
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/config"
+	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git/ignore"
 )
 
@@ -34,6 +37,11 @@ func defaults() settings {
 }
 
 func (w *settings) check() []config.Problem {
+	for _, dir := range w.Dirs {
+		if _, err := placeOfDir(dir); err != nil {
+			return []config.Problem{{Key: "worktrees.dirs", Err: err}}
+		}
+	}
 	for _, name := range w.Rebuildable {
 		if name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/*?[") {
 			return []config.Problem{{Key: "worktrees.rebuildable", Err: fmt.Errorf(`%q is not the name of a directory: write one such as "node_modules", with no slash or wildcard`, name)}}
@@ -43,4 +51,21 @@ func (w *settings) check() []config.Problem {
 		return []config.Problem{{Key: "worktrees.disposable", Err: err}}
 	}
 	return nil
+}
+
+// placeOfDir reads an entry of dirs. One that ends in a wildcard may mean the worktrees, or the directories that hold them.
+func placeOfDir(dir config.Path) (agents.Place, error) {
+	if !strings.ContainsAny(dir.Abs, glob.Special) || fsx.Exists(dir.Abs) {
+		return agents.Place{Dir: dir.Abs[1:], Shape: `[^/]+`}, nil
+	}
+	at, err := agents.ParsePlace(dir.Abs)
+	if home, _ := fsx.Home(); err == nil && "/"+at.Dir == home {
+		err = fmt.Errorf("%q would take people's own worktrees too: name a directory before the first wildcard", dir.Abs)
+	}
+	if strings.HasSuffix(dir.Abs, "*") {
+		at.Shape += `(/[^/]+)?`
+	} else {
+		at.Shape += `/[^/]+`
+	}
+	return at, err
 }

@@ -30,7 +30,10 @@ type Result struct {
 
 // Run starts cmd, passes our signals on to it, and waits. An error means that
 // it could not be started or its output could not be delivered.
-func Run(cmd *exec.Cmd) (Result, error) {
+func Run(cmd *exec.Cmd) (Result, error) { return RunAnd(cmd, func(int) {}) }
+
+// RunAnd is [Run] for a caller that must know the child's pid.
+func RunAnd(cmd *exec.Cmd, started func(pid int)) (Result, error) {
 	signals := make(chan os.Signal, 8)
 	for _, s := range []os.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2} {
 		if !signal.Ignored(s) { // Under nohup, the child must inherit that.
@@ -43,6 +46,7 @@ func Run(cmd *exec.Cmd) (Result, error) {
 	} else if err != nil {
 		return Result{Status: statusCannotRun}, err
 	}
+	started(cmd.Process.Pid)
 	done := make(chan error, 1)
 	go func() { done <- cmd.Wait() }()
 	var r Result
