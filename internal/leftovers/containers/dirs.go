@@ -120,7 +120,7 @@ func (s *survey) dirAt(ctx context.Context, path string, named time.Time) (dir, 
 		case err != nil:
 			return dir{path: site.Path, state: doubtful}, err
 		default:
-			return present(site), nil
+			return kind.Once(s.env, site, func() (dir, error) { return present(site), nil })
 		}
 	}
 	// The outermost that has gone is the worktree, and the rest lay in it.

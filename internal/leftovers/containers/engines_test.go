@@ -27,6 +27,7 @@ func TestEngines(t *testing.T) {
 			{"makers", eachMakerIsKnown},
 			{"mounts", aMountIsAUse},
 			{"traffic", clientsAndTrafficHold},
+			{"inside", fromInsideAContainerMissingProvesNothing},
 			{"volumes", aVolumeIsData},
 			{"expiry", expiryRemovesWhatNobodyStarted},
 			{"twins", aServerEndsWithItsOwnContainer},
@@ -214,6 +215,23 @@ func clientsAndTrafficHold(d dock) {
 	d.running("web", "worker")
 	d.clean().Did(report.Reaped, stack)
 	d.running()
+}
+
+// fromInsideAContainerMissingProvesNothing reaches Podman too by Docker's command line, through its service.
+func fromInsideAContainerMissingProvesNothing(d dock) {
+	stack := d.dead("old")
+	mark := d.Write("/run/.containerenv", "")
+	defer os.Remove(mark)
+	inside := d.apart().With("DOCKER_HOST="+enginetest.Host, "CONTAINER_HOST="+enginetest.Host)
+	if d.engine == "docker" {
+		d.because(inside.Report(0, "reap", "containers"), report.Held, stack, "janitor runs in a container")
+	} else { // This one has no cgroups, and so cannot say what traffic there is.
+		d.because(inside.Report(3, "reap", "containers"), report.Unknown, stack, "stats failed")
+	}
+	d.client.Report(0, "reap", "containers").Did(report.Reaped, stack)
+	d.running()
+	d.client.Janitor("undo").Exits(0)
+	d.running("old-web")
 }
 
 func aVolumeIsData(d dock) {

@@ -21,7 +21,7 @@ type evidence struct {
 	// connected says that it has a client on a port, and traffic that it has had one since the last look.
 	connected, traffic bool
 	reaperGone         bool
-	// blind is why what is missing here proves nothing.
+	// blind is why what janitor sees from here proves nothing.
 	blind string
 	err   error
 

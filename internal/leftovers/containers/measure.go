@@ -109,7 +109,11 @@ func (s *survey) bySystem(ctx context.Context, st *stack) (now counter) {
 			st.err = cmp.Or(st.err, err)
 		}
 		if c.HostConfig.NetworkMode == "host" { // The counters are the whole machine's.
-			st.connected = st.connected || proc.ContactOf(proc.Inspect(ctx, family)).Clients > 0
+			open := proc.Inspect(ctx, family)
+			st.connected = st.connected || proc.ContactOf(open).Clients > 0
+			if slices.ContainsFunc(open, func(in proc.Inside) bool { return in.Unreadable != nil }) {
+				st.blind = "it has the machine's own network, and its clients cannot be seen"
+			}
 			continue
 		}
 		now.Surplus += t.Surplus

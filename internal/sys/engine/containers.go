@@ -124,6 +124,12 @@ func List(ctx context.Context) ([]Listing, error) {
 }
 
 func (e Engine) containers(ctx context.Context) ([]*Container, error) {
+	if e.Program == Docker {
+		// After any other failure the plain commands may work, or will say what is wrong.
+		if found, err := e.containersByAPI(ctx); err == nil || errors.Is(err, errSilent) {
+			return found, cmp.Or(context.Cause(ctx), err)
+		}
+	}
 	out, err := e.run(ctx, lookPatience, "ps", "--all", "--quiet", "--no-trunc")
 	if err != nil {
 		return nil, err
@@ -134,11 +140,15 @@ func (e Engine) containers(ctx context.Context) ([]*Container, error) {
 // Inspect returns, by name, those of the containers that exist.
 func (e Engine) Inspect(ctx context.Context, ids []string) ([]*Container, error) {
 	found, err := inspect[Container](ctx, e, ids, "container", "inspect")
+	return e.named(found), err
+}
+
+func (e Engine) named(found []*Container) []*Container {
 	for _, c := range found {
 		c.Engine, c.Name = e, strings.TrimPrefix(c.Name, "/")
 	}
 	slices.SortFunc(found, func(a, b *Container) int { return cmp.Compare(a.Name, b.Name) })
-	return found, err
+	return found
 }
 
 // inspect shares a long list among a few calls, since each asks the engine about one thing after another.

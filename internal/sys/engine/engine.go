@@ -68,6 +68,12 @@ func Unasked(ctx context.Context) context.Context { return context.WithValue(ctx
 // errMissing is a call that failed only because some of the things that it names are gone.
 var errMissing = errors.New("it is gone")
 
+var errSilent = errors.New("did not answer")
+
+func (e Engine) silence(patience time.Duration) error {
+	return fmt.Errorf("%s %w in %s. Restart it, or stop it", e, errSilent, patience)
+}
+
 // run returns the output also with an error: a call for several things goes on after one has failed.
 func (e Engine) run(ctx context.Context, patience time.Duration, args ...string) ([]byte, error) {
 	limited, cancel := context.WithTimeout(ctx, patience)
@@ -83,7 +89,7 @@ func (e Engine) run(ctx context.Context, patience time.Duration, args ...string)
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case limited.Err() != nil:
-		return nil, fmt.Errorf("%s did not answer in %s. Restart it, or stop it", e, patience)
+		return nil, e.silence(patience)
 	case onlyMissing(said):
 		return stdout.Bytes(), errMissing
 	}
