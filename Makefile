@@ -15,7 +15,7 @@ CLIENTS += pm2@7.0.4 playwright-core@1.66.1
 CLIENTS_DIR ?= $(CURDIR)/bin/clients
 
 .DELETE_ON_ERROR:
-.PHONY: build demo picture test race lint soak mutants fuzz clients bench apidiff samples dist
+.PHONY: build demo picture test darwin race lint soak mutants fuzz clients bench apidiff samples dist
 
 module = github.com/janitor/janitor
 released = $(CURDIR)/bin/$(RELEASED)
@@ -36,6 +36,12 @@ picture: build
 
 test:
 	CGO_ENABLED=0 go test -timeout 30m ./...
+
+# vet compiles the tests too. Linking those with code for macOS alone shows what vet does not.
+darwin:
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go vet ./...
+	CGO_ENABLED=0 GOOS=darwin GOARCH=amd64 go vet ./internal/sys/...
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go test -exec true ./e2e ./internal/sys/...
 
 race:
 	go test -race -timeout 40m ./...

@@ -14,10 +14,15 @@ import (
 	"time"
 
 	"github.com/janitor/janitor/internal/cli"
+	"github.com/janitor/janitor/internal/sys/proc/mactest"
 	"github.com/janitor/janitor/internal/testenv"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m, cli.Main) }
+func TestMain(m *testing.M) {
+	sleepIfAsked()
+	mactest.Install()
+	testenv.Main(m, cli.Main)
+}
 
 const (
 	old   = 30 * time.Hour

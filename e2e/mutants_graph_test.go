@@ -16,7 +16,7 @@ func init() {
 		{"13 a failed scan keeps", resolve, `f.Kind.MightUse != nil &&`, `f.Kind.MightUse == nil &&`, table},
 		{"13 an item stays unless its users were removed", "internal/sweep/part.go", `slices.IndexFunc(n.Needs, stayed)`, `slices.IndexFunc(n.Needs[:0], stayed)`, "internal/sweep TestAnItemStays"},
 		{"13 clean must be told to kill", "internal/plan/policy.go", `&& !p.Kill &&`, `&& p.Kill &&`, table},
-		{"13 a file that the command keeps holds its tree", keep + "command.go", `, s.heldInside(holds))`, `)`, "e2e TestAKeptFile/command"},
+		{"13 a file that the command keeps holds its tree", keep + "command.go", `, s.heldInside(holds),`, `,`, "e2e TestAKeptFile/command"},
 		{"13 a file that the setting keeps holds its tree", keep + "setting.go", `if s.isTree() {`, `if false {`, "e2e TestAKeptFile/setting"},
 		{"13 a hold outlasts a rename", keep + "keep.go", `s.Aliases != nil &&`, `false &&`, "e2e TestWhatIsKeptStaysKept"},
 		{"git: a pack with an index is history", "internal/leftovers/debris/find.go", `case isIndexed(name, names):`, `case false:`, "internal/leftovers/debris TestAPackWithAnIndex"},

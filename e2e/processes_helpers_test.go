@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -55,6 +56,9 @@ func onMachine(t *testing.T, body func(machine)) {
 	testenv.Isolated(t, func(s *testenv.Sandbox) {
 		if signal.Ignored(unix.SIGHUP) { // Under nohup, every job would count as detached.
 			signal.Notify(make(chan os.Signal, 1), unix.SIGHUP)
+		}
+		if likeAMac() {
+			s = s.With("PATH=" + filepath.Dir(sleeperAt(s, "bin/sleep")) + ":" + s.Getenv("PATH"))
 		}
 		task := s.Write(filepath.Join(s.Tmp, "claude-0", "-app", claudeSession, "tasks", "b1.output"), "")
 		body(machine{s.With("TASK="+task, "JANITOR_PROCESSES_IDLE="+idle.String()), task})
@@ -190,6 +194,9 @@ func (m machine) endStill(jobs ...job) {
 
 // perl returns the command for a script that has sockets at hand.
 func (m machine) perl(name, body string) string {
+	if runtime.GOOS == "darwin" && m.Command("perl").Path == "/usr/bin/perl" {
+		m.T.Skip("this test needs a perl that shows its environment, such as Homebrew's")
+	}
 	return "perl " + m.Write(name+".pl", "use IO::Socket; $| = 1;\n"+body)
 }
 
@@ -257,6 +264,9 @@ func (m machine) dial(network, address string) net.Conn {
 
 // named returns a program that is called name, and sleeps.
 func (m machine) named(name string) string {
+	if likeAMac() {
+		return sleeperAt(m.Sandbox, name) + " 3600"
+	}
 	path := filepath.Join(m.Root, name)
 	m.Must(os.Symlink(m.Command("sleep").Path, path))
 	return path + " 3600"

@@ -3,7 +3,6 @@ package e2e
 import (
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -12,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/janitor/janitor/internal/testenv"
 	"github.com/janitor/janitor/report"
 )
 
@@ -66,7 +66,7 @@ func TestProcessesInOccasionalUseStay(t *testing.T) {
 				t.Fatalf("the server has ended: %t, and the writer: %t", server.Ended(), writer.Ended())
 			}
 		}
-		if runtime.GOOS == "linux" {
+		if !likeAMac() {
 			m.endStill(server, writer)
 		}
 	})
@@ -87,7 +87,7 @@ func TestProcessesThatWaitStay(t *testing.T) {
 			"is stopped":       m.orphan("claude", asTask(m.perl("stopped", `kill "STOP", $$`))),
 			"cat has a named":  m.orphan("claude", asTask("cat fed")),
 		}
-		if runtime.GOOS == "linux" {
+		if !likeAMac() {
 			waiting["head has a named"] = m.orphan("claude", asTask("head unopened"))
 		}
 		for because, j := range waiting {
@@ -107,7 +107,7 @@ func TestProcessesThatStirAreNamedByStatus(t *testing.T) {
 		writer := m.orphan("claude", asTask(m.perl("chatty", `print "x" x 9999 and select undef, undef, undef, 0.01 while 1`)))
 		m.outwait()
 		m.stay(report.Held, "% CPU", spinner, poller, writer)
-		if f := m.until(writer, "/s)"); f.Details["writes"] != m.task {
+		if f := m.until(writer, "/s)"); f.Details["writes"] != testenv.Respelled(m.task) {
 			t.Errorf("the finding is %+v", f)
 		}
 		if share, _ := strconv.Atoi(m.look().Of(spinner.target()).Details["cpu_percent"]); share < 1 || share > 150 {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -36,7 +35,7 @@ func TestProcessesOfAKilledAgentEndAndItsTwinsStay(t *testing.T) {
 				twin, leak := m.start(agent, line), m.orphan(agent, line)
 				m.Janitor("reap").Exits(0)
 				f := m.Report(0, "audit").Judges(report.Dead, leak.target()).Of(leak.target())
-				if f.Owner != agent || f.Size == 0 || f.Details["directory"] != m.Root || f.Details["pids"] != fmt.Sprint(leak.PID) {
+				if f.Owner != agent || f.Size == 0 || f.Details["directory"] != testenv.Respelled(m.Root) || f.Details["pids"] != fmt.Sprint(leak.PID) {
 					t.Errorf("the finding is %+v", f)
 				}
 				m.end(leak)
@@ -126,6 +125,10 @@ func TestProcessesWithAClientStay(t *testing.T) {
 		m.stay(report.Held, "1 client: claude", server, local)
 		m.Must(client.Close())
 		m.Must(caller.Close())
+		if likeAMac() {
+			m.until(server, "does not show whether it is used")
+			return
+		}
 		m.endStill(server, local)
 	})
 }
@@ -231,7 +234,7 @@ func TestProcessesThatPeopleUseStay(t *testing.T) {
 		jobs := map[string]job{"runs ssh": m.orphan("claude", claudeCommand+"sh -c '"+m.named("ssh")+"; :'"+toTaskFile)}
 		m.Must(os.Symlink("/bin/sh", m.Path("codex")))
 		jobs["a daemon of codex"] = m.orphan("claude", claudeCommand+"./codex -c 'sleep 3600; :' app-server"+toTaskFile)
-		if runtime.GOOS == "linux" {
+		if !likeAMac() {
 			jobs["has a window"] = m.orphan("claude", claudeCommand+"sleep 3600"+toTaskFile, m.fileOf(conn.(filer)))
 			jobs["a service"] = m.orphan("claude", claudeCommand+`sh -c 'SYSTEMD_EXEC_PID=$$ exec sleep 3600'`+toTaskFile)
 		}
@@ -335,7 +338,7 @@ func TestProcessesKeepTheirSecrets(t *testing.T) {
 			}
 			return err
 		}))
-		if !strings.Contains(said, "server.sh --token ***") || !strings.Contains(stored, "server.sh --token ***") || !strings.Contains(stored, m.Root) {
+		if !strings.Contains(said, "server.sh --token ***") || !strings.Contains(stored, "server.sh --token ***") || !strings.Contains(stored, testenv.Respelled(m.Root)) {
 			t.Errorf("nothing says what ran where:\n%s\n%s", said, stored)
 		}
 		if i := slices.IndexFunc(secrets, func(secret string) bool { return strings.Contains(said+stored, secret) }); i >= 0 {

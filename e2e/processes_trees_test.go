@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -22,7 +21,7 @@ func (m machine) as(name, body string) string {
 }
 
 func (m machine) needLinux(why string) {
-	if runtime.GOOS != "linux" {
+	if likeAMac() {
 		m.T.Skip("only on Linux " + why)
 	}
 }
@@ -30,7 +29,7 @@ func (m machine) needLinux(why string) {
 func TestProcessesOfADaemonOutliveItsDirectory(t *testing.T) {
 	onMachine(t, func(m machine) {
 		const worktree = "app/.claude/worktrees/fix"
-		pm2 := m.in(worktree).orphan("claude", claudeCommand+leader+"sh -c 'env -i HOME=$HOME sleep 3600 & wait' >"+m.Path("pm2.log"))
+		pm2 := m.in(worktree).orphan("claude", claudeCommand+leader+m.as("pm2", `system "env", "-i", "HOME=$ENV{HOME}", "sleep", 3600`)+" >"+m.Path("pm2.log"))
 		m.Must(os.RemoveAll(m.Path(worktree)))
 		m.outwait()
 		m.stay(report.Held, "detached", pm2)
@@ -169,8 +168,8 @@ func TestProcessesThatAnAgentHasDroppedEnd(t *testing.T) {
 func TestProcessesOfALiveAgentAreWeighed(t *testing.T) {
 	onMachine(t, func(m machine) {
 		// It has no marks, and no config lists it.
-		server := m.start("codex", m.perl("heavy", `$x = "x"; $x x= 30 << 20; open F, ">full"; print F "\n"; close F; sleep`)+overPipes)
-		m.line("full")
+		heavy := m.perl("heavy", `$x = "x"; $x x= 30 << 20; open F, ">full"; print F "$$\n"; close F; sleep`)
+		server := m.start("launcher", m.as("codex", "system @ARGV")+" "+heavy+overPipes).below("full")
 		if f := m.look().Judges(report.Live, server.target()).Of(server.target()); f.Size < 30<<20 || f.Owner != "codex" {
 			t.Errorf("the finding is %+v", f)
 		}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -421,6 +422,9 @@ func TestUnusableGitDeletesNothing(t *testing.T) {
 }
 
 func TestNamesFromOutsideStayText(t *testing.T) {
+	if runtime.GOOS == "darwin" {
+		t.Skip("APFS refuses a name that is not UTF-8")
+	}
 	r := newRepo(t)
 	tmp := r.Root + "/t\x1b[2J\n\xff $(x)'"
 	odd := r.With("TMPDIR="+tmp, "JANITOR_TEMP_DIRS="+tmp)

@@ -36,5 +36,5 @@ jobs:
       - uses: actions/setup-go@v7
         with:
           go-version-file: go.mod
-      - run: brew install tmux
+      - run: brew install tmux perl
       - run: make test

@@ -36,6 +36,8 @@ type Agent struct {
 	Versioned bool
 	// Marks are the variables that it gives to what it starts.
 	Marks Marks
+	// Sandbox are the variables that it gives only to what it runs in a sandbox.
+	Sandbox []string
 	// Life is its own record of which sessions are running.
 	Life Life
 	// Roles is what else its program runs as, and what it runs.

@@ -15,6 +15,7 @@ var Claude = &Agent{
 	BranchPrefixes: []string{"worktree-", "claude/"},
 
 	Programs: []string{"claude"},
+	Sandbox:  []string{"SANDBOX_RUNTIME"},
 	Marks: Marks{Session: "CLAUDE_CODE_SESSION_ID", PID: "CLAUDE_PID", Socket: "CLAUDE_CODE_MESSAGING_SOCKET", Flag: "CLAUDECODE",
 		Server: "CLAUDE_CODE_SESSION_ID", NoServer: []string{"CLAUDE_PID"}, TaskFile: "{session}/tasks/*.output"},
 	Life: Life{
@@ -48,7 +49,8 @@ var Claude = &Agent{
 		{Rule: "session-env", Shape: `session-env/` + uuidGroup, Form: Tree, Owner: BySession},
 		{Rule: "session-record", Shape: `sessions/` + pidGroup + `\.json`, Owner: ByRecord},
 		{Rule: "session-key", Shape: `sessions/` + pidGroup + `\.[0-9a-f]{64}\.key`, Owner: ByPID},
-		{Rule: "session-socket", Dir: Dir{Variable: "XDG_RUNTIME_DIR"}, Shape: `cc-socks/` + pidGroup + `\.sock`, Form: Socket, Owner: ByPID},
+		// Without the variable, as on macOS, these lie in a temp dir.
+		{Rule: "session-socket", Temp: true, Dir: Dir{Variable: "XDG_RUNTIME_DIR"}, Shape: `cc-socks(?:-{uid})?/` + pidGroup + `\.sock`, Form: Socket, Owner: ByPID},
 		{Rule: "shell-snapshot", Shape: `shell-snapshots/snapshot-[a-z]+-(?:[0-9]{13}-[0-9a-z]+|[a-z]{12})\.sh`, Owner: ByClient},
 		{Rule: "mcp-log", Dir: Dir{Default: ".cache", Variable: "XDG_CACHE_HOME"}, Shape: claudeMCPLog, Owner: ByNobody},
 		{Rule: "mcp-log", Dir: Dir{Default: "Library/Caches"}, Shape: claudeMCPLog, Owner: ByNobody},

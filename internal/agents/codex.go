@@ -11,6 +11,7 @@ var codex = &Agent{
 	BranchPrefixes: []string{"codex/"},
 
 	Programs: []string{"codex"},
+	Sandbox:  []string{"CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"},
 	Marks:    Marks{Session: "CODEX_THREAD_ID"},
 	Life:     Life{Locks: "thread-writer-locks", WorktreeFile: "codex-thread.json", Transcripts: "sessions/*/*/*/rollout-*.jsonl*"},
 	Roles:    Roles{Daemon: "app-server", Server: "mcp-server", ServerList: "config.toml"},

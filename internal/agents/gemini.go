@@ -8,6 +8,7 @@ var gemini = &Agent{
 	BranchPrefixes: []string{"worktree-"},
 
 	Programs: []string{"gemini"},
+	Sandbox:  []string{"SANDBOX"},
 	Marks: Marks{
 		Session: "GEMINI_SESSION_ID", Flag: "GEMINI_CLI", Wrapper: "/gemini-shell-",
 		Server: "GEMINI_CLI", NoServer: []string{"GEMINI_CLI_IN_SHELL", "GEMINI_SESSION_ID"},

@@ -65,6 +65,7 @@ Exit status: 0 done, 1 a negative answer, 2 bad usage or config, 3 could not fin
 		a.statusCommand(),
 		a.cleanCommand(),
 		a.setupCommand(),
+		a.doctorCommand(),
 		a.auditCommand(),
 		a.reapCommand(),
 		a.explainCommand(),

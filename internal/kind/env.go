@@ -129,7 +129,7 @@ func (e *Env) StoreOf(it *Item) (store.Store, *Repo) {
 // Find returns the repository with this common git dir. One that is neither
 // selected nor known has the settings of the machine.
 func (e *Env) Find(commonDir string) *Repo {
-	is := func(r *Repo) bool { return r.Git.CommonDir == commonDir }
+	is := func(r *Repo) bool { return fsx.Same(r.Git.CommonDir, commonDir) }
 	if i := slices.IndexFunc(e.Repos, is); i >= 0 {
 		return e.Repos[i]
 	}

@@ -83,10 +83,11 @@ func (c Client) follow(l *Look) Answer {
 	if err != nil {
 		return unknown(a, err)
 	}
+	named, _ := l.clients()       // Its error is that of own.
 	const slack = 2 * time.Second // The system gives the time of its boot in whole seconds.
 	for _, p := range own {
 		records, _ := l.recordsOf(a, dirs, p.PID)
-		isClient := !p.Homeless && slices.Contains(a.Programs, p.Name) ||
+		isClient := slices.ContainsFunc(named[a], func(client proc.Process) bool { return client.PID == p.PID }) ||
 			slices.ContainsFunc(records, func(r record) bool { return p.StartedAt(r.Start) })
 		if isClient && p.Began().Before(c.At.Add(slack)) {
 			return running(a, p.PID)

@@ -57,7 +57,7 @@ func (t target) spells(itemTarget string) bool {
 		return true
 	}
 	// The directory may have been reached by another name.
-	if t.file == nil || filepath.Base(itemTarget) != t.file.Name() {
+	if t.file == nil || fsx.Fold(filepath.Base(itemTarget)) != fsx.Fold(t.file.Name()) {
 		return false
 	}
 	listed, err := os.Lstat(itemTarget)

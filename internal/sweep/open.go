@@ -21,6 +21,7 @@ import (
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/leftovers"
 	"github.com/janitor/janitor/internal/store"
+	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
 )
 
@@ -77,7 +78,7 @@ func Open(ctx context.Context, opts Options) (*kind.Env, error) {
 		ctx, opts.AllRepos = git.Traceless(ctx), true
 	}
 	dirs := dirsOf(ctx, env, opts)
-	o := opener{env: env, done: map[string]bool{}, unasked: opts.Machine}
+	o := opener{env: env, done: fsx.Set{}, unasked: opts.Machine}
 	if err := o.openAll(ctx, dirs, len(dirs) > 1 || opts.AllRepos); err != nil {
 		return nil, err
 	}
@@ -141,7 +142,7 @@ func serial(mu *sync.Mutex, say func(string)) func(string) {
 // opener fills in env.Repos, once for each common git dir.
 type opener struct {
 	env  *kind.Env
-	done map[string]bool
+	done fsx.Set
 	// unopened is the common git dirs of the repositories that were found and could not be opened.
 	unopened []string
 	unasked  bool
@@ -164,10 +165,10 @@ func (o *opener) openAll(ctx context.Context, dirs []string, many bool) error {
 			err = fmt.Errorf("cannot open the repository at %s: %w", cmp.Or(dir, "."), err)
 		}
 		if repo != nil {
-			if o.done[repo.CommonDir] {
+			if o.done.Has(repo.CommonDir) {
 				continue
 			}
-			o.done[repo.CommonDir] = true
+			o.done.Add(repo.CommonDir)
 		}
 		if err == nil {
 			err = selectRepo(o.env, repo, o.unasked)
@@ -221,16 +222,16 @@ func settingsIn(c *config.Config, repo *git.Repo) (_ *config.Config, warnings []
 
 func others(env *kind.Env, user *config.Config, unopened []string) ([]*kind.Repo, error) {
 	seen, err := env.User.Seen().List()
-	done := map[string]bool{}
+	done := fsx.Set{}
 	for _, r := range env.Repos {
-		done[r.Git.CommonDir] = true
+		done.Add(r.Git.CommonDir)
 	}
 	var repos []*kind.Repo
 	for _, commonDir := range append(seen, unopened...) {
-		if done[commonDir] {
+		if done.Has(commonDir) {
 			continue
 		}
-		done[commonDir] = true
+		done.Add(commonDir)
 		r := &kind.Repo{Git: &git.Repo{CommonDir: commonDir, GitDir: commonDir}}
 		if r.Config, _, r.Err = settingsIn(user, r.Git); r.Err != nil {
 			r.Config = user

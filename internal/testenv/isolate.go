@@ -36,7 +36,11 @@ func Isolated(t *testing.T, body func(*Sandbox)) {
 	t.Helper()
 	t.Parallel()
 	if InNamespace() || unshare() == nil {
-		body(New(t))
+		s := New(t)
+		if Imitating() {
+			s.Respell()
+		}
+		body(s)
 		return
 	}
 	self, err := os.Executable()

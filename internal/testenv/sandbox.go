@@ -72,7 +72,7 @@ func Examples(m *testing.M) { os.Exit(scrubbed{m, true}.Run()) }
 
 // ours reports whether a variable steers janitor, git, tmux or a container engine.
 func ours(name string) bool {
-	return slices.ContainsFunc([]string{"GIT_", "TMUX", "JANITOR_", "EGG_", "CLAUDE", "CODEX_", "GEMINI_", "OPENCODE", "COPILOT_", "CURSOR_", "DOCKER_", "CONTAINER_", "XDG_", "RUNMARK", "COLUMNS", "NO_COLOR"},
+	return slices.ContainsFunc([]string{"GIT_", "TMUX", "JANITOR_", "EGG_", "CLAUDE", "CODEX_", "GEMINI_", "OPENCODE", "COPILOT_", "CURSOR_", "SANDBOX", "DOCKER_", "CONTAINER_", "XDG_", "RUNMARK", "COLUMNS", "NO_COLOR"},
 		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 

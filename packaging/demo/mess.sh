@@ -48,11 +48,12 @@ fill tmp/.3f9c2a7be1d04c55-00000000.so 5
 age src .claude .codex tmp
 worktree site src/site/.gemini/worktrees/theme worktree-theme 14
 
-# A stand-in for an MCP server, which holds $1 MiB until the demo is over.
+# A stand-in for an MCP server, which holds $1 MiB until the demo is over. macOS hides the environment
+# of sh and sleep, so a janitor that only waits for its input is there to show the marks.
 cat >tmp/mcp-server <<'SERVER'
 memory=$(head -c "$(($1 * 1048576))" /dev/zero | tr '\0' x)
 : >"$TMPDIR/ready.$1"
-while [ -d "$TMPDIR" ]; do sleep 1; done
+while [ -d "$TMPDIR" ]; do sleep 1; done | janitor hook
 SERVER
 
 # agent NAME DIR MIB MARKS LAST: a shell under an agent's name starts a server on pipes, as the agent would.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/sight"
 	"github.com/janitor/janitor/internal/sys/dirtree"
 	"github.com/janitor/janitor/internal/sys/engine"
 	"github.com/janitor/janitor/internal/sys/fsx"
@@ -28,7 +29,9 @@ type Look struct {
 	// directory is used by whoever uses it or a file in it.
 	byFile, byDir map[dirtree.Inode][]*User
 	// sorted is the keys of byPath.
-	sorted   func() []string
+	sorted func() []string
+	// named has those keys and the directories above them, by [fsx.Fold] of their last name.
+	named    func() map[string][]string
 	resolver resolver
 }
 
@@ -37,6 +40,7 @@ const patience = time.Minute
 
 // Seen is the look that a scan goes by. It is taken on the first call, so ask
 // only about what would otherwise be dead. With an error, anything may be in use.
+// Before "no users" makes a thing dead, ask [Sighted], as [Note] and [Pointing] do.
 func Seen(ctx context.Context, env *kind.Env) (*Look, error) {
 	type key struct{}
 	return kind.Once(env, key{}, func() (*Look, error) {
@@ -44,14 +48,25 @@ func Seen(ctx context.Context, env *kind.Env) (*Look, error) {
 	})
 }
 
+// Sighted returns an error if janitor would not see a user. It is tried once in a look.
+func Sighted(ctx context.Context, env *kind.Env) error {
+	type key struct{}
+	_, err := kind.Once(env, key{}, func() (struct{}, error) { return struct{}{}, sight.OfFiles(ctx) })
+	return err
+}
+
 // Afresh takes a new look, for a remover's last.
 func Afresh(ctx context.Context) (*Look, error) {
+	if err := sight.OfFiles(ctx); err != nil {
+		return nil, err
+	}
 	return take(ctx, func(ctx context.Context) ([]proc.Use, error) { return proc.Uses(ctx, proc.WithFiles) }, engine.List)
 }
 
 func take(ctx context.Context, read func(context.Context) ([]proc.Use, error), list func(context.Context) ([]engine.Listing, error)) (*Look, error) {
 	l := &Look{byPath: map[string][]*User{}, byFile: map[dirtree.Inode][]*User{}, byDir: map[dirtree.Inode][]*User{}}
 	l.sorted = sync.OnceValue(func() []string { return slices.Sorted(maps.Keys(l.byPath)) })
+	l.named = sync.OnceValue(l.indexNames)
 	err := inTime(ctx, "what running processes are using", func() error {
 		uses, err := read(ctx)
 		if err != nil {
@@ -85,7 +100,11 @@ func inTime(ctx context.Context, question string, work func() error) error {
 
 // File returns the users of the file at path, which info describes.
 func (l *Look) File(path string, info fsx.Info) Users {
-	return collect(l.byPath[l.resolver.parent(path)], l.byFile[dirtree.Inode{Dev: info.Dev, Ino: info.Ino}])
+	found := [][]*User{l.byFile[inode(info)]}
+	for _, spelling := range l.spellings(path) {
+		found = append(found, l.byPath[spelling])
+	}
+	return collect(found...)
 }
 
 // Tree begins a count of the users of a tree. For one that was just renamed,
@@ -93,8 +112,7 @@ func (l *Look) File(path string, info fsx.Info) Users {
 func (l *Look) Tree(paths ...string) *Tally {
 	t := &Tally{look: l}
 	sorted := l.sorted()
-	for _, path := range paths {
-		dir := l.resolver.parent(path)
+	for _, dir := range l.spellings(paths...) {
 		t.found = append(t.found, l.byPath[dir])
 		at, _ := slices.BinarySearch(sorted, dir+"/")
 		for ; at < len(sorted) && strings.HasPrefix(sorted[at], dir+"/"); at++ {

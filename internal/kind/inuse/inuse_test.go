@@ -149,7 +149,8 @@ func TestBinaryPlist(t *testing.T) {
 	for i := range content {
 		damaged := slices.Clone(content)
 		damaged[i] = 0xff
-		if words := slices.Concat(binaryPlistWords(damaged), binaryPlistWords(content[:i])); len(words) > 2*maxPath {
+		words, _ := binaryPlistWords(damaged)
+		if short, _ := binaryPlistWords(content[:i]); len(words)+len(short) > 2*maxPath {
 			t.Errorf("damage at byte %d gives %d words", i, len(words))
 		}
 	}
@@ -164,5 +165,13 @@ func TestOnlyTheDeadAreGivenTheirUsers(t *testing.T) {
 	want := []kind.Use{{By: kind.Process(user.Cmd.Process.Pid), Reason: "process " + user.PID() + " (sh) names it"}}
 	if !slices.Equal(dead.UsedBy, want) || dead.Verdict != report.Dead || live.UsedBy != nil {
 		t.Errorf("the users are %+v and %+v", dead.UsedBy, live.UsedBy)
+	}
+}
+
+func TestBinaryPlistHasAWorkingDirectory(t *testing.T) {
+	// Python's plistlib wrote this one too. It has a variable of the same name.
+	content, _ := hex.DecodeString("62706c6973743030d4010203040507080a5f1014456e7669726f6e6d656e745661726961626c6573554c6162656c5f101050726f6772616d417267756d656e74735f1010576f726b696e674469726563746f7279d10406532f6e6f5178a109582e2f72756e2e7368582f7372762f6170700811282e4154575b5d5f680000000000000101000000000000000b00000000000000000000000000000071")
+	if words, dir := plistWords(content); !slices.Contains(absolute(dir, words), "/srv/app/./run.sh") {
+		t.Errorf("got %q in %q", words, dir)
 	}
 }

@@ -57,6 +57,9 @@ func NotePointers(ctx context.Context, env *kind.Env, it *kind.Item, active time
 }
 
 func pointing(ctx context.Context, env *kind.Env, repos []*kind.Repo, t Target) (uses []kind.Use, _ error) {
+	if err := Sighted(ctx, env); err != nil {
+		return nil, err
+	}
 	type key struct{ source string }
 	sources := []source{
 		{"processes", func(f *finder) { f.inProcesses(ctx, env) }},
@@ -75,7 +78,7 @@ func pointing(ctx context.Context, env *kind.Env, repos []*kind.Repo, t Target) 
 			return nil, errs[i]
 		}
 		for _, p := range pointers {
-			if fsx.Within(p.to, t.Path) && !fsx.Within(p.from, t.Path) && !slices.Contains(uses, p.Use) {
+			if fsx.Inside(p.to, t.Path) && !fsx.Within(p.from, t.Path) && !slices.Contains(uses, p.Use) {
 				uses = append(uses, p.Use)
 			}
 		}

@@ -102,7 +102,7 @@ func unitWords(content []byte) (words []string, dir string) {
 // plistWords returns the strings in a launch agent, and its working directory.
 func plistWords(content []byte) (words []string, dir string) {
 	if bytes.HasPrefix(content, []byte("bplist00")) {
-		return binaryPlistWords(content), ""
+		return binaryPlistWords(content)
 	}
 	decoder := xml.NewDecoder(bytes.NewReader(fsx.CleanText(content)))
 	decoder.Strict = false
@@ -121,10 +121,10 @@ func plistWords(content []byte) (words []string, dir string) {
 }
 
 // binaryPlistWords finds the strings through the table of objects that the trailer points to.
-func binaryPlistWords(content []byte) (words []string) {
-	const trailerSize, ascii, utf16, long = 32, 0x5, 0x6, 0xf
+func binaryPlistWords(content []byte) (words []string, dir string) {
+	const trailerSize, ascii, utf16, dictionary, long = 32, 0x5, 0x6, 0xd, 0xf
 	if len(content) < trailerSize {
-		return nil
+		return nil, ""
 	}
 	part := func(at, size uint64) []byte {
 		rest := content[min(at, uint64(len(content))):]
@@ -138,6 +138,8 @@ func binaryPlistWords(content []byte) (words []string) {
 	}
 	trailer := content[len(content)-trailerSize:]
 	width, count, table := uint64(trailer[6]), binary.BigEndian.Uint64(trailer[8:]), binary.BigEndian.Uint64(trailer[24:])
+	refSize, top := uint64(trailer[7]), binary.BigEndian.Uint64(trailer[16:])
+	texts, pairs := map[uint64]string{}, map[uint64]uint64{}
 	for i := range min(count, maxPath) {
 		at := number(table+i*width, width)
 		marker := number(at, 1)
@@ -146,13 +148,24 @@ func binaryPlistWords(content []byte) (words []string) {
 			size := uint64(1) << (number(start, 1) & 3)
 			length, start = number(start+1, size), start+1+size
 		}
-		switch marker >> 4 {
-		case ascii:
-			words = append(words, string(part(start, length)))
-		case utf16:
+		switch form := marker >> 4; {
+		case form == ascii:
+			texts[i] = string(part(start, length))
+			words = append(words, texts[i])
+		case form == utf16:
 			text, _ := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder().Bytes(part(start, 2*length))
-			words = append(words, string(text))
+			texts[i] = string(text)
+			words = append(words, texts[i])
+		case form == dictionary && i == top: // The numbers of its keys, and then those of its values.
+			for n := range min(length, maxPath) {
+				pairs[number(start+n*refSize, refSize)] = number(start+(length+n)*refSize, refSize)
+			}
 		}
 	}
-	return words
+	for key, value := range pairs {
+		if texts[key] == "WorkingDirectory" {
+			dir = texts[value]
+		}
+	}
+	return words, dir
 }

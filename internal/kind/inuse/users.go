@@ -65,6 +65,9 @@ func Note(ctx context.Context, env *kind.Env, items ...*kind.Item) {
 		return
 	}
 	look, err := Seen(ctx, env)
+	if err == nil {
+		err = Sighted(ctx, env)
+	}
 	for _, it := range items {
 		if it.Verdict != report.Dead {
 			continue

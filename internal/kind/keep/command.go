@@ -4,7 +4,6 @@ import (
 	"iter"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
@@ -28,20 +27,40 @@ func (s *subject) stores() []store.Store {
 }
 
 // byCommand yields the stored holds that cover the item.
-func (s *subject) byCommand(holds store.Holds, ofUser bool) iter.Seq2[string, store.Hold] {
+func (s *subject) byCommand(st store.Store, holds store.Holds) iter.Seq2[string, store.Hold] {
 	return func(yield func(string, store.Hold) bool) {
 		if len(holds) == 0 {
 			return
 		}
 		names := slices.Concat(s.names(), s.guessed, s.around(), s.heldInside(holds), []string{s.session()})
-		for _, name := range names {
+		for _, name := range append(names, s.otherSpellings(st, holds, names)...) {
 			// A ref's name means something only in its repository.
-			ofOtherRepo := ofUser && s.Home != nil && name != s.Owner.Run && name != s.session() && !filepath.IsAbs(name)
+			ofOtherRepo := st == s.env.User && s.Home != nil && name != s.Owner.Run && name != s.session() && !filepath.IsAbs(name)
 			if h, held := holds[name]; held && !ofOtherRepo && !yield(name, h) {
 				return
 			}
 		}
 	}
+}
+
+// otherSpellings returns the held paths that lead to the same file as one of the names.
+func (s *subject) otherSpellings(st store.Store, holds store.Holds, names []string) (others []string) {
+	type key struct{ store.Store }
+	folded, _ := kind.Once(s.env, key{st}, func() (map[string][]string, error) {
+		index := map[string][]string{}
+		for name := range holds {
+			index[fsx.Fold(name)] = append(index[fsx.Fold(name)], name)
+		}
+		return index, nil
+	})
+	for _, name := range names {
+		for _, held := range folded[fsx.Fold(name)] {
+			if held != name && filepath.IsAbs(held) && fsx.Same(held, name) {
+				others = append(others, held)
+			}
+		}
+	}
+	return others
 }
 
 // heldInside returns the held paths that are in the tree, also if that has moved since.
@@ -52,7 +71,7 @@ func (s *subject) heldInside(holds store.Holds) (names []string) {
 	tops := s.names()
 	for name := range holds {
 		for _, top := range tops {
-			if below, inside := strings.CutPrefix(name, top+"/"); inside && fsx.Exists(s.Path+"/"+below) {
+			if below, inside := fsx.Below(name, top); inside && below != "" && fsx.Exists(s.Path+below) {
 				names = append(names, name)
 			}
 		}

@@ -34,7 +34,7 @@ func Of(env *kind.Env, it *kind.Item) (*kind.Hold, error) {
 		if err != nil {
 			return nil, err
 		}
-		for name, h := range s.byCommand(holds, st == env.User) {
+		for name, h := range s.byCommand(st, holds) {
 			// The user's own hold outranks the lease that undo gave.
 			if found == nil || found.Restored {
 				found = s.describe(name, h)

@@ -24,6 +24,7 @@ func (s *subject) bySetting(entry string) (string, error) {
 		return "", err
 	}
 	for _, pattern := range patterns {
+		pattern = s.respell(pattern)
 		names := slices.Concat(s.names(), s.around())
 		if !strings.ContainsAny(pattern, glob.Special) {
 			names = append(names, s.guessed...)
@@ -53,6 +54,19 @@ func spellings(env *kind.Env, entry string) ([]string, error) {
 		dir, rest := splitLiteral(pattern)
 		return slices.Compact([]string{pattern, filepath.Join(fsx.Resolve(dir), rest)}), err
 	})
+}
+
+// respell spells a path, or a glob for some, as the item does, as far as both lead through the same directories.
+func (s *subject) respell(path string) string {
+	if !filepath.IsAbs(path) {
+		return path
+	}
+	for _, dir := range slices.Concat(s.names(), s.around()) {
+		if rest, inside := fsx.Below(path, dir); inside {
+			return dir + rest
+		}
+	}
+	return path
 }
 
 // splitLiteral cuts a glob before its first name that has a wildcard.

@@ -90,6 +90,16 @@ func scan(ctx context.Context, env *kind.Env) (items []kind.Item, _ error) {
 	s.save(listErr == nil)
 	items = slices.DeleteFunc(items, func(it kind.Item) bool { return !env.Wants(it.Target) })
 	s.weigh(ctx, items)
+	for i := range items {
+		if items[i].Verdict != report.Dead {
+			continue
+		}
+		// Owners and clients are processes.
+		if blind := inuse.Sighted(ctx, env); blind != nil {
+			items[i].Judged(report.Unknown, blind.Error())
+			err = blind
+		}
+	}
 	return items, errors.Join(listErr, err, volumesErr)
 }
 

@@ -64,14 +64,18 @@ func worksIn(u proc.Use, repo *git.Repo, linked []git.Linked) (bool, error) {
 	if git.StartedByJanitor(words) || len(words) == 0 && err == nil {
 		return false, nil
 	}
-	if found, err := git.Locate(u.Dir); u.Within(repo.CommonDir) || u.Dir != "" && err == nil && found.CommonDir == repo.CommonDir {
+	// The file system monitor runs for good, with its socket in the git dir, and takes no lock.
+	if args := u.Args(); len(args) > 1 && args[1] == "fsmonitor--daemon" {
+		return false, nil
+	}
+	if found, err := git.Locate(u.Dir); u.Within(repo.CommonDir) || u.Dir != "" && err == nil && fsx.Same(found.CommonDir, repo.CommonDir) {
 		return true, nil
 	}
 	for _, path := range namedPaths(words) {
 		if !filepath.IsAbs(path) {
 			path = u.Dir + "/" + path
 		}
-		if found, err := git.Locate(path); err == nil && found.CommonDir == repo.CommonDir {
+		if found, err := git.Locate(path); err == nil && fsx.Same(found.CommonDir, repo.CommonDir) {
 			return true, nil
 		}
 	}

@@ -18,7 +18,7 @@ func TestMaskedShowsOnlyWhatIsHarmless(t *testing.T) {
 		"nginx|-c|Q7x9.conf|" + dir + "/Q7x9.conf|/": "nginx -c Q7x9.conf Q7x9.conf /",
 		"python3.11|-m|http.server|8000":             "python3.11 -m http.server 8000",
 		"npm run dev":                                "npm run dev",
-		"npm run test:e2e||":                         "npm run test:e2e",
+		"npm run test:e2e":                           "npm run test:e2e",
 		"npx|-y|@playwright/mcp@latest|swordfish":    "npx -y @playwright/mcp@latest ***",
 		"npx|--token|swordfish|vite":                 "npx --token ***",
 		"npx|scott/tiger@db":                         "npx ***",

@@ -24,6 +24,7 @@ func (s *survey) examine(t *tree, virtual []string) {
 	t.browser = len(t.roots) == 1 && isAutomationBrowser(t.shown().args)
 	t.shared = cmp.Or(t.shared, t.faces(virtual))
 	t.client, t.detached, t.waits = t.clientOf(), s.detachment(t), s.waiting(t)
+	t.doubt = s.doubtOf(t)
 	for _, p := range t.members {
 		switch err := p.open.Unreadable; {
 		case p.Stranger:
@@ -42,17 +43,34 @@ func (s *survey) examine(t *tree, virtual []string) {
 
 // faces says how a person sees the tree, if one does.
 func (t *tree) faces(virtual []string) string {
-	app := slices.ContainsFunc(t.members, func(p *process) bool { return p.open.App })
-	headless := slices.ContainsFunc(t.members, func(p *process) bool { return isHeadless(p.args) })
+	drawn := slices.ContainsFunc(t.members, func(p *process) bool { return p.open.Window })
 	onScreen := slices.ContainsFunc(t.contact.Displays, func(name string) bool { return !slices.Contains(virtual, name) })
 	switch {
-	case (app || onScreen) && !headless:
+	case (drawn || onScreen) && !t.headless():
 		return "it has a window"
 	case t.above != "": // Some agents give each command a terminal.
 	case slices.ContainsFunc(t.roots, func(p *process) bool { return p.open.In.Terminal }):
 		return "it runs on a terminal"
 	case slices.ContainsFunc(t.members, func(p *process) bool { return p.open.In.Terminal && p.isShell() }):
 		return "it has a shell on a terminal"
+	}
+	return ""
+}
+
+func (t *tree) headless() bool {
+	return slices.ContainsFunc(t.members, func(p *process) bool { return isHeadless(p.args) })
+}
+
+// doubtOf finds what macOS leaves open: whether an application has a window, and whose a program of its own is.
+func (s *survey) doubtOf(t *tree) string {
+	if i := slices.IndexFunc(t.members, func(p *process) bool { return p.open.App }); i >= 0 && !t.headless() {
+		return t.members[i].Name + " is part of an application, and may have a window"
+	}
+	for _, root := range t.roots {
+		// A shell would have joined the tree. This is the likes of xargs, make and time.
+		if parent := s.byPID[root.Parent]; !s.isLoose(root) && parent.Homeless && parent.agent == nil {
+			return parent.String() + " above it shows no environment, and would go on to its next step"
+		}
 	}
 	return ""
 }

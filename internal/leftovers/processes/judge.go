@@ -20,6 +20,8 @@ type evidence struct {
 	above, within string
 	// unreadable is why what it has open, or its settings, are not known.
 	unreadable error
+	// blind is why no use of it could be seen. It is asked only of a tree that would go.
+	blind error
 	// server is the agent whose MCP server it is. inputLost and outputLost say that a stream has no other end.
 	server                *agents.Agent
 	inputLost, outputLost bool
@@ -30,6 +32,8 @@ type evidence struct {
 	looks string
 	// client is what is connected to it from outside, and apart the member that is not its owner's to end.
 	client, apart string
+	// doubt is what may be hurt if it ends, which the system does not show.
+	doubt string
 	// browser says that it is an automation browser.
 	browser bool
 	// detached is why its agent's clean exit would have left it running, and waits what it waits for.
@@ -62,6 +66,9 @@ func is(v report.Verdict, reason string) judgement { return judgement{verdict: v
 
 // judge is the verdict of the table, but for a tree that its session or the user wants gone, or that is too old.
 func judge(e evidence, now time.Time) judgement {
+	if e.blind != nil {
+		return is(report.Unknown, e.blind.Error())
+	}
 	j := byTable(e, now)
 	limited := e.maxAge > 0 && e.owner.State == owner.Gone
 	switch {
@@ -114,7 +121,7 @@ func (e evidence) disownable() bool {
 
 // dropped reports whether it is an MCP server that nobody can reach any more.
 func (e evidence) dropped() bool {
-	return e.server != nil && e.inputLost && e.outputLost && e.client == "" && e.unreadable == nil
+	return e.server != nil && e.inputLost && e.outputLost && e.client == "" && e.unreadable == nil && e.doubt == ""
 }
 
 func judgeHungUp(e evidence, now time.Time) judgement {
@@ -138,6 +145,8 @@ func judgeOrphan(e evidence) judgement {
 		return but(e.client)
 	case e.apart != "":
 		return but(e.apart)
+	case e.doubt != "":
+		return but(e.doubt)
 	case e.browser && e.outputLost:
 		return is(report.Dead, e.owner.Reason+", and nothing controls this browser")
 	case e.detached != "":

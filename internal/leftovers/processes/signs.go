@@ -87,7 +87,7 @@ func (s *survey) markWrappers(own []*process) {
 
 // isOurs stands in for the HOME of a process that shows none: it has a path in our home, a temp dir or a repository.
 func (s *survey) isOurs(path string) bool {
-	return path != "" && slices.ContainsFunc(s.places, func(dir string) bool { return fsx.Within(path, dir) })
+	return path != "" && slices.ContainsFunc(s.places, func(dir string) bool { return fsx.Inside(path, dir) })
 }
 
 func (s *survey) readPlaces() {
@@ -232,9 +232,6 @@ func namedAsServer(args []string) bool {
 
 // wordsOf splits a title that a program has set in place of its arguments.
 func wordsOf(args []string) []string {
-	for len(args) > 1 && args[len(args)-1] == "" { // macOS keeps their number.
-		args = args[:len(args)-1]
-	}
 	if len(args) == 1 {
 		return strings.Fields(args[0])
 	}

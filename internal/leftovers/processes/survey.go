@@ -7,12 +7,15 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/janitor/janitor/internal/agents"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/owner"
+	"github.com/janitor/janitor/internal/sight"
 	"github.com/janitor/janitor/internal/sys/clock"
 	"github.com/janitor/janitor/internal/sys/proc"
+	"github.com/janitor/janitor/report"
 )
 
 // survey is one look at the processes, and at all that bears on the trees of this user's agents.
@@ -69,6 +72,12 @@ func newSurvey(ctx context.Context, env *kind.Env) (*survey, error) {
 	s.trees = slices.DeleteFunc(s.trees, func(t *tree) bool { return t.top().Ended() })
 	s.compareLooks(began)
 	s.trees = slices.DeleteFunc(s.trees, func(t *tree) bool { return !env.Wants(t.target()) })
+	blind := sync.OnceValue(func() error { return sight.OfProcesses(ctx) })
+	for _, t := range s.trees {
+		if judge(t.evidence, env.Now).verdict == report.Dead {
+			t.blind = blind()
+		}
+	}
 	return s, nil
 }
 

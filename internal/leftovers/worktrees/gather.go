@@ -35,8 +35,10 @@ type worktree struct {
 	head            head
 	survey          dirtree.Survey
 	missing, locked bool
-	runKey          string
-	users           inuse.Users
+	// purged says that a cleaner of temp dirs has taken its .git file.
+	purged bool
+	runKey string
+	users  inuse.Users
 	// pointers finds what points into it, which is asked only if something of it would go. It may be nil.
 	pointers func() ([]kind.Use, error)
 }
@@ -108,8 +110,8 @@ func (s *scanner) begin(l git.Linked) *worktree {
 	if !w.missing && !w.aside {
 		w.readChoices()
 	}
-	inside := func(r *kind.Repo) bool { return fsx.Within(r.Git.Dir(), w.tree) || fsx.Within(r.Git.CommonDir, w.tree) }
-	w.hasJanitor = slices.ContainsFunc(s.env.Repos, inside) || fsx.Within(s.env.User.Dir, w.tree)
+	inside := func(r *kind.Repo) bool { return fsx.Inside(r.Git.Dir(), w.tree) || fsx.Inside(r.Git.CommonDir, w.tree) }
+	w.hasJanitor = slices.ContainsFunc(s.env.Repos, inside) || fsx.Inside(s.env.User.Dir, w.tree)
 	return w
 }
 
@@ -293,12 +295,14 @@ func (s *scanner) readTree(ctx context.Context, w *worktree) {
 		w.bar("its directory is read-only, and so cannot be moved", kind.Advice("", "chmod", "u+w", w.dir()))
 	}
 	switch link, err := fsx.Lstat(w.dir() + "/.git"); {
+	case fsx.Missing(err) && s.mayBePurged(w):
+		w.purged = true
 	case fsx.Missing(err):
 		w.bar("it has no .git file: its disk may not be mounted", s.byGit("mount it, or run", "worktree", "repair"))
 	case w.failed(err) || w.aside:
 	default:
 		found, err := git.Locate(w.Path)
-		if !w.failed(err) && (!link.IsRegular() || found.GitDir != w.GitDir) {
+		if !w.failed(err) && (!link.IsRegular() || !fsx.Same(found.GitDir, w.GitDir)) {
 			w.alien = "its directory belongs to another repository or entry now"
 		}
 	}
@@ -315,7 +319,7 @@ func (s *scanner) readTree(ctx context.Context, w *worktree) {
 	}
 	w.holds = append(w.holds, treeObstacles(w.survey)...)
 	// Another worktree has a verdict of its own, and git would prune its entry.
-	if i := slices.IndexFunc(s.linked, func(l git.Linked) bool { return l.Path != w.Path && fsx.Within(l.Path, w.tree) && fsx.Exists(l.Path) }); i >= 0 {
+	if i := slices.IndexFunc(s.linked, func(l git.Linked) bool { return l.Path != w.Path && fsx.Inside(l.Path, w.tree) && fsx.Exists(l.Path) }); i >= 0 {
 		w.bar("it holds another repository or worktree, "+s.linked[i].Path, kind.Advice("move or remove that first"))
 	}
 }

@@ -119,7 +119,7 @@ func (s *scanner) movedFar(ctx context.Context, w *worktree) string {
 
 // mayBe reports whether a checkout names the worktree's entry. A relative link breaks in a move, and then only its end tells.
 func (w *worktree) mayBe(c checkout) bool {
-	return c.gitDir == w.GitDir || c.relative && filepath.Base(c.gitDir) == w.Name() && !fsx.Exists(c.gitDir)
+	return fsx.Same(c.gitDir, w.GitDir) || c.relative && filepath.Base(c.gitDir) == w.Name() && !fsx.Exists(c.gitDir)
 }
 
 // movedItem stands for a worktree that git lists at a path where it no longer is.

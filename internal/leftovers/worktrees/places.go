@@ -111,8 +111,9 @@ func (p places) of(path string) (fallback place) {
 // match reports whether the worktree at path is in the place, and gives that its root.
 func (p places) match(pl place, path string) (place, bool) {
 	if pl.root != "" {
-		below, ok := strings.CutPrefix(path, pl.root+"/")
-		return pl, ok && pl.Fits(below)
+		below, ok := fsx.Below(path, pl.root)
+		pl.root = strings.TrimSuffix(path, below) // As git spells it.
+		return pl, ok && below != "" && pl.Fits(below[1:])
 	}
 	dir := "/" + pl.Dir
 	if pl.In == agents.BesideTop {
@@ -133,5 +134,5 @@ func (p places) match(pl place, path string) (place, bool) {
 // isTop reports whether dir is the top of one of the repository's worktrees.
 func (p places) isTop(dir string) bool {
 	found, err := git.Locate(dir)
-	return err == nil && found.CommonDir == p.commonDir && found.Dir() == dir
+	return err == nil && fsx.Same(found.CommonDir, p.commonDir) && found.Dir() == dir
 }

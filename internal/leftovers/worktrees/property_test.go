@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,7 +36,11 @@ type grower struct {
 func pick[T any](g *grower, from ...T) T { return from[g.IntN(len(from))] }
 
 func (g *grower) name() string {
-	return pick(g, "a", "b", "src", "with space", "new\nline", "\xff\xfe", "é", "-dash", "*?[", `back\slash`, `"quote`, ":colon", strings.Repeat("n", 240))
+	odd := "\xff\xfe"
+	if runtime.GOOS == "darwin" {
+		odd = "\u00ff" // APFS refuses a name that is not UTF-8.
+	}
+	return pick(g, "a", "b", "src", "with space", "new\nline", odd, "é", "-dash", "*?[", `back\slash`, `"quote`, ":colon", strings.Repeat("n", 240))
 }
 
 func (g *grower) content() string {

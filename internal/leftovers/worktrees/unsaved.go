@@ -33,8 +33,8 @@ func (s *scanner) findUnsaved(ctx context.Context, w *worktree) []build {
 	}
 	sieve := s.sieve(w, c)
 	look := w.byGit("commit or delete them", "status", "--ignored", "--untracked-files")
-	if len(c.changed) > 0 {
-		w.holdLines("changed file", c.changed, w.changedLines(ctx), look)
+	if changed := w.withoutPurged(ctx, c.changed); len(changed) > 0 {
+		w.holdLines("changed file", changed, w.changedLines(ctx), look)
 	}
 	untracked, lines := w.newFiles(ctx, sieve.holding(c.untracked, false))
 	w.holdLines("untracked file", untracked, lines, look)

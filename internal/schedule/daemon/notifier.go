@@ -30,6 +30,8 @@ type notifier struct {
 	polled map[string]fsx.Info
 	// failing says that the fallback has been announced.
 	failing bool
+	// kqueue says that watching a directory opens all that is in it.
+	kqueue bool
 
 	mu     sync.Mutex
 	places map[string]place
@@ -49,7 +51,7 @@ type hints struct {
 func noHints() hints { return hints{files: map[string]place{}, dirs: map[string]bool{}} }
 
 func newNotifier(log *slog.Logger) *notifier {
-	n := &notifier{log: log, ready: make(chan struct{}, 1), hints: noHints()}
+	n := &notifier{log: log, ready: make(chan struct{}, 1), hints: noHints(), kqueue: runtime.GOOS != "linux"}
 	fs, err := fsnotify.NewWatcher()
 	if err != nil {
 		n.add = func(string) error { return err }
@@ -172,6 +174,12 @@ func (n *notifier) announce(failure error) {
 
 var errTooBig = errors.New("kqueue would open every file in the directory")
 
+// holdsGuarded reports whether opening all in dir would have macOS ask the user for leave, as for Desktop and Documents.
+func holdsGuarded(dir string) bool {
+	home, _ := fsx.Home()
+	return dir == "/Volumes" || fsx.Inside(home, dir) || dir == home+"/Library"
+}
+
 // reach watches dir if it exists, and the nearest directory above it that
 // does, which tells when dir comes or goes. That one is first, so that nothing
 // can appear unseen in between.
@@ -186,7 +194,7 @@ func (n *notifier) reach(dir string, in place, added map[string]bool) error {
 	}
 	var skipped error
 	for _, at := range slices.Backward(chain) {
-		if runtime.GOOS != "linux" && (n.places[at].busy() || at == "/tmp") {
+		if n.kqueue && (n.places[at].busy() || at == "/tmp" || holdsGuarded(at)) {
 			skipped = errTooBig
 		} else if added[at] {
 			continue

@@ -56,6 +56,9 @@ const agentPlist = `<?xml version="1.0" encoding="UTF-8"?>
 	<key>ProgramArguments</key>
 	<array>
 %s	</array>
+	<key>EnvironmentVariables</key>
+	<dict>
+%s	</dict>
 %s	<key>RunAtLoad</key><true/>
 	<key>ProcessType</key><string>Background</string>
 	<key>StandardErrorPath</key><string>%s</string>
@@ -65,16 +68,21 @@ const agentPlist = `<?xml version="1.0" encoding="UTF-8"?>
 
 func renderLaunchd(spec Spec) ([]File, error) {
 	home, homeErr := fsx.Home()
-	words, wordErr := spec.argv()
+	_, wordErr := spec.argv()
 	when, whenErr := agentTrigger(spec)
 	if err := errors.Join(homeErr, wordErr, whenErr); err != nil {
 		return nil, err
 	}
-	var args strings.Builder
-	for _, word := range words {
+	// Login Items and privacy grants go by the first program, so that must be janitor and not env.
+	var args, env strings.Builder
+	for _, word := range append([]string{spec.Program}, spec.Args...) {
 		fmt.Fprintf(&args, "\t\t<string>%s</string>\n", html.EscapeString(word))
 	}
-	return []File{{agentPath(home), fmt.Sprintf(agentPlist, args.String(), when, html.EscapeString(filepath.Join(home, agentLog)))}}, nil
+	for _, pair := range spec.Env {
+		name, value, _ := strings.Cut(pair, "=")
+		fmt.Fprintf(&env, "\t\t<key>%s</key><string>%s</string>\n", html.EscapeString(name), html.EscapeString(value))
+	}
+	return []File{{agentPath(home), fmt.Sprintf(agentPlist, args.String(), env.String(), when, html.EscapeString(filepath.Join(home, agentLog)))}}, nil
 }
 
 func agentTrigger(spec Spec) (string, error) {

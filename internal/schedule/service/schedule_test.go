@@ -42,10 +42,18 @@ func installed(s *testenv.Sandbox, manager string) (argv []string) {
 		return []string{"/bin/sh", "-c", strings.NewReplacer(`\%`, "%", `\\`, `\`).Replace(command)}
 	case "launchd":
 		var doc struct {
-			Args []string `xml:"dict>array>string"`
+			Args   []string `xml:"dict>array>string"`
+			Names  []string `xml:"dict>dict>key"`
+			Values []string `xml:"dict>dict>string"`
 		}
 		s.Must(xml.Unmarshal([]byte(s.Read(s.Path(s.Home, plist))), &doc))
-		return doc.Args
+		if filepath.Base(doc.Args[0]) != "janitor" {
+			s.T.Errorf("macOS would take the job for %s", doc.Args[0])
+		}
+		for i, value := range doc.Values {
+			argv = append(argv, doc.Names[i]+"="+value)
+		}
+		return slices.Concat([]string{"/usr/bin/env"}, argv, []string{"/bin/sh", "-c", `exec "$0" "$@"`}, doc.Args)
 	}
 	line := regexp.MustCompile(`(?m)^ExecStart=(.*)`).FindStringSubmatch(s.Read(s.Path(s.Home, unitDir, "janitor.service")))[1]
 	expand := strings.NewReplacer("%%", "%", "%", "SPECIFIER", "$$", "$", "$", "VARIABLE", `\\`, `\`, `\"`, `"`, `"`, "")

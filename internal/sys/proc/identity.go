@@ -89,7 +89,8 @@ func (id Identity) Check(lastSeen time.Time) State {
 	switch start, err := started(id.PID); {
 	case err == nil && start == id.Start:
 		return Running // Even if the host has been renamed, as laptops are.
-	case !sameHost:
+	case !sameHost && place.Namespace != "":
+		// A Mac has no namespaces and no machine id, and takes its name from the network. Its boot id says all.
 		return Elsewhere
 	case err == nil || errors.Is(err, ErrGone):
 		return Gone

@@ -41,8 +41,8 @@ type Inside struct {
 	Writes       []Written
 	// FIFO says that it has a named pipe open, or waits to open one.
 	FIFO bool
-	// App says that its program is in a macOS application.
-	App bool
+	// App says that its program is in a macOS application, and Window that it has loaded what macOS draws windows with.
+	App, Window bool
 	// Unreadable is why the rest is not known.
 	Unreadable error
 
@@ -57,6 +57,8 @@ type socket struct {
 	name, peerName string
 	port           int
 	listens        bool
+	// orAccepted says that the system shows a listener and what that has accepted alike.
+	orAccepted bool
 }
 
 // Inspect reads what the processes have open, in their order.
@@ -64,7 +66,7 @@ func Inspect(ctx context.Context, processes []Process) []Inside {
 	if len(processes) == 0 {
 		return nil
 	}
-	return inspect(ctx, processes)
+	return system.inspect(ctx, processes)
 }
 
 // Dirs reads the processes' working directories, in their order. One that cannot be read has no path.
@@ -72,7 +74,7 @@ func Dirs(ctx context.Context, processes []Process) []Dir {
 	if len(processes) == 0 {
 		return nil
 	}
-	return readDirs(ctx, processes)
+	return system.dirs(ctx, processes)
 }
 
 // Outputs reads the paths of the processes' standard outputs, in their order. It is empty for one that has none.
@@ -80,7 +82,7 @@ func Outputs(ctx context.Context, processes []Process) []string {
 	if len(processes) == 0 {
 		return nil
 	}
-	return readOutputs(ctx, processes)
+	return system.outputs(ctx, processes)
 }
 
 // Usage is what a process costs.
@@ -102,7 +104,7 @@ func Measure(ctx context.Context, processes []Process) ([]Usage, error) {
 	if len(processes) == 0 {
 		return nil, nil
 	}
-	return measure(ctx, processes)
+	return system.measure(ctx, processes)
 }
 
 // Contact is how a group of processes is connected with the rest of the world.
@@ -151,9 +153,14 @@ func ContactOf(group []Inside) (c Contact) {
 		}
 	}
 	c.Listens = len(listening) > 0
+	met := map[string]bool{}
 	for _, s := range all {
 		_, within := all[s.peer]
 		switch {
+		case s.orAccepted && met[s.name]: // Only one of a name is the listener, whichever process has it.
+			c.Clients++
+		case s.orAccepted:
+			met[s.name] = true
 		case s.listens && s.port != 0:
 			c.Ports = append(c.Ports, s.port)
 		case s.peer == "" || within:

@@ -16,7 +16,7 @@ import (
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
-func readDirs(_ context.Context, processes []Process) []Dir {
+func (procfs) dirs(_ context.Context, processes []Process) []Dir {
 	dirs := make([]Dir, len(processes))
 	parallel.Batches(len(dirs), func(i int) {
 		dirs[i].Path, _ = os.Readlink(procPath(processes[i].PID, "cwd"))
@@ -30,7 +30,7 @@ func readDirs(_ context.Context, processes []Process) []Dir {
 	return dirs
 }
 
-func readOutputs(_ context.Context, processes []Process) []string {
+func (procfs) outputs(_ context.Context, processes []Process) []string {
 	paths := make([]string, len(processes))
 	parallel.Batches(len(paths), func(i int) {
 		link, _ := os.Readlink(procPath(processes[i].PID, "fd/1"))
@@ -39,7 +39,7 @@ func readOutputs(_ context.Context, processes []Process) []string {
 	return paths
 }
 
-func inspect(_ context.Context, processes []Process) []Inside {
+func (procfs) inspect(_ context.Context, processes []Process) []Inside {
 	all, net := make([]Inside, len(processes)), sync.OnceValues(readNetwork)
 	// Descriptors first: a socket that is opened meanwhile is then in the tables.
 	links := make([]map[int]string, len(processes))
@@ -167,7 +167,7 @@ func pipeLost(path string, reads bool) (bool, error) {
 	}
 }
 
-func measure(_ context.Context, processes []Process) ([]Usage, error) {
+func (procfs) measure(_ context.Context, processes []Process) ([]Usage, error) {
 	all, errs := make([]Usage, len(processes)), make([]error, len(processes))
 	parallel.Batches(len(all), func(i int) {
 		p := processes[i]

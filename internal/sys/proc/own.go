@@ -52,7 +52,7 @@ func ReadAll(variables []string, wanted func(pid int) bool) ([]Own, error) {
 	if resolved, err := filepath.EvalSymlinks(home); err == nil {
 		f.homes = append(f.homes, resolved)
 	}
-	all, err := readOwn(f, wanted)
+	all, err := system.own(f, wanted)
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the running processes: %w", err)
 	}

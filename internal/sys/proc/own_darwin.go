@@ -1,14 +1,8 @@
 package proc
 
 import (
-	"os"
-	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
-
-	"github.com/janitor/janitor/internal/base/parallel"
 )
 
 func began(start uint64) time.Time { return time.Unix(0, int64(start)) }
@@ -20,26 +14,6 @@ const unitVariable = "XPC_SERVICE_NAME"
 func (o Own) Unit() bool {
 	label := o.Env[unitVariable]
 	return o.Parent == 1 && o.Group == o.PID && label != "" && label != "0" && !strings.HasPrefix(label, "application.")
-}
-
-func readOwn(f filter, wanted func(int) bool) ([]Own, error) {
-	infos, err := unix.SysctlKinfoProcSlice("kern.proc.all")
-	if err != nil {
-		return nil, err
-	}
-	infos = slices.DeleteFunc(infos, func(info unix.KinfoProc) bool { return !wanted(int(info.Proc.P_pid)) })
-	all := make([]Own, len(infos))
-	parallel.Batches(len(infos), func(i int) {
-		all[i] = Own{Outside: true, Stranger: int(infos[i].Eproc.Ucred.Uid) != os.Geteuid()}
-		if !all[i].Stranger {
-			// The system hides the environment of some of its own programs, which are then blank.
-			if _, env, err := readWords(int(infos[i].Proc.P_pid)); err == nil {
-				all[i] = f.sift([]byte(strings.Join(env, "\x00")))
-			}
-		}
-		all[i].Process = rowOf(&infos[i])
-	})
-	return all, nil
 }
 
 // StartedAt reports whether the process can be the one of which a tool wrote

@@ -31,7 +31,7 @@ const unitVariable = "SYSTEMD_EXEC_PID"
 // Unit reports whether a service manager has started this very process.
 func (o Own) Unit() bool { return o.Env[unitVariable] == strconv.Itoa(o.PID) }
 
-func readOwn(f filter, wanted func(int) bool) ([]Own, error) {
+func (procfs) own(f filter, wanted func(int) bool) ([]Own, error) {
 	pids, err := listPIDs()
 	if err != nil {
 		return nil, err

@@ -25,7 +25,7 @@ func FuzzSockets(f *testing.F) {
 		for _, files := range lsofFiles(text) {
 			// A regular file would be looked up on the disk.
 			files = slices.DeleteFunc(files, func(f lsofFile) bool { return f.kind == "REG" })
-			if in := insideOfLsof(files); len(in.sockets) > len(files) {
+			if in := insideOfLsof(files); len(in.sockets) > 2*len(files) {
 				t.Errorf("got %+v of %+v", in, files)
 			}
 		}

@@ -120,7 +120,7 @@ func (p Process) Signal(sig unix.Signal) error {
 
 // Args returns the command line, with the program's name first.
 func (p Process) Args() ([]string, error) {
-	args, err := readArgs(p.PID)
+	args, err := system.args(p.PID)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the arguments of %s: %w", p, err)
 	}

@@ -2,10 +2,8 @@ package proc
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
 	"os/exec"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,18 +12,16 @@ import (
 func listable() error { return nil }
 
 func readProcesses(ctx context.Context) ([]Process, error) {
-	infos, err := unix.SysctlKinfoProcSlice("kern.proc.all")
+	all, err := listProcesses()
 	if err != nil {
 		return nil, err
 	}
-	var rows []Process
-	for i := range infos {
-		if p := rowOf(&infos[i]); p.PID != 0 {
-			rows = append(rows, p)
-		}
+	rows := make([]Process, len(all))
+	for i, p := range all {
+		rows[i] = p.Process
 	}
-	// sysctl has neither memory nor a usable state, and libproc would take cgo.
-	out, err := exec.CommandContext(ctx, "/bin/ps", "-ax", "-o", "pid=", "-o", "rss=", "-o", "state=").Output()
+	// sysctl has neither memory nor a usable state.
+	out, err := exec.CommandContext(ctx, psPath, "-ax", "-o", "pid=", "-o", "rss=", "-o", "state=").Output()
 	if err != nil {
 		return nil, fmt.Errorf("ps: %w", err)
 	}
@@ -54,24 +50,4 @@ func readProcess(pid int) (Process, error) {
 		return Process{}, err
 	}
 	return rowOf(&infos[0]), nil
-}
-
-func readArgs(pid int) ([]string, error) {
-	args, _, err := readWords(pid)
-	return args, err
-}
-
-// readWords reads a count, the program's path, padding, the arguments and then the environment.
-func readWords(pid int) (args, env []string, _ error) {
-	data, err := unix.SysctlRaw("kern.procargs2", pid)
-	if err != nil {
-		return nil, nil, err
-	}
-	if len(data) < 4 {
-		return nil, nil, ErrGone
-	}
-	_, rest, _ := strings.Cut(string(data[4:]), "\x00")
-	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
-	n := min(len(words), int(binary.NativeEndian.Uint32(data)))
-	return words[:n], words[n:], nil
 }

@@ -91,7 +91,7 @@ func readProcess(pid int) (Process, error) {
 	}, err
 }
 
-func readArgs(pid int) ([]string, error) {
+func (procfs) args(pid int) ([]string, error) {
 	data, err := readFile(procPath(pid, "cmdline"))
 	if err == nil && len(data) == 0 {
 		err = ErrGone

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,7 +32,7 @@ type Use struct {
 
 	// view is set if it has mounts of its own.
 	view *view
-	// Hidden says that the system shows no more than the name. A plain user
+	// Hidden says that the system shows only a part, or just the name. A plain user
 	// never sees into another's processes, nor into a few of their own, such as
 	// ssh-agent. That does not pass with time, so it is not an error.
 	Hidden bool
@@ -52,7 +53,7 @@ const (
 // hosts, nor from inside a container those outside it. An error means that
 // processes cannot be listed here at all.
 func Uses(ctx context.Context, detail Detail) ([]Use, error) {
-	uses, err := readUses(ctx, detail)
+	uses, err := system.uses(ctx, detail, nil)
 	if err != nil {
 		return nil, fmt.Errorf("cannot tell what running processes are using: %w", err)
 	}
@@ -61,17 +62,8 @@ func Uses(ctx context.Context, detail Detail) ([]Use, error) {
 
 // Within reports whether the process works, or has a file open, in dir or below it.
 func (u Use) Within(dir string) bool {
-	for _, path := range u.Files {
-		if pathWithin(path, dir) {
-			return true
-		}
-	}
-	return pathWithin(u.Dir, dir)
-}
-
-func pathWithin(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/')
+	inside := func(path string) bool { return fsx.Inside(path, dir) }
+	return inside(u.Dir) || slices.ContainsFunc(u.Files, inside)
 }
 
 func (u Use) String() string { return "process " + strconv.Itoa(u.PID) + " (" + u.Name + ")" }
@@ -79,7 +71,7 @@ func (u Use) String() string { return "process " + strconv.Itoa(u.PID) + " (" + 
 // Args returns the arguments that the process shows, which may hold secrets.
 // There are none if it has ended, or hides them.
 func (u Use) Args() []string {
-	if args, err := readArgs(u.PID); err == nil {
+	if args, err := system.args(u.PID); err == nil {
 		return args
 	}
 	return nil
@@ -88,7 +80,7 @@ func (u Use) Args() []string {
 // Words returns the arguments and the environment that the process started
 // with, as one list. It is empty if the process has ended.
 func (u Use) Words() ([]string, error) {
-	data, err := readUseWords(u.PID)
+	data, err := system.words(u.PID)
 	if err != nil {
 		if _, gone := started(u.PID); errors.Is(gone, ErrGone) {
 			return nil, nil
@@ -101,7 +93,7 @@ func (u Use) Words() ([]string, error) {
 // Variables yields the wanted variables that the process started with. There are none if it has ended, or hides them.
 func (u Use) Variables(wanted func(name string) bool) iter.Seq2[string, string] {
 	return func(yield func(name, value string) bool) {
-		data, _ := readUseWords(u.PID)
+		data, _ := system.words(u.PID)
 		for word := range strings.SplitSeq(string(data), "\x00") {
 			// An argument may look like a variable, and hold a secret before its "=".
 			name, value, _ := strings.Cut(word, "=")
@@ -119,3 +111,6 @@ type Bind struct {
 	// PID is a process that has the mount, or 0 if this one has.
 	PID int
 }
+
+// Binds lists the bind mounts of this process, and of those that may have others.
+func Binds(uses []Use) ([]Bind, error) { return system.binds(uses) }

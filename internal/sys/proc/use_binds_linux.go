@@ -12,8 +12,8 @@ import (
 // mount is one line of mountinfo. root is a path from the top of the file system.
 type mount struct{ device, root, at string }
 
-// Binds lists the bind mounts of this process, and of those that may have others. Anyone may read a process's mounts.
-func Binds(uses []Use) ([]Bind, error) {
+// binds needs no right: anyone may read a process's mounts.
+func (procfs) binds(uses []Use) ([]Bind, error) {
 	table, err := os.ReadFile("/proc/self/mountinfo")
 	if err != nil {
 		return nil, err

@@ -18,11 +18,12 @@ import (
 	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
-func readUses(ctx context.Context, detail Detail) ([]Use, error) {
+func (procfs) uses(ctx context.Context, detail Detail, only []int) ([]Use, error) {
 	pids, err := listPIDs()
 	if err != nil {
 		return nil, err
 	}
+	pids = slices.DeleteFunc(pids, func(pid int) bool { return only != nil && !slices.Contains(only, pid) })
 	uses := make([]Use, len(pids))
 	for i, pid := range pids {
 		uses[i].PID = pid
@@ -131,7 +132,7 @@ func runsAsMe(pid int) bool {
 	return slices.Contains(strings.Fields(line), strconv.Itoa(os.Geteuid()))
 }
 
-func readUseWords(pid int) ([]byte, error) {
+func (procfs) words(pid int) ([]byte, error) {
 	args, argsErr := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
 	env, envErr := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
 	if (argsErr != nil || envErr != nil) && isEnding(pid) {
