@@ -50,7 +50,7 @@ lint:
 	CGO_ENABLED=0 $(GOLANGCI_LINT) run ./...
 
 soak:
-	SOAK_CRASHES=1000 SOAK_MODELS=50 CGO_ENABLED=0 go test ./e2e -run '^(TestKill9|TestKill9AmongTrees|TestModel)$$' -count 1 -timeout 3h -v
+	SOAK_CRASHES=1000 SOAK_MODELS=50 CGO_ENABLED=0 go test ./e2e -run '^(TestKill9|TestKill9AmongTrees|TestModel|TestTheLadderOnRandomMachines|TestAKillOnAFullDiskLosesNothing)$$' -count 1 -timeout 3h -v
 	SOAK_COMMITS=100 CGO_ENABLED=0 go test ./internal/scope -run '^TestCommitAndUndoSurviveMishaps$$' -count 1 -timeout 3h
 
 mutants:

@@ -33,7 +33,7 @@ func TestFullDisk(t *testing.T) {
 	r.Git("pack-refs", "--all")
 	fill(r.Sandbox, disk)
 
-	r.Janitor("reap").Exits(3).Says("no space left", "janitor trash empty", "--no-trash")
+	r.Janitor("reap").Exits(3).Says("no space left", "janitor clean --yes --free", "--no-trash")
 	r.Whole(dead, live)
 	r.Janitor("run", "touch", live.Key).Exits(0)
 	r.Janitor("run", "begin", "--pr", "7", "--no-fetch").Exits(3).Says("no space left")

@@ -26,6 +26,7 @@ var layers = [][]string{
 	{"reaper", "audit", "markers"},
 	{"internal/scripts", "internal/run/pull", "internal/agents/hook", "internal/wait/cursorwait"},
 	{"internal/sweep", "internal/overview", "internal/picker", "internal/notice"},
+	{"internal/growth"},
 	{"internal/leftovers", "internal/plan"},
 	{"internal/scope"},
 	{"internal/sys/proc/mactest", "internal/sys/tmuxctl/tmuxtest"},

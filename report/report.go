@@ -29,10 +29,18 @@ type Report struct {
 	// ByAgent and ByRepo are set in a report on the whole machine, the biggest first.
 	ByAgent []Sum `json:"by_agent,omitzero"`
 	ByRepo  []Sum `json:"by_repository,omitzero"`
+	// BySession leaves out what is no session's.
+	BySession []Sum `json:"by_session,omitzero"`
 	// Fine lists what was checked and needs nothing.
 	Fine []Note `json:"fine,omitempty"`
 	// Sweep is the number that undoes this sweep, or 0 if there is nothing to undo.
 	Sweep int `json:"sweep,omitempty"`
+	// Earlier has the other numbers, if the command took several sweeps.
+	Earlier []int `json:"earlier_sweeps,omitempty"`
+	// Disks is set in a report on the whole machine, and after an unattended sweep.
+	Disks []Disk `json:"disks,omitempty"`
+	// Room has one entry for each disk on which room was to be made.
+	Room []Room `json:"room,omitempty"`
 	// Effect is set if a sweep reaped something.
 	Effect *Effect `json:"effect,omitempty"`
 	// LastGoodSweep is when a sweep last ended without an error, if that is known.

@@ -13,10 +13,18 @@ const maxFixes = 12
 
 // closing is the lines that end a report: one if there is nothing to say.
 func (r *Report) closing() []string {
-	if len(r.Findings)+len(r.Errors) == 0 {
+	var room []string
+	for _, made := range r.Room {
+		room = append(room, made.lines()...)
+	}
+	switch {
+	case len(r.Findings)+len(r.Errors) == 0 && len(room) > 0:
+		return room
+	case len(r.Findings)+len(r.Errors) == 0:
 		return []string{r.summary()}
 	}
-	return slices.DeleteFunc([]string{strings.Join(r.coverage(), " "), r.effect(), r.summary()}, func(line string) bool { return line == "" })
+	lines := slices.Concat([]string{strings.Join(r.coverage(), " "), r.effect()}, room, []string{r.summary()})
+	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
 }
 
 // nothing is the summary of a report with no finding and no error. Only a look at everything is "All clean".
@@ -87,7 +95,11 @@ func (r *Report) summary() string {
 	case line == "" || len(r.Findings)+len(r.Errors) == 0:
 		return r.nothing(line)
 	case r.Sweep > 0:
-		return fmt.Sprintf("%s. Undo: %s undo %d", line, r.command(), r.Sweep)
+		line = fmt.Sprintf("%s. Undo: %s undo %d", line, r.command(), r.Sweep)
+		for _, n := range slices.Backward(r.Earlier) {
+			line += fmt.Sprintf("; %s undo %d", r.command(), n)
+		}
+		return line
 	case len(fixes) > 0:
 		return line + ". Next: " + human.Escape(joinFixes(fixes))
 	case r.Coverage != nil && r.Coverage.Machine:

@@ -18,6 +18,7 @@ type cleanFlags struct {
 	reportFlags
 	yes, kill, dryRun bool
 	idle              durationFlag
+	free              sizeFlag
 }
 
 func (a *app) cleanCommand() *cobra.Command {
@@ -28,8 +29,13 @@ func (a *app) cleanCommand() *cobra.Command {
 		Long: `Pick what to remove from all that agents have left on the machine, biggest first.
 With --yes, take what is dead without asking. That leaves processes and tmux sessions
 unless --kill or the config says otherwise, and any kind whose setting reap is false.
-It is one sweep, which "janitor undo" brings back from any directory.`,
-		Example: "  janitor clean\n  janitor clean --yes --kill\n  janitor clean --dry-run --idle 1d",
+It is one sweep, which "janitor undo" brings back from any directory.
+
+--free goes on until it has freed SIZE: to what only waits out its idle limit, the
+longest idle first, and then to the trash, the oldest first. It never takes work, what is
+in use or kept, or what was active in the last hour (--idle changes that). If a disk is
+nearly full, only that one counts; -C names another. If it falls short, the exit status is 1.`,
+		Example: "  janitor clean\n  janitor clean --yes --kill\n  janitor clean --yes --free 20GB\n  janitor clean --dry-run --idle 1d",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.clean(cmd.Context(), flags) },
 	}
@@ -37,6 +43,7 @@ It is one sweep, which "janitor undo" brings back from any directory.`,
 	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "take what is dead, and do not ask")
 	cmd.Flags().BoolVar(&flags.kill, "kill", false, "with --yes, also end dead processes and tmux sessions, which cannot be undone, and stop dead containers")
 	cmd.Flags().BoolVarP(&flags.dryRun, "dry-run", "n", false, "only say what --yes would take")
+	cmd.Flags().Var(&flags.free, "free", "make this much room, such as 20GB")
 	idleFlag(cmd, &flags.idle)
 	return cmd
 }
@@ -54,11 +61,18 @@ func (a *app) clean(ctx context.Context, flags cleanFlags) error {
 	if err != nil {
 		return err
 	}
-	plan, err := sweep.Prepare(ctx, env, sweep.Ask{Clean: true, Kill: flags.kill || picking, Idle: flags.idle.Duration})
+	env.Offering = picking
+	ask := sweep.Ask{Clean: true, Kill: flags.kill || picking}
+	if flags.free == 0 {
+		ask.Idle = flags.idle.Duration
+	}
+	plan, err := sweep.Prepare(ctx, env, ask)
 	stop()
 	switch {
 	case err != nil:
 		return err
+	case flags.free > 0:
+		return a.makeRoom(ctx, plan, flags)
 	case flags.dryRun:
 		return a.emit(plan.DryRun(), flags.reportFlags)
 	case picking:
@@ -73,7 +87,7 @@ func (a *app) clean(ctx context.Context, flags cleanFlags) error {
 
 func (a *app) pickAndClean(ctx context.Context, env *kind.Env, plan *sweep.Plan, flags reportFlags) error {
 	_, waiting := plan.Sooner(ctx, time.Nanosecond)
-	choices := choicesOf(plan.Plan, waiting, a.tableOptions().Home)
+	choices := choicesOf(plan.Plan, waiting, nil, a.tableOptions().Home)
 	if len(choices) == 0 {
 		return a.emit(plan.DryRun(), flags)
 	}

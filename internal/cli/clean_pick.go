@@ -26,20 +26,21 @@ type pickable struct {
 }
 
 // choicesOf lists what is dead, is held or only waits out its limit, biggest first. What the user has kept is not offered.
-func choicesOf(p *plan.Plan, waiting map[kind.Key]bool, home string) (all []*pickable) {
+func choicesOf(p *plan.Plan, waiting, ticked map[kind.Key]bool, home string) (all []*pickable) {
 	type group struct {
 		repo, run string
 		verdict   report.Verdict
 	}
 	groups, rows := map[group]*pickable{}, map[*plan.Node]*pickable{}
 	for n := range p.Wanted {
-		if !n.Goes && (!waiting[n.Key()] || !n.Waits()) && (n.Verdict != report.Held || n.Severity == report.Info) {
+		if !n.Goes && !n.Offered && (!waiting[n.Key()] || !n.Waits()) && (n.Verdict != report.Held || n.Severity == report.Info) {
 			continue
 		}
 		g, grouped := group{n.Repo(), n.Owner.Run, n.Verdict}, n.Owner.Run != "" && n.Kind.About.Group != ""
 		if !grouped || groups[g] == nil {
 			all = append(all, &pickable{Row: rowOf(n, home)})
 			rows[n] = all[len(all)-1]
+			rows[n].Ticked = n.Goes || ticked[n.Key()]
 		}
 		if grouped {
 			rows[n] = cmp.Or(groups[g], rows[n])
@@ -72,6 +73,8 @@ func rowOf(it *plan.Node, home string) picker.Row {
 	}
 	if it.Verdict == report.Held {
 		r.State, r.Forced, r.Warning = "held", true, "Held: it may be wanted. Ticking takes it by force."
+	} else if it.Offered {
+		r.State, r.Forced, r.Warning = "yours", true, "No agent made it, but it is clean, merged and idle."
 	} else if it.Waits() {
 		r.State, r.Warning = "waits", "It has not been idle for long. Ticking takes it now."
 	}

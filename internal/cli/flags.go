@@ -92,3 +92,20 @@ func (d decimalFlag) Set(s string) (err error) {
 	}
 	return nil
 }
+
+type sizeFlag int64
+
+func (s *sizeFlag) Type() string { return "size" }
+
+func (s *sizeFlag) String() string {
+	if *s == 0 {
+		return ""
+	}
+	return human.Size(int64(*s))
+}
+
+func (s *sizeFlag) Set(text string) error {
+	bytes, err := human.ParseSize(text)
+	*s = sizeFlag(bytes)
+	return err
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/janitor/janitor/internal/agents/hook"
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/growth"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/overview"
 	"github.com/janitor/janitor/internal/schedule/service"
@@ -64,13 +65,16 @@ func (a *app) status(ctx context.Context, flags reportFlags, idle time.Duration)
 	sums := overview.Of(plan.Plan)
 	if flags.format != report.Table || !flags.toStdout() {
 		r := plan.Audit(false)
-		r.ByAgent, r.ByRepo = sums.ByAgent, sums.ByRepo
+		r.ByAgent, r.ByRepo, r.BySession, r.Disks = sums.ByAgent, sums.ByRepo, sums.BySession, plan.Disks()
 		stop()
 		return a.emit(r, flags)
 	}
 	r, opts := plan.Outline(), a.tableOptions()
-	screen := overview.Screen{Coverage: r.Coverage, Clean: sweep.ReapCommand(env), Home: opts.Home, Width: opts.Width, Color: opts.Color}
+	screen := overview.Screen{Coverage: r.Coverage, Home: opts.Home, Width: opts.Width, Color: opts.Color}
 	screen.Force = env.Reach.Program + " reap --force"
+	outlook := plan.Outlook(ctx)
+	screen.Disks, screen.Could, screen.Growing = outlook.Disks, outlook.Could, growth.Look(ctx, env, plan.Plan)
+	screen.Next, screen.Effect = nextStep(env, outlook, sums.CanGo())
 	describeUpkeep(ctx, env, &screen)
 	stop()
 	a.warnAll(r.Errors)
@@ -90,7 +94,10 @@ func describeUpkeep(ctx context.Context, env *kind.Env, screen *overview.Screen)
 	schedule, mendSchedule := describeSchedule(service.Inspect(asking, env.User, "", env.Config.Watch.Settle.Duration))
 	hooks, mendHooks := describeHooks(hook.Present())
 	screen.Notes = [][2]string{{"Schedule", schedule}, {"Hooks", hooks}}
-	screen.Otherwise = strings.Replace(cmp.Or(mendSchedule, mendHooks), "janitor ", env.Reach.Program+" ", 1)
+	screen.Next = cmp.Or(screen.Next, strings.Replace(cmp.Or(mendSchedule, mendHooks), "janitor ", env.Reach.Program+" ", 1))
+	if freed := sweep.FreedSince(ctx, env, env.Now.Add(-7*human.Day)); freed > 0 {
+		screen.Notes = append(screen.Notes, [2]string{"Freed", human.Size(freed) + " in the last 7 days"})
+	}
 	if sweeps, bytes := sweep.TrashSize(ctx, env); sweeps > 0 {
 		screen.Notes = append(screen.Notes, [2]string{"Trash", human.Size(bytes) + " in " + human.Count(sweeps, "sweep") + ": janitor --all-repos trash list"})
 	}

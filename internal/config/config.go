@@ -35,6 +35,7 @@ type Config struct {
 	Trash  Trash   `toml:"trash"`
 	Watch  Watch   `toml:"watch"`
 	Notify Notify  `toml:"notify"`
+	Disk   Disk    `toml:"disk"`
 
 	// File is the user's file that was read, if any.
 	File string `toml:"-"`
@@ -67,6 +68,12 @@ type Trash struct {
 type Notify struct {
 	// Desktop lets unattended sweeps put them on the desktop.
 	Desktop bool `toml:"desktop"`
+}
+
+// Disk is the settings of free space.
+type Disk struct {
+	// MinFree, if it is set, is what unattended sweeps keep free on each disk.
+	MinFree Room `toml:"min_free"`
 }
 
 // Default returns the settings that hold when nothing is configured.

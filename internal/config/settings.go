@@ -83,6 +83,8 @@ func expected(t reflect.Type) string {
 		return `a duration in quotes, such as "24h" or "7d"`
 	case t == reflect.TypeFor[Size]():
 		return `a size in quotes, such as "500MB"`
+	case t == reflect.TypeFor[Room]():
+		return `a size or a percentage in quotes, such as "20GB" or "5%"`
 	case t.Kind() == reflect.Bool:
 		return "true or false, without quotes"
 	case t.Kind() == reflect.Int:

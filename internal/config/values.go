@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -53,3 +54,27 @@ func (s *Size) UnmarshalText(text []byte) (err error) {
 	s.Bytes, err = human.ParseSize(string(text))
 	return err
 }
+
+// Room is a size, or a percentage of a disk. The zero value is none.
+type Room struct {
+	bytes   int64
+	percent float64
+}
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (r *Room) UnmarshalText(text []byte) (err error) {
+	*r = Room{}
+	number, isShare := strings.CutSuffix(strings.TrimSpace(string(text)), "%")
+	if isShare {
+		r.percent, err = strconv.ParseFloat(strings.TrimSpace(number), 64)
+	} else {
+		r.bytes, err = human.ParseSize(number)
+	}
+	if possible := r.percent > 0 && r.percent <= 100; err != nil || isShare && !possible {
+		return fmt.Errorf("%q is neither a size nor a share of a disk: write one such as 20GB or 5%%", text)
+	}
+	return nil
+}
+
+// Of is the bytes that it comes to on a disk of this size.
+func (r Room) Of(total int64) int64 { return r.bytes + int64(r.percent/100*float64(total)) }

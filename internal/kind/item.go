@@ -73,6 +73,8 @@ type Item struct {
 	Part bool
 	// Loses names the kind of what is in it and is deleted for good, though the item itself can come back.
 	Loses string
+	// Offered says that it is a person's own, and so foreign, but looks finished. It is set only for [Request.Offering].
+	Offered bool
 	// Started says that it runs by a command of its session, which may end it. An agent's MCP server does not.
 	Started bool
 	// Unleased says that a restored item would be judged dead again at once,

@@ -33,6 +33,8 @@ type Remover struct {
 	Restore func(context.Context, *Job, []*Item)
 	// Final, in place of Restore, says why the items cannot come back. The journal is then only a record.
 	Final string
+	// Thins says that most of an item's bytes are freed at once, as they are had again.
+	Thins bool
 	// Kills says that it ends something that runs. That cannot be undone, so clean needs to be told to.
 	Kills bool
 	// Stops says that it takes what runs in a way that can be undone. clean needs to be told to do that too.
@@ -88,6 +90,8 @@ type Job struct {
 	Sweep int
 	// TrashDir is empty if the sweep keeps nothing for undo.
 	TrashDir string
+	// Shed says that there is no trash, and yet only what is had again may go. The rest of an item stays in its place.
+	Shed bool
 	// Lock is the sweep lock, for a child to inherit. It may be nil.
 	Lock *os.File
 }
@@ -124,9 +128,8 @@ func (j *Job) KeepAlive(ctx context.Context, label string, oids []string) ([]git
 
 // TrashError says what to do when the trash cannot be written.
 func TrashError(err error) error {
-	advice := "Mend that"
 	if fsx.Full(err) {
-		advice = "Make room with `janitor trash empty`"
+		return fmt.Errorf("cannot write the trash: %w. Reap with --no-trash, which has no undo, or make room: janitor clean --yes --free 10MB", err)
 	}
-	return fmt.Errorf("cannot write the trash: %w. %s, or reap without undo: janitor reap --no-trash", err, advice)
+	return fmt.Errorf("cannot write the trash: %w. Mend that, or reap without undo: janitor reap --no-trash", err)
 }

@@ -14,6 +14,8 @@ type Request struct {
 	Brief bool
 	// Alone says that no other kind is scanned, so that what [Item.Serves] another's item stays.
 	Alone bool
+	// Offering says that a person will pick, who may also want to be rid of what is their own.
+	Offering bool
 	// Only, if set, picks the targets that matter; see [Request.Wants].
 	Only func(target string) bool
 	// Forced is the targets of --force; see [Request.Forces].

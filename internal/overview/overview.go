@@ -1,5 +1,5 @@
 // Package overview sums up a look at the whole machine, and draws it on one screen.
-// It imports only plan, git, report and helpers.
+// It imports only plan, growth, git, report and helpers.
 package overview
 
 import (
@@ -27,13 +27,14 @@ const (
 
 // Overview is the sums of a look.
 type Overview struct {
-	ByAgent, ByRepo []report.Sum
+	ByAgent, ByRepo, BySession []report.Sum
 
 	byStanding [standings]report.Sum
 	// byKind has what can go now.
 	byKind []report.Sum
-	// held is the biggest first.
-	held []*plan.Node
+	// held and all are the biggest first.
+	held, all []*plan.Node
+	copies    string
 	// orphans is the held items that run on without their owner, the busiest first. They are not in held.
 	orphans []*plan.Node
 }
@@ -55,6 +56,10 @@ func Of(p *plan.Plan) *Overview {
 		ByRepo:  plan.SumsBy(all, repoNames{}.of),
 		byKind:  plan.SumsBy(sorted[canGo], func(n *plan.Node) string { return n.Kind.Name }),
 	}
+	o.BySession = slices.DeleteFunc(plan.SumsBy(all, func(n *plan.Node) string { return n.Session }), func(s report.Sum) bool { return s.Name == "" })
+	o.copies = copiesIn(sorted[inUse])
+	o.all = slices.DeleteFunc(all, func(n *plan.Node) bool { return n.Share.Stored() < 1<<20 })
+	slices.SortStableFunc(o.all, func(a, b *plan.Node) int { return cmp.Compare(b.Share.Stored(), a.Share.Stored()) })
 	for s, nodes := range sorted {
 		o.byStanding[s] = plan.Sum(nodes...)
 	}
@@ -71,6 +76,9 @@ func Of(p *plan.Plan) *Overview {
 	slices.SortStableFunc(o.held, func(a, b *plan.Node) int { return cmp.Compare(b.Size(), a.Size()) })
 	return o
 }
+
+// CanGo counts the items that can go now.
+func (o *Overview) CanGo() int { return o.byStanding[canGo].Items }
 
 // load ranks an orphan, in percent of a core. Writing 10 MiB a second is as bad as using a whole one.
 func load(n *plan.Node) int {

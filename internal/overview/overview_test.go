@@ -8,6 +8,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"github.com/janitor/janitor/internal/growth"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/plan"
@@ -34,11 +35,14 @@ func TestTheFullestScreenFits(t *testing.T) {
 	o.byStanding[waiting] = o.byStanding[inUse]
 	note := [2]string{"Note", long}
 	var out strings.Builder
-	if err := o.Draw(&out, Screen{Coverage: &report.Coverage{Gaps: []string{long}}, Notes: [][2]string{note, note, note, note}, Clean: "janitor clean"}); err != nil {
+	if err := o.Draw(&out, Screen{
+		Coverage: &report.Coverage{Gaps: []string{long}}, Notes: [][2]string{note, note, note, note}, Next: "janitor clean",
+		Disks: []report.Disk{{Path: long, Short: true}}, Growing: []growth.Growth{{Path: long}, {Path: long}}, Could: 1 << 30,
+	}); err != nil {
 		t.Fatal(err)
 	}
 	lines := strings.Split(strings.TrimSuffix(out.String(), "\n"), "\n")
-	if len(lines) >= 40 || !strings.Contains(out.String(), "the busiest 3 of 7") || strings.Contains(out.String(), "\x1b") || slices.ContainsFunc(lines, func(l string) bool { return runewidth.StringWidth(l) > 80 }) {
+	if len(lines) >= 40 || !strings.Contains(out.String(), "the busiest 2 of 7") || strings.Contains(out.String(), "\x1b") || slices.ContainsFunc(lines, func(l string) bool { return runewidth.StringWidth(l) > 80 }) {
 		t.Errorf("%d lines:\n%s", len(lines), &out)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/growth"
 	"github.com/janitor/janitor/internal/plan"
 	"github.com/janitor/janitor/report"
 )
@@ -20,8 +21,13 @@ type Screen struct {
 	Coverage *report.Coverage
 	// Notes are lines on the upkeep of the machine, each a label and a text.
 	Notes [][2]string
-	// Clean is the command that takes what can go, and Otherwise the one to offer if nothing can.
-	Clean, Otherwise string
+	// Disks has the fullest first.
+	Disks   []report.Disk
+	Growing []growth.Growth
+	// Could is what clean --free could give.
+	Could int64
+	// Next is the command to offer, and Effect what it does. Either may be empty.
+	Next, Effect string
 	// Force is the command that takes a held item, without the target.
 	Force string
 	Home  string
@@ -31,14 +37,14 @@ type Screen struct {
 }
 
 const (
-	maxLines, maxNotes = 39, 4
+	maxLines           = 39
 	diskBar, memoryBar = 18, 10
 	// fixed is the width of a row without its name.
 	fixed = diskBar + memoryBar + 2*len(" 1023.9 MiB") + 2*len("  ")
 )
 
 // bounds is the most rows of each list.
-type bounds struct{ listRows, heldRows, orphanRows int }
+type bounds struct{ listRows, heldRows, orphanRows, itemRows, lists int }
 
 type painter struct {
 	Screen
@@ -52,7 +58,7 @@ type painter struct {
 // Draw writes the screen.
 func (o *Overview) Draw(w io.Writer, s Screen) error {
 	var text string
-	for _, b := range [...]bounds{{5, 3, 8}, {5, 3, 5}, {3, 2, 3}, {2, 1, 3}} {
+	for _, b := range [...]bounds{{5, 3, 8, 3, 3}, {4, 3, 5, 3, 3}, {3, 2, 3, 2, 3}, {2, 1, 3, 2, 3}, {2, 1, 3, 2, 2}, {2, 1, 3, 1, 1}, {2, 1, 3, 1, 0}, {2, 0, 2, 1, 0}} {
 		text = o.draw(s, b)
 		if strings.Count(text, "\n") <= maxLines {
 			break
@@ -68,6 +74,9 @@ func (o *Overview) draw(s Screen, b bounds) string {
 	for _, sum := range o.byStanding {
 		p.total = join(p.total, sum)
 	}
+	if len(s.Disks) > 0 && s.Disks[0].Short {
+		p.text.WriteString(p.paint(bold, p.fit("The disk "+fullness(s.Disks[0])+".")) + "\n")
+	}
 	repos := human.Count(len(s.Coverage.Repos), "repository")
 	if p.total.Items == 0 {
 		p.line("Agents have left nothing on this machine, with its " + repos + ".")
@@ -76,15 +85,18 @@ func (o *Overview) draw(s Screen, b bounds) string {
 		p.standings(o)
 		p.list("BY AGENT", o.ByAgent, "no agent's")
 		p.list("BY REPOSITORY", o.ByRepo, "no repository")
+		p.list("BY SESSION", abbreviated(o.BySession), "")
+		p.biggest(o.all)
+		p.growing()
 		p.held(o.held)
 		p.orphans(o.orphans)
 	}
 	p.line("")
-	p.notes()
-	if ready := o.byStanding[canGo]; ready.Items > 0 {
-		p.next(s.Clean, " frees "+human.Amount(ready.DeadDisk, ready.DeadMemory))
-	} else if s.Otherwise != "" {
-		p.next(s.Otherwise, "")
+	p.notes(o.copies)
+	if s.Next != "" {
+		p.next(s.Next, s.Effect)
+	} else if o.byStanding[waiting].Disk > 0 || len(s.Disks) > 0 && s.Disks[0].Short {
+		p.line("Nothing can go yet.")
 	} else if s.Coverage.Whole() && o.byStanding[unknown].Items == 0 && len(o.orphans) == 0 {
 		p.line("All clean.")
 	}
@@ -102,9 +114,9 @@ func join(a, b report.Sum) report.Sum {
 func (p *painter) clean(text string) string { return human.Show(text, p.Home) }
 
 // line writes plain text, cut to the width.
-func (p *painter) line(text string) {
-	p.text.WriteString(runewidth.Truncate(p.clean(text), p.Width, "…") + "\n")
-}
+func (p *painter) line(text string) { p.text.WriteString(p.fit(text) + "\n") }
+
+func (p *painter) fit(text string) string { return runewidth.Truncate(p.clean(text), p.Width, "…") }
 
 func (p *painter) paint(code, text string) string {
 	if !p.Color || text == "" {
@@ -143,9 +155,10 @@ func (p *painter) gauge(bytes, dead, total int64, width int) string {
 		p.paint(green, strings.Repeat("█", solid)) + p.paint(dim, strings.Repeat("░", whole-solid)) + strings.Repeat(" ", width-whole)
 }
 
+var labels = [standings]string{"can go now", "held", "not idle for long", "in use", "your own", "cannot tell"}
+
 func (p *painter) standings(o *Overview) {
 	p.heading("STATE", true)
-	labels := [standings]string{"can go now", "held", "not idle for long", "in use", "your own", "cannot tell"}
 	for s, sum := range o.byStanding {
 		if sum.Items > 0 {
 			p.row(fmt.Sprintf("%s (%d)", labels[s], sum.Items), sum)
@@ -162,9 +175,10 @@ func (p *painter) standings(o *Overview) {
 }
 
 func (p *painter) list(title string, sums []report.Sum, none string) {
-	if sums = slices.DeleteFunc(slices.Clone(sums), func(s report.Sum) bool { return s.Disk == 0 && s.Memory == 0 }); len(sums) == 0 {
+	if sums = slices.DeleteFunc(slices.Clone(sums), func(s report.Sum) bool { return s.Disk == 0 && s.Memory == 0 }); len(sums) == 0 || p.lists == 0 {
 		return
 	}
+	p.lists--
 	p.heading(title, true)
 	if len(sums) > p.listRows {
 		rest := report.Sum{Name: fmt.Sprintf("%d more", len(sums)-p.listRows+1)}
@@ -178,8 +192,47 @@ func (p *painter) list(title string, sums []report.Sum, none string) {
 	}
 }
 
+func abbreviated(sessions []report.Sum) []report.Sum {
+	var ids []string
+	for _, s := range sessions {
+		ids = append(ids, s.Name)
+	}
+	short, sums := human.Abbreviate(ids), slices.Clone(sessions)
+	for i := range sums {
+		sums[i].Name = "session:" + short[sums[i].Name]
+	}
+	return sums
+}
+
+// item is a line of a size, a target and a word on it.
+func (p *painter) item(size int64, target, word string) {
+	if word != "" {
+		word = "  " + word
+	}
+	p.line(fmt.Sprintf("%10s  %s%s", human.Size(size), human.CutLeft(p.clean(target), p.Width-len("1023.9 MiB  "+word)), word))
+}
+
+func (p *painter) biggest(all []*plan.Node) {
+	if len(all) > 0 {
+		p.heading("BIGGEST", false)
+	}
+	for _, n := range all[:min(len(all), p.itemRows)] {
+		p.item(n.Share.Stored(), n.Target, "("+labels[standingOf(n)]+")")
+	}
+}
+
+func (p *painter) growing() {
+	if len(p.Growing) > 0 {
+		p.heading("GROWING", false)
+	}
+	for _, g := range p.Growing[:min(len(p.Growing), p.itemRows)] {
+		p.item(g.Size, g.Path, "")
+		p.line(fmt.Sprintf("%10s  %s", "", pace(g)))
+	}
+}
+
 func (p *painter) held(all []*plan.Node) {
-	if len(all) == 0 {
+	if len(all) == 0 || p.heldRows == 0 {
 		return
 	}
 	title := "HELD, AND WHY"
@@ -188,7 +241,7 @@ func (p *painter) held(all []*plan.Node) {
 	}
 	p.heading(title, false)
 	for _, s := range all[:min(len(all), p.heldRows)] {
-		p.line(fmt.Sprintf("%10s  %s", human.Size(s.Size()), human.CutLeft(p.clean(s.Target), p.Width-len("1023.9 MiB  "))))
+		p.item(s.Size(), s.Target, "")
 		p.line(fmt.Sprintf("%10s  %s", "", s.Reason))
 	}
 }
@@ -209,20 +262,29 @@ func (p *painter) orphans(all []*plan.Node) {
 	fmt.Fprintf(&p.text, "%10s  %s\n", "To end one", p.paint(bold, p.clean(p.Force+" "+all[0].Target)))
 }
 
-func (p *painter) notes() {
-	notes := p.Notes
-	if gaps := p.Coverage.Gaps; len(gaps) > 0 {
-		notes = append(notes[:min(len(notes), maxNotes-1):min(len(notes), maxNotes-1)], [2]string{"Not seen", strings.Join(gaps, "; ")})
+func (p *painter) notes(copies string) {
+	var disks []string
+	for _, d := range p.Disks {
+		disks = append(disks, fmt.Sprintf("%s %d%% full (%s free)", d.Path, int(100*d.Used()), human.Size(d.Free)))
 	}
-	for _, note := range notes[:min(len(notes), maxNotes)] {
-		p.line(fmt.Sprintf("%-10s%s", note[0], note[1]))
+	could := ""
+	if p.Could >= 1<<20 && !strings.Contains(p.Next, "--free") {
+		could = "clean --free could give up to " + human.Size(p.Could)
+	}
+	for _, note := range slices.Concat(
+		[][2]string{{"Disks", strings.Join(disks, ", ")}, {"Room", could}, {"Copies", copies}},
+		p.Notes, [][2]string{{"Not seen", strings.Join(p.Coverage.Gaps, "; ")}},
+	) {
+		if note[1] != "" {
+			p.line(fmt.Sprintf("%-10s%s", note[0], note[1]))
+		}
 	}
 }
 
 // next is never cut, so that it can be pasted.
 func (p *painter) next(command, effect string) {
 	if effect != "" {
-		effect = "   #" + effect
+		effect = "   # " + effect
 	}
 	fmt.Fprintf(&p.text, "%-10s%s%s\n", "Next", p.paint(bold, p.clean(command)), p.paint(dim, effect))
 }

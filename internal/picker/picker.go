@@ -18,10 +18,10 @@ type Row struct {
 	// Session is empty for a row of none. Ports is as it is shown.
 	Session, Ports string
 	Disk, Memory   int64
-	// State is a short word for a row that starts unticked, and Warning says what ticking it risks.
+	// State is a short word for a row that is not simply dead, and Warning says what ticking it risks.
 	State, Warning string
-	// Forced says that ticking it overrides a hold, and Final that it cannot be undone.
-	Forced, Final bool
+	// Ticked says that it starts so, Forced that ticking it overrides a hold, and Final that it cannot be undone.
+	Ticked, Forced, Final bool
 }
 
 // Size is the greater of its disk and its memory.
@@ -35,7 +35,7 @@ var ErrInterrupted = errors.New("interrupted: nothing was changed")
 func Pick(ctx context.Context, in io.Reader, out io.Writer, rows []Row, color bool) ([]int, error) {
 	m := &model{rows: rows, ticked: make([]bool, len(rows)), color: color}
 	for i, r := range rows {
-		m.ticked[i] = r.State == ""
+		m.ticked[i] = r.Ticked
 	}
 	m.refilter()
 	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithInput(in), tea.WithOutput(out), tea.WithAltScreen(), tea.WithoutSignalHandler()).Run()
@@ -164,7 +164,7 @@ func (m *model) toggle(rows []int, meant bool) {
 		tick = slices.ContainsFunc(rows, func(i int) bool { return !m.ticked[i] })
 	}
 	for _, i := range rows {
-		m.ticked[i] = tick && (meant || m.rows[i].State == "")
+		m.ticked[i] = tick && (meant || m.rows[i].Ticked)
 	}
 }
 

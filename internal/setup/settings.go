@@ -22,6 +22,7 @@ func defaultSettings() []setting {
 		{"state.reap", "true", "agents' old logs, snapshots and temp directories"},
 		{"branches.reap", "true", "agents' finished branches"},
 		{"git.reap", "true", "what a killed git leaves in a git dir"},
+		{"disk.min_free", `"5%"`, "below it, idle builds and old trash go early"},
 		{"trash.max_size", `"10GB"`, "above it, old sweeps leave the trash early"},
 	}
 }

@@ -64,7 +64,7 @@ func TestSetUpAgainAndRemove(t *testing.T) {
 	for _, kind := range []string{"worktrees", "builds", "state", "branches", "git"} {
 		want += "\n[" + kind + "]\nreap = true\n"
 	}
-	if got := s.Read(configFile); got != want+"\n[trash]\nmax_size = \"10GB\"\n" {
+	if got := s.Read(configFile); got != want+"\n[disk]\nmin_free = \"5%\"\n\n[trash]\nmax_size = \"10GB\"\n" {
 		t.Errorf("got %q", got)
 	}
 	for _, file := range []string{claudeFile, ".codex/hooks.json", ".gemini/settings.json"} {
@@ -106,7 +106,7 @@ func TestTheUsersConfigSurvives(t *testing.T) {
 	s.With("JANITOR_BUILDS_REAP=false").Janitor("setup", "--yes").Exits(0).
 		Prints("keep worktrees.reap = false", "keep JANITOR_BUILDS_REAP=false", "under no root", "~/src/app")
 	const want = "\ufeff# mine\r\nroots = []\r\nbranches.idle = \"9d\" # why\r\nbranches.reap = true\r\ntrash = { max_size = \"10GB\", ttl = \"3d\" }\r\n\r\n" +
-		"[worktrees]\r\nreap = false\r\n[git]\r\nreap = true\r\n\r\n[state]\r\nreap = true"
+		"[worktrees]\r\nreap = false\r\n[git]\r\nreap = true\r\n\r\n[state]\r\nreap = true\r\n\r\n[disk]\r\nmin_free = \"5%\""
 	if got := s.Read(target); got != want {
 		t.Errorf("got %q", got)
 	}

@@ -21,6 +21,7 @@ const (
 	Undone     Fate = "undone"
 	Expired    Fate = "expired"
 	OverBudget Fate = "over-budget"
+	MadeRoom   Fate = "made-room"
 	// Recorded is a sweep of nothing but what cannot come back. It has a journal too.
 	Recorded   Fate = "recorded"
 	Emptied    Fate = "emptied"

@@ -11,6 +11,7 @@ import (
 	"github.com/janitor/janitor/internal/base/fault"
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/plan"
 	"github.com/janitor/janitor/internal/store"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/report"
@@ -29,6 +30,9 @@ type ApplyOptions struct {
 	Brief bool
 	// Anywhere lets a plain undo find the sweep, and undo all of it, from any directory.
 	Anywhere bool
+
+	// shed, with NoTrash, deletes only what is had again.
+	shed bool
 }
 
 // ErrForceNeedsTrash refuses to delete for good what only force can take.
@@ -46,8 +50,45 @@ func (p *Plan) Apply(ctx context.Context, opts ApplyOptions) (*report.Report, er
 	opts.Patience = cmp.Or(opts.Patience, Patience)
 	// Old trash goes first, to make room for the new.
 	troubles := p.expire(ctx, opts)
+	var first *report.Report
+	if !opts.NoTrash && p.cramped() {
+		first = p.buyRoom(ctx, opts)
+	}
+	return joined(first, p.apply(ctx, opts, troubles)), nil
+}
+
+// buyRoom takes what needs no trash, and leaves the plan with the rest. It returns nil if there is no such item.
+func (p *Plan) buyRoom(ctx context.Context, opts ApplyOptions) *report.Report {
+	taken := p.taken()
+	first := p.with(func(n *plan.Node) bool { return n.Sheds() && !n.Work })
+	if len(first.taken()) == 0 {
+		return nil
+	}
+	opts.NoTrash, opts.shed, first.partial = true, true, true
+	r := first.apply(ctx, opts, nil)
+	rest := p.anew(ctx).with(func(n *plan.Node) bool { return !n.Taken() || taken[n.Key()] })
+	p.Plan, p.env, p.policy, p.scans, p.reaped = rest.Plan, rest.env, rest.policy, rest.scans, first.reaped
+	return r
+}
+
+// anew is the same plan, from a fresh look.
+func (p *Plan) anew(ctx context.Context) *Plan {
+	again := scanFor(ctx, p.env.Fresh(), p.policy)
+	again.partial, again.anywhere = p.partial, p.anywhere
+	again.resolve()
+	return again
+}
+
+func (p *Plan) apply(ctx context.Context, opts ApplyOptions, troubles []error) *report.Report {
 	parts := p.split()
 	number := p.reapAll(ctx, parts, opts)
+	for _, pt := range parts {
+		for _, n := range pt.nodes {
+			if n.Is(kind.Removed) && n.With == nil {
+				p.reaped = append(p.reaped, n)
+			}
+		}
+	}
 	parallel.Each(len(p.env.Repos), func(i int) { upkeep(p.env, p.env.Repos[i]) })
 	if !opts.Brief {
 		p.tidy(ctx, len(parts) > 0)
@@ -67,7 +108,7 @@ func (p *Plan) Apply(ctx context.Context, opts ApplyOptions) (*report.Report, er
 	if !p.partial {
 		p.stamp(r)
 	}
-	return r, nil
+	return r
 }
 
 // briefExpiry is how long a review waits for old trash to be deleted.
@@ -157,7 +198,7 @@ func (p *Plan) reapAll(ctx context.Context, parts []*part, opts ApplyOptions) in
 		}
 		fresh := p.env.Fresh()
 		p.recheck(ctx, fresh, pt)
-		pt.reap(ctx, fresh, own, opts.NoTrash)
+		pt.reap(ctx, fresh, own, opts)
 		return nil
 	}
 	var busy []*part

@@ -12,7 +12,6 @@ import (
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/store"
-	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 // weighed is one store's part of a sweep, with the bytes that it has in the trash.
@@ -64,45 +63,18 @@ func keepToBudget(ctx context.Context, env *kind.Env, patience time.Duration) (f
 	return failed
 }
 
-// giveWay drops items of a sweep, the biggest first, until that has freed some bytes, and returns
-// their slots. What weighs nothing stays, and the sweep is retired only when nothing of it is left.
-func (pt *part) giveWay(ctx context.Context, env *kind.Env, patience time.Duration, sweep int, bytes int64) (dropped []int, err error) {
-	if err := pt.open(ctx); err != nil {
-		return nil, err
-	}
-	if pt.held, err = pt.store.Lock(ctx, patience); err != nil {
-		return nil, err
-	}
-	defer pt.held.Release()
-	defer pt.store.ForgetWeights()
-	j, err := pt.store.Journal(sweep)
-	if fsx.Missing(err) {
-		return nil, nil // It has just been undone.
-	} else if err != nil {
-		return nil, err
-	}
-	weights, _ := pt.weigh(ctx, env, j)
-	for _, slot := range slices.SortedFunc(maps.Keys(weights), func(a, b int) int { return cmp.Or(cmp.Compare(weights[b], weights[a]), a-b) }) {
-		if bytes > 0 && weights[slot] > 0 {
-			dropped, bytes = append(dropped, slot), bytes-weights[slot]
-			j.Dropped[slot] = true
+// giveWay drops items of a sweep, the biggest first, until that has freed some bytes, and returns their slots. What weighs nothing stays.
+func (pt *part) giveWay(ctx context.Context, env *kind.Env, patience time.Duration, sweep int, bytes int64) ([]int, error) {
+	dropped, _, err := pt.drop(ctx, env, patience, sweep, store.OverBudget, func(j store.Journal) (slots []int) {
+		weights, _ := pt.weigh(ctx, env, j)
+		for _, slot := range slices.SortedFunc(maps.Keys(weights), func(a, b int) int { return cmp.Or(cmp.Compare(weights[b], weights[a]), a-b) }) {
+			if bytes > 0 && weights[slot] > 0 {
+				slots, bytes = append(slots, slot), bytes-weights[slot]
+			}
 		}
-	}
-	if !slices.ContainsFunc(j.Entries, func(e store.Entry) bool { return !j.Dropped[e.Slot] && !j.Restored[e.Slot] && !e.Final }) {
-		_, err = pt.retire(ctx, env, store.OverBudget, []int{sweep})
-		return dropped, err
-	}
-	// The note comes first, so that an undo never takes half an item for the whole.
-	if err := pt.store.Settle(sweep, store.Settlement{Dropped: dropped}); err != nil {
-		return nil, err
-	}
-	paths := pt.pathsOf(env, j)
-	for _, slot := range dropped {
-		if _, err := deleteAll(ctx, env, paths[slot]); err != nil {
-			return dropped, err
-		}
-	}
-	return dropped, nil
+		return slots
+	})
+	return dropped, err
 }
 
 // expiry says until when all of a sweep can be undone, unless later sweeps fill the budget.

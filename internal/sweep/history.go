@@ -155,3 +155,24 @@ func Reaped(repo *kind.Repo, run string) (_ store.Header, reason string, found b
 	}
 	return store.Header{}, "", false
 }
+
+// FreedSince is the bytes that the sweeps since then have taken, less what of that is back or still in the trash.
+func FreedSince(ctx context.Context, env *kind.Env, since time.Time) (freed int64) {
+	for _, pt := range knownStores(env) {
+		for n, inTrash := range pt.weights(ctx, env) {
+			if h, err := pt.store.Header(n); err != nil || h.Time.Before(since) {
+				continue
+			}
+			j, _ := pt.store.Journal(n) // The log says what cannot be read.
+			j.Entries = slices.DeleteFunc(j.Entries, func(e store.Entry) bool { return j.Restored[e.Slot] })
+			freed += max(j.Summarize("").Bytes-inTrash, 0)
+		}
+		history, _ := pt.store.History()
+		for _, s := range history {
+			if s.Fate != store.Undone && !s.Time.Before(since) {
+				freed += s.Bytes
+			}
+		}
+	}
+	return freed
+}

@@ -60,7 +60,7 @@ func (pt *part) job(env *kind.Env, sweep int) *kind.Job {
 // reap records the items and then removes them, stage by stage. Because the
 // record comes first, a kill at any point leaves each item either in place, for
 // the next sweep, or in the trash under an entry that undo can read.
-func (pt *part) reap(ctx context.Context, env *kind.Env, header store.Header, noTrash bool) {
+func (pt *part) reap(ctx context.Context, env *kind.Env, header store.Header, opts ApplyOptions) {
 	var going []*kind.Item
 	for _, n := range pt.nodes {
 		// Of what goes with another item, the journal names only what will not come back with that.
@@ -87,8 +87,8 @@ func (pt *part) reap(ctx context.Context, env *kind.Env, header store.Header, no
 		header.Repos = []store.Text{store.Text(pt.repo.Git.CommonDir)}
 	}
 	job := pt.job(env, header.Sweep)
-	if noTrash {
-		job.TrashDir = ""
+	if opts.NoTrash {
+		job.TrashDir, job.Shed = "", opts.shed
 	} else if err := pt.store.Record(header, len(pt.items), func(i int) (store.Entry, error) { return entryOf(pt.items[i]) }); err != nil {
 		pt.fail(kind.TrashError(err))
 		return
@@ -212,7 +212,7 @@ func SetAside(ctx context.Context, env *kind.Env, repo *kind.Repo, items []*kind
 	}
 	defer pt.held.Release()
 	header := store.Header{Sweep: env.User.NextSweep(ctx, pt.store.Highest()), Time: time.Now(), Forever: true}
-	pt.reap(ctx, env, header, false)
+	pt.reap(ctx, env, header, ApplyOptions{})
 	if !pt.restorable {
 		return 0, nil
 	}

@@ -24,6 +24,8 @@ type Plan struct {
 	scans []*scan
 	// partial says that dead items of the kinds may have been left out.
 	partial bool
+	// reaped is the items that their own removers have taken.
+	reaped []*plan.Node
 	// anywhere says that the sweep is not of the repository at hand.
 	anywhere bool
 	used     atomic.Bool

@@ -45,7 +45,7 @@ func (p *Plan) with(pick func(*plan.Node) bool) *Plan {
 func (p *Plan) Sooner(ctx context.Context, idle time.Duration) (_ *Plan, waiting map[kind.Key]bool) {
 	waiting = map[kind.Key]bool{}
 	for n := range p.Wanted {
-		if n.Waits() && n.Reapable() && time.Duration(n.Age+1)*time.Second > idle {
+		if n.Waits() && time.Duration(n.Age+1)*time.Second > idle {
 			waiting[n.Key()] = true
 		}
 	}
@@ -92,7 +92,7 @@ func (p *Plan) Again(ctx context.Context, chosen []*plan.Node) *Plan {
 	stamps := map[kind.Key]string{}
 	for _, n := range chosen {
 		policy.Named[n.Key()] = true
-		if n.Verdict == report.Held {
+		if n.Verdict == report.Held || n.Offered {
 			policy.Forced[n.Key()], stamps[n.Key()] = true, n.Stamp
 		} else if n.Waits() {
 			policy.Urged[n.Key()], stamps[n.Key()] = kind.Hurried, n.Stamp

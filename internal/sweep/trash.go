@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -207,4 +208,54 @@ func (pt *part) forget(ctx context.Context, sweeps ...int) error {
 		err = pt.store.Forget(sweeps[i])
 	}
 	return err
+}
+
+// drop deletes some items of a sweep for good, and returns those of them that are gone. The sweep is retired only when nothing of it is left.
+func (pt *part) drop(ctx context.Context, env *kind.Env, patience time.Duration, sweep int, fate store.Fate, pick func(store.Journal) []int) (dropped []int, retired bool, err error) {
+	if err := pt.open(ctx); err != nil {
+		return nil, false, err
+	}
+	if pt.held, err = pt.store.Lock(ctx, patience); err != nil {
+		return nil, false, err
+	}
+	defer pt.held.Release()
+	defer pt.store.ForgetWeights()
+	j, err := pt.store.Journal(sweep)
+	if fsx.Missing(err) {
+		return nil, false, nil // It has just been undone.
+	} else if err != nil {
+		return nil, false, err
+	}
+	slots := pick(j)
+	for _, slot := range slots {
+		j.Dropped[slot] = true
+	}
+	if !slices.ContainsFunc(j.Entries, func(e store.Entry) bool { return !j.Dropped[e.Slot] && !j.Restored[e.Slot] && !e.Final }) {
+		if _, err = pt.retire(ctx, env, fate, []int{sweep}); err != nil {
+			return nil, false, err
+		}
+		return slots, true, nil
+	}
+	// The note comes first, so that an undo never takes half an item for the whole.
+	note := store.Settlement{Dropped: slots}
+	unnoted := pt.store.Settle(sweep, note)
+	if unnoted != nil && !fsx.Full(unnoted) {
+		return nil, false, unnoted
+	}
+	paths := pt.pathsOf(env, j)
+	for i, slot := range slots {
+		for k, path := range paths[slot] {
+			// With no room for the note, a new name does as well.
+			if unnoted != nil && fsx.Within(path, pt.store.Dir) && os.Rename(path, path+".dropped") == nil {
+				paths[slot][k] += ".dropped"
+			}
+		}
+		if _, err := deleteAll(ctx, env, paths[slot]); err != nil {
+			return slots[:i], false, err
+		}
+	}
+	if unnoted != nil {
+		return slots, false, pt.store.Settle(sweep, note)
+	}
+	return slots, false, nil
 }

@@ -42,19 +42,29 @@ func (pt *part) pathsOf(env *kind.Env, j store.Journal) map[int][]string {
 // weigh returns the bytes that really lie in the trash of a sweep, by slot and in all.
 // What cannot be read counts as nothing.
 func (pt *part) weigh(ctx context.Context, env *kind.Env, j store.Journal) (bySlot map[int]int64, total int64) {
+	bySlot = pt.weighOn(ctx, env, j, place{})
+	for _, size := range bySlot {
+		total += size
+	}
+	return bySlot, total
+}
+
+func (pt *part) weighOn(ctx context.Context, env *kind.Env, j store.Journal, on place) map[int]int64 {
 	paths := pt.pathsOf(env, j)
 	slots := slices.Collect(maps.Keys(paths))
 	sizes := make([]int64, len(slots))
 	parallel.Batches(len(slots), func(i int) {
 		for _, path := range paths[slots[i]] {
-			sizes[i] += sizeOf(ctx, env, path)
+			if on.has(path) {
+				sizes[i] += sizeOf(ctx, env, path)
+			}
 		}
 	})
-	bySlot = make(map[int]int64, len(slots))
+	bySlot := make(map[int]int64, len(slots))
 	for i, size := range sizes {
-		bySlot[slots[i]], total = size, total+size
+		bySlot[slots[i]] = size
 	}
-	return bySlot, total
+	return bySlot
 }
 
 func sizeOf(ctx context.Context, env *kind.Env, path string) int64 {

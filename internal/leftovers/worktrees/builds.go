@@ -108,12 +108,12 @@ func (s *scanner) buildItem(w *worktree, b build, j judgement) kind.Item {
 	it.Rule, it.Target, it.Path, it.Part, it.Cost.Disk = ruleBuild, path, path, true, b.Size
 	it.Stamp = remove.FingerprintOf(b.Survey)
 	it.Details = map[string]string{"worktree": w.Path, "rebuild": b.Command}
-	trashed := &trashedBuild{ID: rand.Text(), Root: store.Text(root), worktree: w.Path, inventory: b.Inventory}
+	trashed := &trashedBuild{ID: rand.Text(), Root: store.Text(root), worktree: w.Path, inventory: b.Inventory, last: b.Newest}
 	it.Remover, it.Data = buildTrasher, trashed
 	fate := "it goes to the trash"
 	switch {
 	case b.AllHadAgain():
-		it.Remover, it.Data = buildRemover, &buildData{buildAside(s.repo, root, path), w.Path}
+		it.Remover, it.Data = buildRemover, &buildData{aside: buildAside(s.repo, root, path), worktree: w.Path}
 		fate = "made again by " + b.Command
 	case b.SomeHadAgain():
 		it.Loses, trashed.Rebuild = buildsName, b.Command

@@ -3,6 +3,7 @@ package worktrees
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,6 +31,8 @@ type buildData struct {
 	aside string
 	// worktree is empty for a remnant.
 	worktree string
+	// shed, if it is set, deletes a part of the directory, and the rest goes back.
+	shed func(ctx context.Context, dir string) (int64, error)
 }
 
 // Check implements [kind.Payload].
@@ -89,8 +92,11 @@ func deleteBuilds(ctx context.Context, job *kind.Job, items []*kind.Item, dataOf
 		if err == nil {
 			err = lastLookAtBuild(ctx, look, it, d.worktree, d.aside)
 		}
-		if err == nil {
-			job.Env.Progress("Removing " + it.Target)
+		job.Env.Progress("Removing " + it.Target)
+		if err == nil && d.shed != nil {
+			it.Outcome().Freed, err = d.shed(ctx, d.aside)
+			err = errors.Join(err, moveBuild(context.WithoutCancel(ctx), it, d.aside, it.Target))
+		} else if err == nil {
 			it.Outcome().Freed, err = spend(ctx, d.aside)
 		} else if backErr := moveBuild(context.WithoutCancel(ctx), it, d.aside, it.Target); backErr != nil {
 			err = fmt.Errorf("it had to stay (%s), and cannot be moved back: %w", err.Error(), backErr)

@@ -3,8 +3,10 @@ package worktrees
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/janitor/janitor/internal/base/parallel"
 	"github.com/janitor/janitor/internal/kind"
@@ -33,6 +35,7 @@ type trashedBuild struct {
 
 	worktree  string
 	inventory artifact.Inventory
+	last      time.Time
 }
 
 // Check implements [kind.Payload].
@@ -54,8 +57,17 @@ func trashBuilds(ctx context.Context, job *kind.Job, items []*kind.Item) {
 	if job.TrashDir == "" {
 		deleteBuilds(ctx, job, items, func(it *kind.Item) *buildData {
 			d := it.Data.(*trashedBuild)
-			return &buildData{buildAside(job.Repo, string(d.Root), it.Target), d.worktree}
+			whole := &buildData{aside: buildAside(job.Repo, string(d.Root), it.Target), worktree: d.worktree}
+			if job.Shed {
+				whole.shed = d.shed
+			}
+			return whole
 		})
+		for _, it := range items {
+			if job.Shed && it.Is(kind.Removed) {
+				it.Outcome().Reason = "what " + it.Data.(*trashedBuild).Rebuild + " makes again was deleted, and the rest is where it was"
+			}
+		}
 		return
 	}
 	for _, it := range items {
@@ -86,6 +98,18 @@ func trashBuilds(ctx context.Context, job *kind.Job, items []*kind.Item) {
 		}
 		remove.Conclude(it, err)
 	})
+}
+
+// shed deletes what is had again in dir. That is no work in the worktree, so the directories get their old time back.
+func (d *trashedBuild) shed(ctx context.Context, dir string) (int64, error) {
+	freed, err := d.inventory.Free(ctx, dir, ".")
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chtimes(path, time.Time{}, d.last) // Else the worktree only lives longer.
+		}
+		return nil
+	})
+	return freed, err
 }
 
 // thinBuild deletes what need not stay in the trash. The build is reaped whether or not that succeeds.

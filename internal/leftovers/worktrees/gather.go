@@ -135,7 +135,7 @@ func (s *scanner) item(ctx context.Context, l git.Linked) kind.Item {
 		if to := s.movedFar(ctx, w); to != "" {
 			return s.movedItem(ctx, w, to)
 		}
-	case w.tool != "" || w.run != nil || w.forced || !s.env.Reaping:
+	case w.tool != "" || w.run != nil || w.forced || !s.env.Reaping || s.env.Offering:
 		s.readTree(ctx, w)
 	}
 	w.failed(w.head.err)
@@ -145,6 +145,7 @@ func (s *scanner) item(ctx context.Context, l git.Linked) kind.Item {
 		s.findLoneCommits(ctx, w)
 	}
 	it := s.describe(w, judge(w.evidence, s.env.Now))
+	it.Offered = s.env.Offering && it.Verdict == report.Foreign && s.isFinished(ctx, *w)
 	if w.missing {
 		it.Rule, it.Remover, it.Stamp = ruleEntry, entryRemover, entryFingerprint
 		it.Data = &data{Path: store.Text(l.Path), Entry: store.Text(l.Name()), Branch: store.Text(w.head.branch)}
@@ -215,6 +216,18 @@ func (s *scanner) judgeAnew(ctx context.Context, it *kind.Item, l git.Linked) {
 	default:
 		it.Data, it.Stamp, it.UsedBy, it.Work = now.Data, now.Stamp, now.UsedBy, it.Work || now.Work
 	}
+}
+
+// isFinished reports whether a person's own worktree is merged, and would be dead if it were an agent's.
+func (s *scanner) isFinished(ctx context.Context, w worktree) bool {
+	w.tool = configured
+	dead := func() bool { return judge(w.evidence, s.env.Now).verdict == report.Dead }
+	if w.missing || !slices.Contains([]state{stateMerged, stateSquashed, stateRebased}, w.head.state) || !dead() || len(w.users.Uses()) > 0 {
+		return false
+	}
+	s.findUnsaved(ctx, &w)
+	s.findLoneCommits(ctx, &w)
+	return dead()
 }
 
 func (s *scanner) describe(w *worktree, j judgement) kind.Item {

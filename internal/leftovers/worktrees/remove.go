@@ -27,7 +27,7 @@ const treeRemoverName = "worktree-tree"
 // git's status, and when killed leaves what looks like someone's deletions.
 var treeRemover = &kind.Remover{
 	Name: treeRemoverName, Stage: kind.StageWorktrees, NewData: func() kind.Payload { return new(treeData) },
-	Remove: removeWorktrees, Restore: restoreWorktrees, Patch: patchOfTree,
+	Remove: removeWorktrees, Restore: restoreWorktrees, Patch: patchOfTree, Thins: true,
 	Elsewhere: func(job *kind.Job, it *kind.Item) []string {
 		// Until its entry is in the trash, a tree is not.
 		if l := inTrash(job, it); fsx.Exists(l.GitDir) {

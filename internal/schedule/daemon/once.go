@@ -56,7 +56,7 @@ func Once(ctx context.Context, opts Options, progress func(string)) (_ *report.R
 		return nil, err
 	}
 	plan := scan(ctx, env)
-	r, err := s.apply(ctx, plan)
+	r, err := s.apply(ctx, plan, true)
 	if err != nil {
 		return nil, err
 	}

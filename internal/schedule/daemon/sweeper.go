@@ -88,11 +88,21 @@ func scan(ctx context.Context, env *kind.Env) *sweep.Plan {
 	return plan
 }
 
-func (s *sweeper) apply(ctx context.Context, plan *sweep.Plan) (*report.Report, error) {
+// apply also makes room where that is called for, if it may take the time.
+func (s *sweeper) apply(ctx context.Context, plan *sweep.Plan, makeRoom bool) (*report.Report, error) {
 	if s.DryRun {
 		return plan.DryRun(), nil
 	}
-	return plan.Apply(ctx, sweep.ApplyOptions{})
+	r, err := plan.Apply(ctx, sweep.ApplyOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if !makeRoom {
+		r.Disks = plan.Disks()
+	} else if r, err = plan.KeepFree(ctx, r); err != nil {
+		r.Errors = append(r.Errors, report.Error{Kind: "disk", Message: err.Error()})
+	}
+	return r, nil
 }
 
 // publish says what needs a person, writes the metrics if they are wanted, and adds a failure of that

@@ -43,6 +43,7 @@ const (
 	byWaking   = "wake"
 	byReload   = "reload"
 	byRetry    = "retry"
+	byDisk     = "disk"
 )
 
 // Watch sweeps until ctx ends. A value on reload has it read the settings again.
@@ -62,6 +63,7 @@ type watcher struct {
 
 	seen   memory
 	vigils vigils
+	disks  gauges
 	// pending is the trigger of a sweep that is owed.
 	pending string
 	// The times of the next sweeps; the last two may be zero.
@@ -129,6 +131,9 @@ func (w *watcher) loop(ctx context.Context, reload <-chan os.Signal) {
 		case <-ticker.C:
 			if w.events.poll(); w.pending == "" && w.vigils.call() {
 				w.pending = byOwner
+			}
+			if w.pending == "" && w.disks.call(w.settings.Config, w.looked) {
+				w.pending = byDisk
 			}
 			idle = time.Since(w.rested) > 0
 		}
@@ -236,10 +241,11 @@ func (w *watcher) sweep(ctx context.Context, trigger string) error {
 	if settling() || ctx.Err() != nil {
 		return nil
 	}
-	r, err := w.apply(ctx, plan)
+	r, err := w.apply(ctx, plan, full || trigger == byDisk)
 	if err != nil {
 		return err
 	}
+	w.disks.note(r.Disks, full || trigger == byDisk, w.now())
 	w.seen, w.vigils, w.leaseDue = remember(env, plan, places), vigilsOf(env, plan), firstDue(env, plan)
 	w.publish(ctx, env, plan, r, full)
 	if full && !w.DryRun {
