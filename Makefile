@@ -8,6 +8,8 @@ RELEASED = f217337
 # BENCH picks benchmarks by name.
 BENCH ?= .
 FUZZTIME ?= 10s
+# MUTANTS=guards runs only the quick ones, of the code that deletes or kills.
+MUTANTS ?= all
 # The agents that make clients tests against. docs/agents.md names these versions.
 CLIENTS = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
 # What they start in those tests.
@@ -54,7 +56,7 @@ soak:
 	SOAK_COMMITS=100 CGO_ENABLED=0 go test ./internal/scope -run '^TestCommitAndUndoSurviveMishaps$$' -count 1 -timeout 3h
 
 mutants:
-	MUTANTS=1 CGO_ENABLED=0 go test ./e2e -run '^TestMutants$$' -count 1 -timeout 1h -v
+	MUTANTS=$(MUTANTS) CGO_ENABLED=0 go test ./e2e -run '^TestMutants$$' -count 1 -timeout 3h -v
 
 fuzz:
 	@set -e; git grep -E '^func Fuzz' -- '*_test.go' | sed -E 's|^(.*)/[^/]*:func (Fuzz[A-Za-z0-9]*).*|\1 \2|' | \

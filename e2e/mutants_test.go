@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -53,6 +54,12 @@ var mutants = []mutant{
 	{"11 undo gives back the marks", "internal/scope/aside/restore.go", `Entry: w.data.Index, Marks: w.data.Marks`, `Entry: w.data.Index`, "internal/scope TestCommitAndUndoSurvive"},
 }
 
+// guards is the packages that delete and kill, or decide on that, and whose tests are quick enough for CI to run once for each mutant.
+var guards = []string{
+	"internal/plan", "internal/sweep", "internal/kind/remove", "internal/kind/remove/thin", "internal/sys/artifact", "internal/sys/dirtree",
+	"internal/leftovers/processes", "internal/leftovers/containers",
+}
+
 // toolEnv is the environment before the sandbox replaced it, with the go command's caches.
 var toolEnv = os.Environ()
 
@@ -69,7 +76,8 @@ func TestMutants(t *testing.T) {
 			if n := strings.Count(string(source), m.from); err != nil || n != 1 {
 				t.Fatalf("%s has %q %d times: %v", m.file, m.from, n, err)
 			}
-			if os.Getenv("MUTANTS") == "" {
+			pkg, tests, _ := strings.Cut(m.caughtBy, " ")
+			if which := os.Getenv("MUTANTS"); which == "" || which == "guards" && !slices.Contains(guards, pkg) {
 				return
 			}
 			mutated := strings.Replace(string(source), m.from, m.to, 1)
@@ -81,7 +89,6 @@ func TestMutants(t *testing.T) {
 			if err != nil || os.WriteFile(dir+"/mutant.go", []byte(mutated), 0o644) != nil || os.WriteFile(dir+"/overlay.json", overlay, 0o644) != nil {
 				t.Fatal("cannot write the overlay")
 			}
-			pkg, tests, _ := strings.Cut(m.caughtBy, " ")
 			cmd := exec.Command("go", "test", "-overlay", dir+"/overlay.json", "-vet=off", "-count=1", "-failfast", "-run", "^"+tests, "../"+pkg)
 			cmd.Env = toolEnv
 			if out, _ := cmd.CombinedOutput(); !strings.Contains(string(out), "--- FAIL: Test") {

@@ -312,3 +312,10 @@ func TestAPersonsFinishedWorktreeIsOnlyOffered(t *testing.T) {
 	s.Gone(done)
 	s.Stays(dirty, ahead)
 }
+
+func TestTheLogNamesABuildThatIsLostInPart(t *testing.T) {
+	s := newShop(t)
+	_, build := s.idleFor("mixed", month, "node_modules/.cache/mine")
+	s.Janitor("reap", "builds").Exits(0)
+	s.Janitor("log").Exits(0).Prints("Cannot be undone:", strings.TrimPrefix(build, s.Home), "the rest goes to the trash")
+}

@@ -44,6 +44,8 @@ type Loss struct {
 	Kind   string `json:"kind"`
 	Target string `json:"target"`
 	Reason string `json:"reason"`
+	// Partly says that only what the reason names is lost.
+	Partly bool `json:"partly,omitempty"`
 }
 
 // Summarize counts a journal's entries.
@@ -60,8 +62,8 @@ func (j Journal) Summarize(fate Fate) Summary {
 func (s *Summary) Add(e Entry) {
 	s.Counts[e.Kind]++
 	s.Bytes += e.Size
-	if e.Final {
-		s.Losses = append(s.Losses, Loss{e.Kind, string(e.Target), e.Reason})
+	if e.Final || e.Partly {
+		s.Losses = append(s.Losses, Loss{e.Kind, string(e.Target), e.Reason, !e.Final})
 	}
 }
 

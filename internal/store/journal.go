@@ -58,6 +58,8 @@ type Entry struct {
 	Unleased bool `json:"unleased,omitempty"`
 	// Final says that it cannot come back.
 	Final bool `json:"final,omitempty"`
+	// Partly says that it can come back, but for what its reason names.
+	Partly bool `json:"partly_final,omitempty"`
 	// Data is the remover's own.
 	Data json.RawMessage `json:"data,omitempty"`
 }

@@ -16,7 +16,7 @@ import (
 func entryOf(it *kind.Item) (e store.Entry, err error) {
 	e = store.Entry{
 		Slot: it.Slot, Kind: it.Kind.Name, Rule: it.Rule, Via: it.Remover.Name, Target: store.Text(it.Target), Run: it.Owner.Run,
-		OID: it.OID, Size: it.Cost.Disk, Reason: it.Reason, Unleased: it.Unleased, Final: it.Final(),
+		OID: it.OID, Size: it.Cost.Disk, Reason: it.Reason, Unleased: it.Unleased, Final: it.Final(), Partly: it.Loses != "",
 	}
 	if it.Data != nil {
 		e.Data, err = json.Marshal(it.Data)

@@ -48,7 +48,7 @@ func search(ctx context.Context, env *kind.Env, fits func(sweep int, target stri
 		r := &records[i]
 		r.Items = items[r.Sweep]
 		for _, loss := range r.Final {
-			if fits(r.Sweep, loss.Target) {
+			if listed := loss.Partly && r.State == store.Restorable; !listed && fits(r.Sweep, loss.Target) {
 				r.Items = append(r.Items, Trashed{Kind: loss.Kind, Target: loss.Target, Reason: loss.Reason, Fate: "final"})
 			}
 		}
