@@ -74,7 +74,7 @@ func (s *session) work(name string) work {
 	s.Must(err)
 	w, file := work{worktree: s.Path("../app-" + name)}, s.Path("../"+name+".address")
 	s.sh("git worktree add -b " + name + " ../app-" + name)
-	s.sh(s.Script(s.Path("../serve-"+name), fmt.Sprintf("cd %s && nohup %s %s %s >/dev/null 2>&1 &\nuntil [ -s %[4]s ]; do sleep 0.1; done", w.worktree, self, listen, file)))
+	s.sh(s.Script(s.Path("../serve-"+name), fmt.Sprintf("cd %s && %[5]s nohup %[2]s %[3]s %[4]s >/dev/null 2>&1 &\nuntil [ -s %[4]s ]; do sleep 0.1; done", w.worktree, self, listen, file, s.detach)))
 	s.Eventually("the server listens", func() bool { return s.Exists(file) && strings.HasSuffix(s.Read(file), "\n") })
 	w.address = strings.TrimSpace(s.Read(file))
 	return w

@@ -14,6 +14,8 @@ type client struct {
 	shell, whoami call
 	// endsSession says that it tells the hook when it exits.
 	endsSession bool
+	// detach runs a server so that it outlives its command. If it is empty, nohup is enough.
+	detach string
 	// plugin is the arguments of each command that installs it from the checkout SOURCE.
 	plugin []string
 }
@@ -32,6 +34,8 @@ var clients = []client{
 	},
 	{
 		name: "codex",
+		// It kills a command's process group.
+		detach: "setsid",
 		// A person would trust the hook at Codex's prompt.
 		flags: []string{"exec", "--dangerously-bypass-hook-trust", "--sandbox=danger-full-access"},
 		files: map[string]string{".codex/config.toml": `model = "stand-in"

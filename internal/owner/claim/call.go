@@ -27,7 +27,7 @@ const (
 
 // MayMake is a quick test of any text that has a command in it. It spares most tool calls the parser.
 func MayMake(text []byte) bool {
-	return slices.ContainsFunc([]string{"worktree", "clone", "mkdir", "mktemp", "cp -"}, func(word string) bool { return bytes.Contains(text, []byte(word)) })
+	return slices.ContainsFunc([]string{"worktree add", "clone", "mkdir", "mktemp", "cp -"}, func(word string) bool { return bytes.Contains(text, []byte(word)) })
 }
 
 // Intents returns what a command that is about to run in dir says that it will make.
