@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -72,5 +73,52 @@ func TestTheWatcherTellsOfASpinningOrphan(t *testing.T) {
 		s.Eventually("an agent is told", func() bool { return strings.Contains(startLine(s), "1 spinning orphan") })
 		watcher.KillGroup()
 		s.Janitor("reap", "--force", spinner.target()).Exits(0)
+	})
+}
+
+func TestADiskThatStaysFullIsToldOnce(t *testing.T) {
+	testenv.Isolated(t, func(s *testenv.Sandbox) {
+		s, shown := withDesktop(s)
+		// The record of what has been told lies on that very disk.
+		small := s.Mount("obey", "1m")
+		s = s.With("XDG_STATE_HOME="+small, "JANITOR_TEMP_DIRS="+small)
+		job := func(s *testenv.Sandbox, notices string) {
+			t.Helper()
+			if r := s.Janitor("schedule", "run", "--metrics", "janitor.prom"); !hasNotices(s, "full-disk", notices) {
+				t.Fatalf("want %s notices after %s\n%s", notices, r, s.Read("janitor.prom"))
+			}
+		}
+		job(s, "0")
+		if os.WriteFile(small+"/mine", make([]byte, 2<<20), 0o644) == nil {
+			t.Fatal("the disk is not full")
+		}
+		job(s, "1")
+		job(s.With("JANITOR_DISK_MIN_FREE=10%"), "1")
+		if got := shown(); strings.Count(got, small+" is 100% full") != 1 {
+			t.Errorf("the desktop has %q", got)
+		}
+		if first, second := startLine(s), startLine(s); !strings.Contains(first, "1 nearly full disk") || strings.Contains(first, "obey") || second != "" {
+			t.Errorf("agents are told %q and %q", first, second)
+		}
+		s.Must(os.Remove(small + "/mine"))
+		job(s, "0")
+	})
+}
+
+func TestTheDesktopCanBeLeftOutOrFail(t *testing.T) {
+	testenv.Isolated(t, func(s *testenv.Sandbox) {
+		s, shown := withDesktop(s)
+		runOn := func(s *testenv.Sandbox, disk string) testenv.Result {
+			s.Write(s.Mount(disk, "1m")+"/mine", strings.Repeat("x", 1000<<10))
+			return s.With("JANITOR_TEMP_DIRS="+s.Path(disk)).Janitor("schedule", "run").Exits(0)
+		}
+		runOn(s.With("JANITOR_NOTIFY_DESKTOP=false"), "first")
+		if line := startLine(s); shown() != "" || !strings.Contains(line, "nearly full disk") {
+			t.Errorf("the desktop has %q, and the agent %q", shown(), line)
+		}
+		s.Script("desktop/notify-send", "echo no desktop >&2; exit 1")
+		if r := runOn(s, "second"); r.Stdout+r.Stderr != "" {
+			t.Errorf("cron would send a mail: %s", r)
+		}
 	})
 }

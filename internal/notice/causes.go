@@ -20,6 +20,17 @@ const (
 	runawayRate, runawaySize = 1 << 20, 64 << 20
 )
 
+// FullDisks returns a notice for each disk that is still short of room.
+func FullDisks(disks []report.Disk) (all []report.Notice) {
+	for _, d := range disks {
+		if d.Short {
+			text := fmt.Sprintf("the disk %s is %d%% full after a sweep, with %s free", d.Path, int(100*d.Used()), human.Size(d.Free))
+			all = append(all, report.Notice{Cause: report.FullDisk, Key: d.Path, Text: text, Fix: "janitor status"})
+		}
+	}
+	return all
+}
+
 // isOrphan leaves out what the sweep has ended, and what the user keeps.
 func isOrphan(n *plan.Node) bool {
 	return n.Activity != nil && !n.IsGone() && n.Verdict != report.Live && n.Severity != report.Info

@@ -15,13 +15,13 @@ import (
 // secondLook is long enough to tell how fast a file grows. The next sweep may come too late for the disk.
 const secondLook = time.Second
 
-// lookAtOrphans notes those that need a person, whether or not their kind is reaped. The plans are of this sweep.
-func (s *sweeper) lookAtOrphans(ctx context.Context, env *kind.Env, plans ...*sweep.Plan) {
+// ofOrphans tells of those that need a person, whether or not their kind is reaped. The plans are of this sweep.
+func ofOrphans(ctx context.Context, env *kind.Env, plans ...*sweep.Plan) []report.Notice {
 	var nodes []*plan.Node
 	for _, p := range plans {
 		nodes = slices.AppendSeq(nodes, p.Wanted)
 	}
-	s.orphans = notice.Spinning(nodes)
+	spinning := notice.Spinning(nodes)
 	if notice.Unmeasured(nodes) {
 		select {
 		case <-ctx.Done():
@@ -30,7 +30,7 @@ func (s *sweeper) lookAtOrphans(ctx context.Context, env *kind.Env, plans ...*sw
 			nodes = slices.Collect(sweep.Scan(ctx, env.Fresh(), active).Wanted)
 		}
 	}
-	s.orphans = append(notice.Runaways(nodes), s.orphans...)
+	return append(notice.Runaways(nodes), spinning...)
 }
 
 // speak tells the user what is news among the notices. A failure is no fault of the sweep's: many machines have no desktop.

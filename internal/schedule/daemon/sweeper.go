@@ -13,6 +13,7 @@ import (
 	"github.com/janitor/janitor/internal/config"
 	"github.com/janitor/janitor/internal/config/cronspec"
 	"github.com/janitor/janitor/internal/kind"
+	"github.com/janitor/janitor/internal/notice"
 	"github.com/janitor/janitor/internal/sweep"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/report"
@@ -75,8 +76,8 @@ type sweeper struct {
 	settings Settings
 	// unswept is the last audit of the kinds that are not reaped, for the metrics.
 	unswept report.Report
-	// orphans is the notices of the last look at the processes.
-	orphans []report.Notice
+	// notices is those of the last audit. A sweep without one has not tried to clear a disk.
+	notices []report.Notice
 }
 
 func (s *sweeper) open(ctx context.Context, warn func(string)) (*kind.Env, error) {
@@ -116,12 +117,12 @@ func (s *sweeper) publish(ctx context.Context, env *kind.Env, swept *sweep.Plan,
 		fresh.Broken = nil // The sweep has counted them.
 		unswept := sweep.Scan(ctx, fresh, rest)
 		s.unswept = *unswept.Audit(false)
-		s.lookAtOrphans(ctx, env, swept, unswept)
+		s.notices = append(notice.FullDisks(r.Disks), ofOrphans(ctx, env, swept, unswept)...)
 	}
 	if ctx.Err() != nil {
 		return // The errors of an interrupted sweep say nothing about the machine.
 	}
-	r.Notices = append([]report.Notice{}, s.orphans...)
+	r.Notices = append([]report.Notice{}, s.notices...)
 	s.speak(ctx, env, r.Notices)
 	if s.settings.Metrics == "" {
 		return

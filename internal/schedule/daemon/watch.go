@@ -247,7 +247,7 @@ func (w *watcher) sweep(ctx context.Context, trigger string) error {
 	}
 	w.disks.note(r.Disks, full || trigger == byDisk, w.now())
 	w.seen, w.vigils, w.leaseDue = remember(env, plan, places), vigilsOf(env, plan), firstDue(env, plan)
-	w.publish(ctx, env, plan, r, full)
+	w.publish(ctx, env, plan, r, full || trigger == byDisk)
 	if full && !w.DryRun {
 		if err := job.Ran(env.User, w.settings.Schedule.String()); err != nil {
 			w.sweeps.warn("cannot record that the job ran: " + err.Error())
