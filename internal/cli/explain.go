@@ -63,7 +63,7 @@ func (a *app) explain(ctx context.Context, env *kind.Env, target string, format 
 	gap, session := "", ""
 	for n := range found.Wanted {
 		fmt.Fprintln(a.stdout, gap+human.Escape(n.Target))
-		if err := printColumns(a.stdout, evidence(n, found.Finding(n), env.Now)); err != nil {
+		if err := printColumns(a.stdout, evidence(n, found.Finding(n), env.Now, a.tableOptions().Home)); err != nil {
 			return err
 		}
 		gap, session = "\n", n.Session
@@ -139,6 +139,9 @@ func (a *app) explainSession(ctx context.Context, env *kind.Env, target string) 
 	}
 	if s.Life.State == owner.Gone {
 		rows = append(rows, []string{"  fix", env.Reach.Program + " reap " + human.Word(s.Target())})
+		if slices.ContainsFunc(s.Nodes, func(n *plan.Node) bool { return n.Verdict == report.Held }) {
+			rows = append(rows, []string{"  by force", env.Reach.Program + " reap --force " + human.Word(s.Target())})
+		}
 	}
 	if err := printColumns(a.stdout, slices.DeleteFunc(rows, func(r []string) bool { return r[1] == "" })); err != nil {
 		return err
@@ -158,10 +161,10 @@ func standing(n *plan.Node) string {
 	return string(n.Verdict)
 }
 
-func evidence(n *plan.Node, it report.Finding, now time.Time) (rows [][]string) {
+func evidence(n *plan.Node, it report.Finding, now time.Time, home string) (rows [][]string) {
 	add := func(name, value string, known bool) {
 		if known && value != "" {
-			rows = append(rows, []string{"  " + name, value})
+			rows = append(rows, []string{"  " + name, human.Tilde(value, home)})
 		}
 	}
 	add("verdict", string(it.Verdict), true)

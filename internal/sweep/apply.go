@@ -188,7 +188,7 @@ func (p *Plan) reapAll(ctx context.Context, parts []*part, opts ApplyOptions) in
 		if header.Sweep == 0 {
 			header.Sweep = nextNumber(ctx, p.env, parts)
 		}
-		if pt.repo != nil && p.env.Reach.Machine {
+		if pt.repo != nil && (p.env.Reach.Machine || p.anywhere) {
 			_ = p.env.User.Seen().Add(pt.repo.Git.CommonDir) // Without that, undo must be told where to look.
 		}
 		own := header
