@@ -17,7 +17,7 @@ CLIENTS += pm2@7.0.4 playwright-core@1.66.1
 CLIENTS_DIR ?= $(CURDIR)/bin/clients
 
 .DELETE_ON_ERROR:
-.PHONY: build demo picture test darwin race lint soak mutants fuzz clients bench apidiff samples dist
+.PHONY: build demo picture manual test darwin race lint soak mutants fuzz clients bench apidiff samples dist
 
 module = github.com/janitor/janitor
 released = $(CURDIR)/bin/$(RELEASED)
@@ -31,10 +31,14 @@ build:
 demo: build
 	@packaging/demo/demo.sh bin/janitor
 
-# The README's picture. freeze gives the command a terminal, and draws what it prints.
+# The README's picture. freeze gives the command a terminal, and draws what it prints. The line of progress goes to stderr.
 picture: build
 	COLUMNS=80 $(FREEZE) --output docs/status.svg --font.family monospace --padding 20 --border.radius 8 \
-		--execute "packaging/demo/demo.sh bin/janitor sh -c 'echo \$$ janitor status; janitor status'" </dev/null
+		--execute "packaging/demo/demo.sh bin/janitor sh -c 'echo \$$ janitor status; janitor status 2>/dev/null'" </dev/null
+
+# Writes the real output of their commands into the README and the task pages.
+manual:
+	REWRITE_MANUAL=1 CGO_ENABLED=0 go test ./e2e -run '^TestTheManualShowsRealOutput$$' -count 1
 
 test:
 	CGO_ENABLED=0 go test -timeout 30m ./...
