@@ -17,7 +17,7 @@ func newMachine(b *testing.B, repos int) *testenv.Sandbox {
 }
 
 func status(s *testenv.Sandbox, name string, repos int) contender {
-	return janitor(s, name, fmt.Sprintf("can go now (%d)", 10*repos), "status")
+	return janitor(s, name, fmt.Sprintf("can go now (%d)", 20*repos), "status")
 }
 
 // Forty worktrees with 240,000 files. janitor also has to find them, and judges them.
