@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -221,7 +222,7 @@ func clientsAndTrafficHold(d dock) {
 func fromInsideAContainerMissingProvesNothing(d dock) {
 	stack := d.dead("old")
 	mark := d.Write("/run/.containerenv", "")
-	defer os.Remove(mark)
+	defer func() { d.Must(os.Remove(mark)) }()
 	inside := d.apart().With("DOCKER_HOST="+enginetest.Host, "CONTAINER_HOST="+enginetest.Host)
 	if d.engine == "docker" {
 		d.because(inside.Report(0, "reap", "containers"), report.Held, stack, "janitor runs in a container")
@@ -361,6 +362,9 @@ func aSessionHasItsStack(d dock) {
 }
 
 func callsAreFewAndNoneBeforeAReview(d dock) {
+	if out := d.Janitor("doctor").Stdout; !regexp.MustCompile(`(?m)^ok +` + d.engine + ` +\d+\.\d+`).MatchString(out) {
+		d.T.Errorf("want the engine's version in:\n%s", out)
+	}
 	s, calls := d.counted()
 	d.service("one", "one", d.worktree("one"))
 	s.Janitor("audit", "containers").Exits(0)
