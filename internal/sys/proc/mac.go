@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/janitor/janitor/internal/base/parallel"
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
 // Mac is how processes are read on macOS. Its fields are the bare calls. All the
@@ -129,7 +130,7 @@ func (m Mac) uses(ctx context.Context, detail Detail, only []int) (uses []Use, _
 // isOfTheSystem knows the daemons that macOS runs for each user. Many guard their files, and none works in a project.
 func (m Mac) isOfTheSystem(pid int) bool {
 	program, _, _, _ := m.command(pid)
-	return strings.HasPrefix(program, "/System/Library/") || strings.HasPrefix(program, "/usr/libexec/") || strings.HasPrefix(program, "/usr/sbin/")
+	return slices.ContainsFunc([]string{"/System/Library", "/System/Applications", "/usr/libexec", "/usr/sbin"}, func(dir string) bool { return fsx.Within(program, dir) })
 }
 
 func (m Mac) private(pid int) bool {
