@@ -13,6 +13,7 @@ func init() {
 		{"15 the parent must show", proc + "/probe.go", `seen := u.PID != 0 &&`, `seen := u.PID == 0 || u.Hidden ||`, proc + " TestAnLsofThatListsOnlyUs"},
 		{"mac: a hidden shell joins its command", processes + "/signs.go", `parent.Blank && parent.isShell() && !parent.Terminal || `, ``, "e2e TestAsOnAMac/next_step"},
 		{"mac: a hidden program holds its command", processes + "/examine.go", `t.doubt = s.doubtOf(t)`, ``, "e2e TestProcessesUnderAHiddenProgram"},
+		{"mac: a shell's new child is found", "internal/kind/remove/process.go", `if stopped {`, `if !stopped {`, "internal/kind/remove TestAShellsNewChild"},
 		{"mac: users go by inode", inuse + "/spellings.go", `other != path && fsx.Same(other, path)`, `other == path`, spelling},
 		{"mac: a commit goes by inode", "internal/leftovers/debris/work.go", `u.Dir != "" && err == nil && fsx.Same(found.CommonDir, repo.CommonDir)`, `u.Dir != "" && err == nil && found.CommonDir == repo.CommonDir`, spelling},
 		{"mac: the monitor is no user", "internal/leftovers/debris/work.go", `"fsmonitor--daemon"`, `"none"`, spelling},

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/janitor/janitor/internal/plan"
+	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/report"
 )
@@ -110,14 +111,29 @@ type repoNames map[string]string
 
 func (names repoNames) of(n *plan.Node) string {
 	if n.Home != nil {
-		return git.MainDir(n.Repo())
+		return names.once(git.MainDir(n.Repo()))
 	}
 	name, known := names[n.Dir]
 	if !known && filepath.IsAbs(n.Dir) {
 		if repo, err := git.Locate(n.Dir); err == nil {
-			name = git.MainDir(repo.CommonDir)
+			name = names.once(git.MainDir(repo.CommonDir))
 		}
 		names[n.Dir] = name
 	}
 	return name
+}
+
+// once gives a repository the spelling under which it was first met.
+func (names repoNames) once(dir string) string {
+	if name := names[dir]; name != "" {
+		return name
+	}
+	first := dir
+	for _, name := range names {
+		if fsx.Fold(name) == fsx.Fold(dir) && fsx.Same(name, dir) {
+			first = name
+		}
+	}
+	names[dir] = first
+	return first
 }

@@ -103,7 +103,17 @@ func newEnding(trees []*Processes, all []proc.Own, variables []string) *ending {
 }
 
 // killShells comes first. A shell that outlived its child would run the next step of its script, and one with a trap outlives SIGTERM.
+// Each is stopped for a look first: a child that it has just begun may show no marks, and is then known only by its parent.
 func (e *ending) killShells() {
+	stopped := false
+	for _, t := range e.trees {
+		for _, shell := range t.Shells {
+			_, stopped = shell.Signal(unix.SIGSTOP), true // The kill would have the same error.
+		}
+	}
+	if stopped {
+		e.look()
+	}
 	for _, t := range e.trees {
 		for _, shell := range t.Shells {
 			if err := shell.Kill(); err != nil {
