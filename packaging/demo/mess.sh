@@ -67,7 +67,7 @@ worktree site src/site/.gemini/worktrees/theme worktree-theme 14
 cat >tmp/mcp-server <<'SERVER'
 memory=$(head -c "$(($1 * 1048576))" /dev/zero | tr '\0' x)
 : >"$TMPDIR/ready.$1"
-while [ -d "$TMPDIR" ]; do sleep 1; done | janitor hook
+{ cd / && while [ -d "$TMPDIR" ]; do sleep 1; done; } | janitor hook
 SERVER
 
 await() {
