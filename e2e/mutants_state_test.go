@@ -15,7 +15,7 @@ func init() {
 		{"a mapped file stays", state + "/judge.go", `inuse.Note(ctx, j.env, it)`, ``, state + " TestAllLibraries"},
 		{"scratch in use is live", state + "/judge.go", `it.UsedBy = users.Users().Uses()`, ``, state + " TestScratchInUse"},
 		{"a resumed session keeps its scratch", state + "/state.go", `ScanMachine: scan,`, `ScanMachine: scan, Recheck: func(context.Context, *kind.Env, []*kind.Item) {},`, state + " TestWhatRevives"},
-		{"a record outlasts its orphans", state + "/owner.go", `j.byOrphans(it, owners, record.PID)`, ``, state + " TestARecordStays"},
+		{"a record outlasts its orphans", state + "/owner.go", `j.byOrphans(it, owners, record.PID)`, `_ = record`, state + " TestARecordStays"},
 		{"missing is not deleted", state + "/owner.go", `case doubt != "":`, `case doubt == "-":`, state + " TestShadowRepositories"},
 	}...)
 }

@@ -114,7 +114,7 @@ func (l *Look) sessionOf(a *agents.Agent, dirs []string, pid int, fits func(star
 	}
 	for _, m := range l.markers().byOwner[pid] {
 		if m.Agent == a.Name && !m.Wrapped && fits(strconv.FormatUint(m.Owner.Start, 10)) {
-			id = cmp.Or(id, m.ID)
+			return cmp.Or(id, m.ID)
 		}
 	}
 	return id
