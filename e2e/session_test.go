@@ -146,7 +146,7 @@ func TestASessionsWorkIsCountedShownAndFoundAgain(t *testing.T) {
 		c.dev.killAgent()
 
 		const counted = "3 changed files (src/deleted, src/edited, staged), 5 lines; it has 5 untracked files (oauth/[new]0, oauth/[new]1, oauth/[new]2, ...), 300 lines"
-		s.Janitor("explain", c.target()).Exits(0).Prints(counted)
+		s.Janitor("explain", c.target()).Exits(0).Prints(counted, "janitor reap --force "+c.target())
 		if f := s.Report(1, "reap", c.target()).Judges(report.Held, c.worktree).Of(c.worktree); !strings.Contains(f.Reason, counted) || !c.dev.Ended() {
 			t.Errorf("the reason is %q, and the server has ended: %v", f.Reason, c.dev.Ended())
 		}
