@@ -122,6 +122,8 @@ func TestADiskWithNoByteFree(t *testing.T) {
 			}
 
 			s.fill(0)
+			s.Janitor("clean", "--yes").Exits(0).Prints("is still short of room")
+			s.fill(0)
 			next := regexp.MustCompile(`(?s)^The disk ~ is 100% full.*\nNext +janitor (clean --free \w+)`).FindStringSubmatch(s.Janitor("status").Exits(0).Stdout)
 			if next == nil {
 				t.Fatal(s.Janitor("status").Stdout)

@@ -17,6 +17,9 @@ func (r *Report) closing() []string {
 	for _, made := range r.Room {
 		room = append(room, made.lines()...)
 	}
+	if len(room) == 0 && len(r.Disks) > 0 && r.Disks[0].Short {
+		room = []string{fmt.Sprintf("The disk %s is still short of room. See what clean --free could give: janitor status", r.Disks[0].Path)}
+	}
 	switch {
 	case len(r.Findings)+len(r.Errors) == 0 && len(room) > 0:
 		return room

@@ -82,6 +82,7 @@ func (a *app) clean(ctx context.Context, flags cleanFlags) error {
 	if err != nil {
 		return err
 	}
+	r.Disks = plan.Disks()
 	return a.emit(r, flags.reportFlags)
 }
 

@@ -73,4 +73,4 @@ func tuneGC(limit int64) {
 }
 
 // The soft limits. A sweep keeps more for each item, and under the lower one would do little but collect.
-const auditMemory, sweepMemory = 80 << 20, 150 << 20
+const auditMemory, sweepMemory = 100 << 20, 150 << 20

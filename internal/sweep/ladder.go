@@ -253,11 +253,12 @@ func (p *Plan) KeepFree(ctx context.Context, r *report.Report) (_ *report.Report
 			continue
 		}
 		l := p.anew(ctx).Ladder(Goal{Dir: d.Path})
-		l.unattended, l.report = true, r
+		l.unattended = true
 		if climbed, err := l.Climb(ctx); err != nil {
 			failed = errors.Join(failed, fmt.Errorf("cannot make room on %s: %w", d.Path, err))
 		} else {
-			r = climbed
+			r = joined(climbed, r) // The climb has looked at less than the sweep.
+			r.Errors = distinct(append(r.Errors, climbed.Errors...))
 		}
 	}
 	r.Disks = p.Disks()

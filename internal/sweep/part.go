@@ -68,7 +68,7 @@ func (pt *part) reap(ctx context.Context, env *kind.Env, header store.Header, op
 		case n.Goes && n.Pending():
 			going, pt.items = append(going, n.Item), append(pt.items, n.Item)
 		case n.With != nil && n.With.Pending() && n.Final():
-			n.Item.Cost, n.Item.Reason = kind.Cost{}, n.Reason // Its bytes are on record with the other's.
+			n.Cost, n.Item.Reason = kind.Cost{}, n.Reason // Its bytes are on record with the other's.
 			pt.items = append(pt.items, n.Item)
 		}
 	}

@@ -41,7 +41,7 @@ func patchOfTree(ctx context.Context, job *kind.Job, it *kind.Item) ([]byte, err
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(spare)
+	defer func() { _ = os.RemoveAll(spare) }() // The system clears its temp dir too.
 	if err := copyEntry(l.GitDir, spare, job.Repo.Git.CommonDir, it.OID); err != nil {
 		return nil, err
 	}
