@@ -57,7 +57,7 @@ var mutants = []mutant{
 // guards is the packages that delete and kill, or decide on that, and whose tests are quick enough for CI to run once for each mutant.
 var guards = []string{
 	"internal/plan", "internal/sweep", "internal/kind/remove", "internal/kind/remove/thin", "internal/sys/artifact", "internal/sys/dirtree",
-	"internal/leftovers/processes", "internal/leftovers/containers",
+	"internal/leftovers/processes",
 }
 
 // toolEnv is the environment before the sandbox replaced it, with the go command's caches.

@@ -119,5 +119,5 @@ func stateOf(r sweep.Record) string {
 	case r.Expires.IsZero():
 		return "restorable until emptied"
 	}
-	return "restorable for " + human.Duration(time.Until(r.Expires))
+	return "restorable for " + human.Duration(time.Until(r.Expires).Round(time.Minute))
 }

@@ -58,7 +58,7 @@ type painter struct {
 // Draw writes the screen.
 func (o *Overview) Draw(w io.Writer, s Screen) error {
 	var text string
-	for _, b := range [...]bounds{{5, 3, 8, 3, 3}, {4, 3, 5, 3, 3}, {3, 2, 3, 2, 3}, {2, 1, 3, 2, 3}, {2, 1, 3, 2, 2}, {2, 1, 3, 1, 1}, {2, 1, 3, 1, 0}, {2, 0, 2, 1, 0}} {
+	for _, b := range [...]bounds{{5, 3, 8, 3, 3}, {4, 3, 5, 3, 3}, {3, 2, 3, 2, 3}, {3, 1, 3, 2, 2}, {4, 1, 3, 2, 1}, {3, 1, 3, 1, 1}, {3, 1, 3, 1, 0}, {2, 0, 2, 1, 0}} {
 		text = o.draw(s, b)
 		if strings.Count(text, "\n") <= maxLines {
 			break

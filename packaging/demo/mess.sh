@@ -89,3 +89,6 @@ agent src/shop/.claude/worktrees/login 24 "$claude=$ended" : exit
 agent src/api/.claude/worktrees/search 4 "$claude=b82e6f40-17cd-4a59-9d03-6c5e2f8a7b90" cat wait
 
 . "$(dirname "$0")/recent.sh"
+
+# What is younger than a second is shown with no age.
+sleep 1

@@ -40,7 +40,7 @@ func TestScratchThatIsPointedIntoStays(t *testing.T) {
 	m := newMachine(t)
 	pad, unused := m.scratchpad("scratchpad/tool", ""), m.tree(m.Tmp+"/gemini-shell-Ab12Cd", "x", "")
 	m.Must(os.Symlink(pad+"/scratchpad/tool", m.Home+"/tool"))
-	m.says(pad, "the link "+m.Home+"/tool")
+	m.says(pad, "the link ~/tool")
 	m.reap().Did(report.Reaped, unused)
 	m.Stays(pad)
 }
