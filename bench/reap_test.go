@@ -59,7 +59,10 @@ func BenchmarkNothingToReap(b *testing.B) {
 			for i := range runs {
 				live = append(live, r.ShellRun(fmt.Sprint(i, "-Live00"), 0))
 			}
-			race(b, 301, janitor(r.Sandbox, "janitor", "Nothing to do", "reap"), shellReaper(r.Sandbox))
+			got := race(b, 301, janitor(r.Sandbox, "janitor", "Nothing to do", "reap"), shellReaper(r.Sandbox))
+			if 3*got[0].time > 2*got[1].time {
+				b.Errorf("over the budget: it took %v, and the shell reaper %v", got[0].time, got[1].time)
+			}
 			r.Whole(live...)
 		})
 	}
@@ -90,7 +93,10 @@ func idleHook(r *testenv.Repo, name, program string) contender {
 
 func BenchmarkHook(b *testing.B) {
 	r := testenv.New(b).Repo("repo")
-	race(b, 1001, idleHook(r, "janitor", "janitor"), rival(r.Sandbox, "one-rev-parse", "git", "rev-parse", "--git-common-dir"))
+	got := race(b, 1001, idleHook(r, "janitor", "janitor"), rival(r.Sandbox, "one-rev-parse", "git", "rev-parse", "--git-common-dir"))
+	if got[0].time > 3*got[1].time {
+		b.Errorf("over the budget: it took %v, and one git rev-parse %v", got[0].time, got[1].time)
+	}
 }
 
 // deadRefs lays out refs that have no marker, on a hundred commits, beside one live run.

@@ -145,7 +145,7 @@ func startWaiter(s *testenv.Sandbox, pipeline string, storeFirst bool) *testenv.
 	if storeFirst {
 		script = `[ "$1" = new ] || { echo '{"data":{"cursor":"new"}}'; exit 1; }; ` + script
 	}
-	p := s.Start(s.Command("janitor", "cursor", "wait", "--loop", "--for=A", "--for=B", "--role=r", "--pipeline", pipeline, "--", "sh", "-c", script))
+	p := s.Start(s.Command("janitor", "cursor", "wait", "--scheme=1", "--loop", "--for=A", "--for=B", "--role=r", "--pipeline", pipeline, "--", "sh", "-c", script))
 	s.Eventually("the waiter polls", func() bool { return strings.Contains(p.Stdout.String(), "polling") })
 	return p
 }
