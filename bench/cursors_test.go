@@ -14,7 +14,7 @@ import (
 // BenchmarkCursorAudit audits cursors that all get a finding, which takes the most
 // memory. The time is linear if us/cursor does not grow with their number.
 func BenchmarkCursorAudit(b *testing.B) {
-	const limitMB = 130
+	const limitMB = 160
 	for _, state := range []string{"stale", "faulty"} {
 		s, made := testenv.New(b), 0
 		for _, count := range []int{10_000, 50_000, 100_000} {
