@@ -109,7 +109,7 @@ func TestOneStepClearsACrashedSession(t *testing.T) {
 		away.Janitor("reap", "session:0000").Exits(2).Says("fits 2 sessions")
 		away.Janitor("reap", "session:7").Exits(1)
 		away.Janitor("reap", "session:").Exits(2)
-		away.Janitor("reap", "--force", twin.target()).Exits(1).Says("is running")
+		away.Janitor("reap", "--force", twin.target()).Exits(1).Says("is running. From inside it")
 		away.Janitor("keep", "session:00000001").Exits(0)
 		away.Janitor("reap", "--force", crashed.target()).Exits(1)
 		crashed.whole(s)
