@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/janitor/janitor/internal/base/human"
+	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/owner"
 	"github.com/janitor/janitor/internal/plan"
 	"github.com/janitor/janitor/internal/sweep"
@@ -115,7 +116,7 @@ func (a *app) printSessions(rows []sessionRow, program string) error {
 		return err
 	}
 	if i := slices.IndexFunc(rows, func(r sessionRow) bool { return r.State == "ended" }); i >= 0 {
-		target := human.Word("session:" + short[rows[i].ID])
+		target := human.Word(kind.SessionPrefix + short[rows[i].ID])
 		fmt.Fprintf(a.stdout, "\nSee one:    %s explain %s\nClear it:   %[1]s reap %[2]s\n", program, target)
 	}
 	return nil

@@ -1,5 +1,5 @@
 // Package overview sums up a look at the whole machine, and draws it on one screen.
-// It imports only plan, growth, git, report and helpers.
+// It imports only plan, kind, growth, git, report and helpers.
 package overview
 
 import (

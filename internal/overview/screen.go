@@ -12,6 +12,7 @@ import (
 
 	"github.com/janitor/janitor/internal/base/human"
 	"github.com/janitor/janitor/internal/growth"
+	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/plan"
 	"github.com/janitor/janitor/report"
 )
@@ -199,7 +200,7 @@ func abbreviated(sessions []report.Sum) []report.Sum {
 	}
 	short, sums := human.Abbreviate(ids), slices.Clone(sessions)
 	for i := range sums {
-		sums[i].Name = "session:" + short[sums[i].Name]
+		sums[i].Name = kind.SessionPrefix + short[sums[i].Name]
 	}
 	return sums
 }

@@ -31,7 +31,7 @@ const recent = time.Hour
 type Ladder struct {
 	// look is the latest plan of what is dead.
 	look *Plan
-	goal Goal
+	idle time.Duration
 	on   place
 	// unattended takes only what is had again, and old trash, until the disk is no longer short.
 	unattended bool
@@ -45,15 +45,17 @@ type Ladder struct {
 
 // Ladder begins with the plan, which it may apply.
 func (p *Plan) Ladder(goal Goal) *Ladder {
-	l := &Ladder{look: p, goal: goal, tried: map[kind.Key]bool{}}
-	l.goal.Idle = cmp.Or(goal.Idle, recent)
 	if goal.Dir != "" {
-		l.on = place{disk.Of(goal.Dir)}
-	} else {
-		l.on = tightest(p.Disks())
+		return p.ladderOn(place{disk.Of(goal.Dir)}, goal)
 	}
-	l.room = report.Room{Disk: l.on.Path, Wanted: goal.Bytes}
-	return l
+	return p.ladderOn(tightest(p.Disks()), goal)
+}
+
+func (p *Plan) ladderOn(on place, goal Goal) *Ladder {
+	return &Ladder{
+		look: p, idle: cmp.Or(goal.Idle, recent), on: on,
+		room: report.Room{Disk: on.Path, Wanted: goal.Bytes}, tried: map[kind.Key]bool{},
+	}
 }
 
 func (l *Ladder) missing() int64 {
@@ -65,12 +67,12 @@ func (l *Ladder) missing() int64 {
 
 // Next returns a plan of what is dead and of as many waiting items as should do, and those items.
 func (l *Ladder) Next(ctx context.Context) (*Plan, []*plan.Node) {
-	atOnce, _ := l.yield(l.look)
+	atOnce, _ := l.on.yield(l.look)
 	need := l.missing() - l.parked - atOnce
 	if need <= 0 {
 		return l.look, nil
 	}
-	sooner, waiting := l.look.Sooner(ctx, l.goal.Idle)
+	sooner, waiting := l.look.Sooner(ctx, l.idle)
 	var spare []*plan.Node
 	for n := range sooner.Wanted {
 		if waiting[n.Key()] && !l.tried[n.Key()] && l.on.holds(n) && (n.Sheds() || !l.unattended) {
@@ -88,10 +90,10 @@ func (l *Ladder) Next(ctx context.Context) (*Plan, []*plan.Node) {
 }
 
 // yield is the bytes on the disk that a plan should free at once, and those that it should move to the trash.
-func (l *Ladder) yield(p *Plan) (atOnce, toTrash int64) {
+func (pl place) yield(p *Plan) (atOnce, toTrash int64) {
 	for n := range p.Wanted {
 		switch {
-		case !n.Taken() || !l.on.holds(n):
+		case !n.Taken() || !pl.holds(n):
 		case n.FreesAtOnce():
 			atOnce += n.Share.Disk
 		default:
@@ -105,7 +107,7 @@ func (l *Ladder) yield(p *Plan) (atOnce, toTrash int64) {
 func (l *Ladder) Foresee(ctx context.Context) *report.Report {
 	p, _ := l.Next(ctx)
 	l.room.DryRun = true
-	l.room.Freed, _ = l.yield(p)
+	l.room.Freed, _ = l.on.yield(p)
 	spare := l.spareTrash(ctx)
 	for n := range p.Wanted {
 		if n.Taken() && l.on.holds(n) && !n.FreesAtOnce() {
@@ -278,13 +280,14 @@ type Outlook struct {
 func (p *Plan) Outlook(ctx context.Context) Outlook {
 	clean := &Plan{env: p.env, scans: p.scans, policy: plan.Policy{Purpose: plan.Clean, Kinds: p.kinds, Kill: true, Idle: p.policy.Idle}}
 	clean.resolve()
-	l, o := clean.Ladder(Goal{Bytes: 1 << 62}), Outlook{Disks: clean.Disks()}
-	o.Dead, o.ToTrash = new(Ladder).yield(clean)
+	o := Outlook{Disks: clean.Disks()}
+	l := clean.ladderOn(tightest(o.Disks), Goal{Bytes: 1 << 62})
+	o.Dead, o.ToTrash = place{}.yield(clean)
 	for n := range clean.Wanted {
 		o.Memory += plan.Sum(n).DeadMemory
 	}
 	all, _ := l.Next(ctx)
-	atOnce, toTrash := l.yield(all)
+	atOnce, toTrash := l.on.yield(all)
 	o.Could = atOnce + toTrash
 	for _, t := range l.spareTrash(ctx) {
 		o.Could += t.Size
