@@ -124,11 +124,18 @@ func (s *scanner) provedBuilds(ctx context.Context, w *worktree, c contents) []b
 	return builds
 }
 
-// inventory reads a directory once in a look. That is after the walk, whose fingerprint so vouches for it.
+// inventoryOf is the key of a directory's inventory in a look.
+type inventoryOf struct{ dir string }
+
+// noteInventory spares a second walk of a build that is likely to go.
+func (s *scanner) noteInventory(dir string, listed dirtree.Entry) {
+	_, _ = kind.Once(s.env, inventoryOf{dir}, func() (artifact.Inventory, error) { return artifact.Of(dir, listed), nil })
+}
+
+// inventory reads a directory once in a look. That is in the walk or after it, whose fingerprint so vouches for it.
 func (s *scanner) inventory(ctx context.Context, w *worktree, below string) artifact.Inventory {
-	type key struct{ dir string }
 	dir := filepath.Join(w.dir(), below)
-	inventory, err := kind.Once(s.env, key{dir}, func() (artifact.Inventory, error) { return artifact.Take(ctx, dir) })
+	inventory, err := kind.Once(s.env, inventoryOf{dir}, func() (artifact.Inventory, error) { return artifact.Take(ctx, dir) })
 	w.failed(err)
 	return inventory
 }

@@ -351,6 +351,9 @@ func (s *scanner) walk(ctx context.Context, w *worktree) (walked, error) {
 			Progress: remove.Sizing(s.env, w.Path), Own: filepath.Clean("/" + w.prefix())[1:],
 			Part: func(name string) bool { return slices.Contains(s.settings.Rebuildable, name) },
 		}
+		if verdict := judge(w.evidence, s.env.Now).verdict; verdict == report.Dead || verdict == report.Held {
+			opts.Listed = s.noteInventory
+		}
 		look, lookErr := inuse.Seen(ctx, s.env)
 		if lookErr != nil {
 			survey, _ := dirtree.Measure(ctx, w.tree, opts) // A recent change still shows it alive.

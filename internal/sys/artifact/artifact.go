@@ -6,7 +6,6 @@ package artifact
 import (
 	"cmp"
 	"context"
-	"path"
 	"path/filepath"
 	"slices"
 
@@ -19,40 +18,48 @@ type Inventory struct {
 	Keys []string
 
 	// again is the largest subtrees that are had again, in the order in which they must go.
-	again []subtree
-}
-
-type subtree struct {
-	below string
-	claim claim
+	again []string
 }
 
 // Take reads the build directory at dir, and changes nothing.
 func Take(ctx context.Context, dir string) (Inventory, error) {
-	top, err := readTree(ctx, dir)
+	listed, err := dirtree.List(ctx, dir)
 	if err != nil {
 		return Inventory{}, err
 	}
+	return Of(dir, listed), nil
+}
+
+// Of is [Take] for a directory that has just been listed.
+func Of(dir string, listed dirtree.Entry) Inventory {
+	top := newTree(dir, &listed)
 	claimAll(top)
+	var found findings
+	found.collect(top)
+	slices.SortStableFunc(found.again, func(a, b *entry) int { return cmp.Compare(b.claim, a.claim) })
 	var inv Inventory
-	inv.collect(top, ".")
-	slices.SortStableFunc(inv.again, func(a, b subtree) int { return cmp.Compare(b.claim, a.claim) })
-	return inv, nil
+	for _, e := range found.keys {
+		inv.Keys = append(inv.Keys, e.below(top))
+	}
+	for _, e := range found.again {
+		inv.again = append(inv.again, e.below(top))
+	}
+	return inv
 }
 
 // SomeHadAgain reports whether [Inventory.Free] would delete anything.
 func (inv Inventory) SomeHadAgain() bool { return len(inv.again) > 0 }
 
 // AllHadAgain reports whether [Inventory.Free] would delete the directory itself.
-func (inv Inventory) AllHadAgain() bool { return len(inv.again) == 1 && inv.again[0].below == "." }
+func (inv Inventory) AllHadAgain() bool { return len(inv.again) == 1 && inv.again[0] == "." }
 
 // claimAll lets each tool claim what it made, at any depth.
 func claimAll(dir *entry) {
 	switch {
-	case dir.name == "node_modules":
+	case dir.Name == "node_modules":
 		claimModules(dir)
 		return
-	case dir.name == "__pycache__":
+	case dir.Name == "__pycache__":
 		claimBytecode(dir)
 	case dir.find(cargoFingerprints).isDir():
 		claimProfile(dir)
@@ -68,30 +75,33 @@ func claimAll(dir *entry) {
 	}
 }
 
-// collect returns the strongest claim in e, or unclaimed if anything in it must stay.
-func (inv *Inventory) collect(e *entry, below string) claim {
+// findings is the keys of a tree, and its largest subtrees that are had again.
+type findings struct{ keys, again []*entry }
+
+// collect gives each directory the strongest claim in it, or none if anything in it must stay.
+func (f *findings) collect(e *entry) {
 	if !e.isDir() {
 		if e.claim == unclaimed && !e.installed && looksLikeKey(e) {
-			inv.Keys = append(inv.Keys, below)
+			f.keys = append(f.keys, e)
 		}
-		return e.claim
+		if e.claim > trimming {
+			f.again = append(f.again, e)
+		}
+		return
 	}
-	before, strongest, stays := len(inv.again), trimming, false
+	before, strongest, stays := len(f.again), trimming, false
 	for _, sub := range e.children {
-		subBelow := path.Join(below, sub.name)
-		c := inv.collect(sub, subBelow)
-		if c > trimming && !sub.isDir() {
-			inv.again = append(inv.again, subtree{subBelow, c})
-		}
-		strongest, stays = max(strongest, c), stays || c == unclaimed
+		f.collect(sub)
+		strongest, stays = max(strongest, sub.claim), stays || sub.claim == unclaimed
 	}
 	if stays {
-		return unclaimed
+		e.claim = unclaimed
+		return
 	}
+	e.claim = strongest
 	if strongest > trimming {
-		inv.again = append(inv.again[:before], subtree{below, strongest})
+		f.again = append(f.again[:before], e)
 	}
-	return strongest
 }
 
 // spent is the name in the spare directory under which a subtree is deleted.
@@ -108,8 +118,8 @@ func (inv Inventory) Free(ctx context.Context, holder, below string) (freed int6
 		return 0, err
 	}
 	defer spare.Close()
-	for _, s := range inv.again {
-		parent, name := filepath.Split(filepath.Join(below, s.below))
+	for _, subtree := range inv.again {
+		parent, name := filepath.Split(filepath.Join(below, subtree))
 		err := spare.Enter(filepath.Clean(parent), func(d *dirtree.Dir) error { return moveOut(d, name, spare) })
 		if err != nil {
 			return freed, err

@@ -34,7 +34,7 @@ type profile struct {
 func claimProfile(dir *entry) {
 	p := profile{units: map[string]time.Time{}}
 	for _, unit := range dir.find(cargoFingerprints).children {
-		hash := cargoHash(unit.name)
+		hash := cargoHash(unit.Name)
 		if hash == "" {
 			continue
 		}
@@ -48,11 +48,11 @@ func claimProfile(dir *entry) {
 		return
 	}
 	for _, unit := range dir.find("build").list() {
-		claimUpTo(p.units[cargoHash(unit.name)], unit)
+		claimUpTo(p.units[cargoHash(unit.Name)], unit)
 	}
 	for _, crate := range dir.find("incremental").list() {
 		for _, session := range crate.children {
-			if strings.HasPrefix(session.name, "s-") {
+			if strings.HasPrefix(session.Name, "s-") {
 				claimUpTo(p.latest, session)
 			}
 		}
@@ -64,22 +64,22 @@ func claimProfile(dir *entry) {
 
 // claimOutput goes by the name: a program that runs there may have put its data beside itself.
 func (p profile) claimOutput(e *entry) {
-	ext := path.Ext(e.name)
+	ext := path.Ext(e.Name)
 	if !e.isFile() {
 		return
 	}
-	if strings.HasPrefix(e.name, ".cargo-") && e.Len() == 0 {
+	if strings.HasPrefix(e.Name, ".cargo-") && e.Len() == 0 {
 		e.claim = trimming // A lock.
 	}
 	if !slices.Contains([]string{"", ".d", ".o", ".dwo", ".rlib", ".rmeta", ".so", ".a", ".dylib", ".wasm", ".exe"}, ext) {
 		return
 	}
-	if built, known := p.units[cargoHash(e.name)]; known {
+	if built, known := p.units[cargoHash(e.Name)]; known {
 		claimUpTo(built, e)
 		return
 	}
 	// What is copied to a name with no hash gets a list of its sources, after the last fingerprint.
-	stem := strings.TrimSuffix(e.name, ext)
+	stem := strings.TrimSuffix(e.Name, ext)
 	if e.parent.find(stem+".d").isFile() || e.parent.find(strings.TrimPrefix(stem, "lib")+".d").isFile() {
 		claimUpTo(p.latest.Add(installTime), e)
 	}

@@ -1,11 +1,10 @@
 package artifact
 
 import (
-	"context"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/janitor/janitor/internal/sys/dirtree"
@@ -30,8 +29,7 @@ const installTime = time.Minute
 
 // entry is a file or a directory. A nil one is missing.
 type entry struct {
-	dirtree.Node
-	name   string
+	*dirtree.Entry
 	parent *entry
 	// children is sorted by name.
 	children []*entry
@@ -41,35 +39,21 @@ type entry struct {
 	installed bool
 }
 
-// readTree returns the directory. Its parent has only a name, which is its whole path.
-func readTree(ctx context.Context, dir string) (*entry, error) {
-	d, err := dirtree.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer d.Close()
-	top := &entry{Node: d.Node, name: filepath.Base(dir), parent: &entry{name: filepath.Dir(dir)}}
-	return top, top.read(ctx, d)
+// newTree returns the directory at dir. Its parent has only a name, which is its whole path.
+func newTree(dir string, listed *dirtree.Entry) *entry {
+	top := &entry{Entry: listed, parent: &entry{Entry: &dirtree.Entry{Name: filepath.Dir(dir)}}}
+	top.fill()
+	return top
 }
 
-func (e *entry) read(ctx context.Context, d *dirtree.Dir) error {
-	names, err := d.Names()
-	if err != nil {
-		return err
+func (e *entry) fill() {
+	subs := make([]entry, len(e.Entries))
+	e.children = make([]*entry, len(subs))
+	for i := range subs {
+		subs[i] = entry{Entry: &e.Entries[i], parent: e}
+		subs[i].fill()
+		e.children[i] = &subs[i]
 	}
-	var mu sync.Mutex
-	err = d.Each(ctx, names, func(name string, n dirtree.Node) error {
-		sub := &entry{Node: n, name: name, parent: e}
-		mu.Lock()
-		e.children = append(e.children, sub)
-		mu.Unlock()
-		if !n.IsDir() {
-			return nil
-		}
-		return d.Enter(name, func(dir *dirtree.Dir) error { return sub.read(ctx, dir) })
-	})
-	slices.SortFunc(e.children, func(a, b *entry) int { return strings.Compare(a.name, b.name) })
-	return err
 }
 
 func (e *entry) isDir() bool  { return e != nil && e.IsDir() }
@@ -84,7 +68,7 @@ func (e *entry) unchangedSince(t time.Time) bool { return e.isPlain() && !e.Modi
 // find follows a clean path downward, through no link.
 func (e *entry) find(below string) *entry {
 	for name := range strings.SplitSeq(below, "/") {
-		i, found := slices.BinarySearchFunc(e.list(), name, func(sub *entry, name string) int { return strings.Compare(sub.name, name) })
+		i, found := slices.BinarySearchFunc(e.list(), name, func(sub *entry, name string) int { return strings.Compare(sub.Name, name) })
 		if !found {
 			return nil
 		}
@@ -113,9 +97,17 @@ func (e *entry) files(all []*entry) []*entry {
 
 func (e *entry) path() string {
 	if e.parent == nil {
-		return e.name
+		return e.Name
 	}
-	return e.parent.path() + "/" + e.name
+	return e.parent.path() + "/" + e.Name
+}
+
+// below is its path below top.
+func (e *entry) below(top *entry) string {
+	if e == top {
+		return "."
+	}
+	return path.Join(e.parent.below(top), e.Name)
 }
 
 // text is empty if the file cannot be read, which then proves nothing.

@@ -30,10 +30,10 @@ func NamedLikeKey(name string) bool {
 }
 
 func looksLikeKey(e *entry) bool {
-	if !e.isFile() || !NamedLikeKey(e.name) {
+	if !e.isFile() || !NamedLikeKey(e.Name) {
 		return false
 	}
-	if path.Ext(e.name) != ".pem" {
+	if path.Ext(e.Name) != ".pem" {
 		return true
 	}
 	text := e.text()

@@ -54,25 +54,25 @@ func claimModules(modules *entry) {
 			file.claim = record
 		}
 	}
-	in.claimPackages(modules, modules.name)
+	in.claimPackages(modules, modules.Name)
 }
 
 func (in install) claimPackages(modules *entry, below string) {
 	for _, e := range modules.list() {
 		switch {
-		case e.name == ".bin":
+		case e.Name == ".bin":
 			in.claimCommands(e)
-		case e.name == ".pnpm":
+		case e.Name == ".pnpm":
 			in.claimPackages(e.find("node_modules"), below)
 			for _, version := range e.children {
 				in.claimPackages(version.find("node_modules"), below)
 			}
-		case e.name[0] == '@':
+		case e.Name[0] == '@':
 			for _, scoped := range e.children {
-				in.claimPackage(scoped, below, e.name+"/"+scoped.name)
+				in.claimPackage(scoped, below, e.Name+"/"+scoped.Name)
 			}
 		default:
-			in.claimPackage(e, below, e.name)
+			in.claimPackage(e, below, e.Name)
 		}
 	}
 }
@@ -95,7 +95,7 @@ func (in install) claimPackage(pkg *entry, below, name string) {
 	}
 	var files []*entry
 	for _, e := range pkg.children {
-		if e.name == "node_modules" && e.IsDir() {
+		if e.Name == "node_modules" && e.IsDir() {
 			in.claimPackages(e, below+"/node_modules")
 		} else {
 			files = e.files(files)

@@ -13,9 +13,9 @@ import (
 // claimBytecode takes what was compiled from a source that is still there.
 func claimBytecode(cache *entry) {
 	for _, e := range cache.children {
-		module, _, _ := strings.Cut(e.name, ".")
+		module, _, _ := strings.Cut(e.Name, ".")
 		source := module + ".py"
-		if e.isFile() && path.Ext(e.name) == ".pyc" && (cache.parent.find(source) != nil || fsx.Exists(cache.parent.path()+"/"+source)) {
+		if e.isFile() && path.Ext(e.Name) == ".pyc" && (cache.parent.find(source) != nil || fsx.Exists(cache.parent.path()+"/"+source)) {
 			e.claim = content
 		}
 	}
@@ -26,8 +26,8 @@ func claimEnvironment(env *entry) {
 	for _, version := range env.find("lib").list() {
 		site := version.find("site-packages")
 		for _, info := range site.list() {
-			if strings.HasSuffix(info.name, ".dist-info") {
-				claimWheel(env, "lib/"+version.name+"/site-packages", info)
+			if strings.HasSuffix(info.Name, ".dist-info") {
+				claimWheel(env, "lib/"+version.Name+"/site-packages", info)
 			}
 		}
 	}
@@ -46,7 +46,7 @@ func claimWheel(env *entry, site string, info *entry) {
 	var files []*entry
 	for _, row := range rows {
 		e := env.find(path.Join(site, row[0]))
-		if e == nil || e.parent.name == "__pycache__" { // Python writes those anew.
+		if e == nil || e.parent.Name == "__pycache__" { // Python writes those anew.
 			continue
 		}
 		size := row[len(row)-1]
@@ -74,7 +74,7 @@ func claimScaffold(env, config *entry) {
 	}
 	scripts := strings.Fields("activate activate.bat activate.csh activate.fish activate.nu activate.ps1 Activate.ps1 activate_this.py deactivate.bat pydoc.bat")
 	for _, e := range env.find("bin").list() {
-		if slices.Contains(scripts, e.name) || e.IsSymlink() && (strings.HasPrefix(e.name, "python") || e.name == "𝜋thon") {
+		if slices.Contains(scripts, e.Name) || e.IsSymlink() && (strings.HasPrefix(e.Name, "python") || e.Name == "𝜋thon") {
 			made(e, content)
 		}
 	}

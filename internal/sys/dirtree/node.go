@@ -18,10 +18,16 @@ type Node struct {
 	// Born is zero where the file system does not record it.
 	Born time.Time
 
+	form
 	mount, dev, ino uint64
-	size, disk      int64
-	uid, gid, mode  uint32
-	links           uint32
+	disk            int64
+	uid, gid        uint32
+}
+
+// form is what sort of thing an entry is, and how long.
+type form struct {
+	size        int64
+	mode, links uint32
 }
 
 // Lstat describes path itself, never what a symlink there points to.
@@ -31,22 +37,22 @@ func Lstat(path string) (Node, error) {
 }
 
 // IsDir reports whether this is a directory.
-func (n Node) IsDir() bool { return n.mode&unix.S_IFMT == unix.S_IFDIR }
+func (f form) IsDir() bool { return f.mode&unix.S_IFMT == unix.S_IFDIR }
 
 // IsRegular reports whether this is a plain file.
-func (n Node) IsRegular() bool { return n.mode&unix.S_IFMT == unix.S_IFREG }
+func (f form) IsRegular() bool { return f.mode&unix.S_IFMT == unix.S_IFREG }
 
 // IsSymlink reports whether this is a symbolic link.
-func (n Node) IsSymlink() bool { return n.mode&unix.S_IFMT == unix.S_IFLNK }
+func (f form) IsSymlink() bool { return f.mode&unix.S_IFMT == unix.S_IFLNK }
 
 // Linked reports whether a file has other names too.
-func (n Node) Linked() bool { return !n.IsDir() && n.links > 1 }
+func (f form) Linked() bool { return !f.IsDir() && f.links > 1 }
 
 // Writable reports whether the mode lets a directory's owner change its entries.
 func (n Node) Writable() bool { return n.mode&unix.S_IRWXU == unix.S_IRWXU }
 
 // Len is the length of a file's content.
-func (n Node) Len() int64 { return n.size }
+func (f form) Len() int64 { return f.size }
 
 // Disk is the bytes of disk that it takes.
 func (n Node) Disk() int64 { return n.disk }

@@ -16,7 +16,7 @@ func statAt(dir int, name string) (Node, error) {
 	}
 	n := Node{
 		Modified: time.Unix(st.Mtim.Unix()), Changed: time.Unix(st.Ctim.Unix()), mount: uint64(st.Dev), dev: uint64(st.Dev), ino: st.Ino,
-		size: st.Size, disk: st.Blocks * 512, uid: st.Uid, gid: st.Gid, mode: uint32(st.Mode), links: uint32(st.Nlink),
+		form: form{st.Size, uint32(st.Mode), uint32(st.Nlink)}, disk: st.Blocks * 512, uid: st.Uid, gid: st.Gid,
 	}
 	if st.Btim.Sec > 0 {
 		n.Born = time.Unix(st.Btim.Unix())

@@ -35,7 +35,7 @@ func statAt(dir int, name string) (Node, error) {
 	at := func(t unix.StatxTimestamp) time.Time { return time.Unix(t.Sec, int64(t.Nsec)) }
 	n := Node{
 		Modified: at(st.Mtime), Changed: at(st.Ctime), mount: st.Mnt_id, dev: unix.Mkdev(st.Dev_major, st.Dev_minor), ino: st.Ino,
-		size: int64(st.Size), disk: int64(st.Blocks) * 512, uid: st.Uid, gid: st.Gid, mode: uint32(st.Mode), links: st.Nlink,
+		form: form{int64(st.Size), uint32(st.Mode), st.Nlink}, disk: int64(st.Blocks) * 512, uid: st.Uid, gid: st.Gid,
 	}
 	if st.Mask&unix.STATX_BTIME != 0 && st.Btime.Sec != 0 {
 		n.Born = at(st.Btime)

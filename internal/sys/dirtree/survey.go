@@ -34,6 +34,8 @@ type Survey struct {
 
 	// linked has the files of which some names are yet to be met.
 	linked map[Inode]links
+	// entries is the top's, if it is being listed.
+	entries []Entry
 }
 
 // links counts the names of one file.
@@ -53,6 +55,8 @@ type Options struct {
 	Progress func(size int64)
 	// Part picks, by name, the directories that get a survey of their own too.
 	Part func(name string) bool
+	// Listed is given each outermost part that was read whole and has no mount, as [List] would read it.
+	Listed func(path string, part Entry)
 	// Own is where below the top the tree's own checkout is, if not at the top.
 	Own string
 	// Skip picks, by name, the entries of the top to leave out.
@@ -72,6 +76,10 @@ type surveyor struct {
 	parts         map[string]Survey
 }
 
+func newSurveyor(root string, opts Options) *surveyor {
+	return &surveyor{Options: opts, root: root, uid: uint32(os.Geteuid()), parts: map[string]Survey{}}
+}
+
 // Measure surveys the tree at root. With an error, the survey is of a part.
 func Measure(ctx context.Context, root string, opts Options) (Survey, error) {
 	top, err := Open(root)
@@ -79,33 +87,42 @@ func Measure(ctx context.Context, root string, opts Options) (Survey, error) {
 		return Survey{}, err
 	}
 	defer top.Close()
-	s := surveyor{Options: opts, root: root, uid: uint32(os.Geteuid()), parts: map[string]Survey{}}
-	survey, err := s.walk(ctx, top)
+	s := newSurveyor(root, opts)
+	survey, err := s.walk(ctx, top, false)
 	survey.Parts, survey.linked = s.parts, nil
 	return survey, err
 }
 
 func (s *surveyor) below(d *Dir) string { return strings.TrimPrefix(d.path[len(s.root):], "/") }
 
-func (s *surveyor) walk(ctx context.Context, d *Dir) (Survey, error) {
+func (s *surveyor) walk(ctx context.Context, d *Dir, listing bool) (Survey, error) {
 	names, listErr := d.Names()
 	if d.path == s.root && s.Skip != nil {
 		names = slices.DeleteFunc(names, s.Skip)
 	}
 	sum := s.start(d, names)
+	if listing {
+		sum.entries = make([]Entry, 0, len(names))
+	}
 	var mu sync.Mutex
 	err := d.Each(ctx, names, func(name string, n Node) error {
 		if n.IsDir() && n.SameMount(d.Node) {
-			sub, err := s.descend(ctx, d, name, n)
+			sub, err := s.descend(ctx, d, name, n, listing)
 			mu.Lock()
 			defer mu.Unlock()
 			sum.merge(sub)
 			sum.Fingerprint += fingerprintOf(name, n)
+			if listing {
+				sum.entries = append(sum.entries, entryOf(name, n, sub.entries))
+			}
 			return err
 		}
 		mu.Lock()
 		defer mu.Unlock()
 		s.addFile(&sum, d, name, n)
+		if listing {
+			sum.entries = append(sum.entries, entryOf(name, n, nil))
+		}
 		return nil
 	})
 	return sum, cmp.Or(listErr, err)
@@ -113,22 +130,28 @@ func (s *surveyor) walk(ctx context.Context, d *Dir) (Survey, error) {
 
 // descend trusts the look that gave n, which saves a call for each directory. A survey
 // changes nothing, and the files of what was mounted there meanwhile still show a mount.
-func (s *surveyor) descend(ctx context.Context, d *Dir, name string, n Node) (Survey, error) {
+func (s *surveyor) descend(ctx context.Context, d *Dir, name string, n Node, listing bool) (Survey, error) {
 	fd, err := openAt(d.fd, name, unix.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
 		return Survey{}, named("open", d.Path(name), err)
 	}
 	sub := &Dir{n, fd, d.Path(name)}
 	defer sub.Close()
-	sum, err := s.walk(ctx, sub)
-	if err == nil && s.Part != nil && s.Part(name) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		part := sum
-		part.linked = nil
-		s.parts[s.below(sub)] = part
+	isPart := s.Part != nil && s.Part(name)
+	startsList := isPart && s.Listed != nil && !listing
+	sum, err := s.walk(ctx, sub, listing || startsList)
+	if err != nil || !isPart {
+		return sum, err
 	}
-	return sum, err
+	if startsList && sum.Mount == "" {
+		s.Listed(sub.path, entryOf(name, n, sum.entries))
+	}
+	part := sum
+	part.linked, part.entries = nil, nil
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.parts[s.below(sub)] = part
+	return sum, nil
 }
 
 // start is the survey of a directory without its entries.
