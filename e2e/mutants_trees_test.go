@@ -25,6 +25,7 @@ func init() {
 		{"9 only a blob's very bytes go", thin + "thin.go", `return same && !dirtree`, `return (same || blob != "") && !dirtree`, thin + " TestOnlyBlobsGo"},
 		{"9 only a sound blob counts", thin + "thin.go", `return !proved[file.Blob]`, `return proved == nil`, thin + " TestOnlyBlobsGo"},
 		{"9 a file that changed after it was read stays", thin + "thin.go", `n == hashed[name]`, `len(hashed) > 0`, thin + " TestAFileThatChanges"},
+		{"9 a mount is no empty directory", "internal/sys/dirtree/survey.go", `startsList && sum.Mount == ""`, `startsList`, "internal/sys/dirtree TestAMountIsNotListed"},
 		{"9 only a proved build goes", worktrees + "/contents.go", `c.ignoresItself(w.dir(), below) && !c.tracksIn(below)`, `true`, worktrees + " TestOnlyProvedBuildsGo"},
 	}...)
 }

@@ -8,10 +8,12 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/janitor/janitor/internal/sys/fsx"
 )
 
-// Copy makes a durable copy of the tree at from, with its modes, times, symlinks
-// and hard links. After an error, a part of it may be there.
+// Copy makes a durable copy of the tree at from, with its modes, times, extended
+// attributes, symlinks and hard links. After an error, a part of it may be there.
 func Copy(ctx context.Context, from, to string) error {
 	source, err := Open(from)
 	if err != nil {
@@ -44,6 +46,10 @@ func (c *copier) dir(ctx context.Context, from, parent *Dir, below string) error
 			if err := c.entry(ctx, from, to, below+"/"+name); err != nil {
 				return err
 			}
+		}
+		// After the entries, which would inherit a default ACL.
+		if err := fsx.CopyAttributes(from.fd, to.fd); err != nil {
+			return named("copy", from.path, err)
 		}
 		return named("sync", to.path, unix.Fsync(to.fd))
 	})
@@ -108,5 +114,5 @@ func copyFile(from, to *Dir, name string) error {
 		return err
 	}
 	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Sync(), out.Close())
+	return errors.Join(err, named("copy", in.Name(), fsx.CopyAttributes(int(in.Fd()), int(out.Fd()))), out.Sync(), out.Close())
 }

@@ -1,6 +1,6 @@
-// Package dirtree measures, copies and deletes directory trees. It works from open
+// Package dirtree measures, lists, copies and deletes directory trees. It works from open
 // directories, follows no symlink and enters no mount, not even a bind mount of
-// the same disk. It imports nothing else from this module.
+// the same disk. Of this module it imports only fsx.
 package dirtree
 
 import (

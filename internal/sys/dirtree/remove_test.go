@@ -7,6 +7,9 @@ import (
 	"syscall"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
+	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/testenv"
 )
 
@@ -55,6 +58,26 @@ func TestCopy(t *testing.T) {
 	s := testenv.New(t)
 	s.Must(Copy(t.Context(), awkward(s), s.Path("copy")))
 	s.SameTree(s.Snapshot("top"), s.Snapshot("copy"))
+}
+
+func TestACopyHasTheExtendedAttributes(t *testing.T) {
+	t.Parallel()
+	s := testenv.New(t)
+	s.Write("top/dir/file", "")
+	for _, path := range []string{"top/dir", "top/dir/file"} {
+		if err := unix.Setxattr(s.Path(path), "user.note", []byte("mine"), 0); err != nil {
+			t.Skipf("this test needs a file system with extended attributes: %v", err)
+		}
+	}
+	s.Must(os.Chmod(s.Path("top/dir/file"), 0o444))
+	s.Must(Copy(t.Context(), s.Path("top"), s.Path("copy")))
+	s.Must(fsx.Copy(s.Path("top/dir/file"), s.Path("single")))
+	for _, path := range []string{"copy/dir", "copy/dir/file", "single"} {
+		var note [4]byte
+		if _, err := unix.Getxattr(s.Path(path), "user.note", note[:]); string(note[:]) != "mine" {
+			t.Errorf("%s has %q: %v", path, note, err)
+		}
+	}
 }
 
 func TestALinkedFileCountsWhereAllItsNamesAre(t *testing.T) {

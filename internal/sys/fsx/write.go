@@ -13,7 +13,7 @@ import (
 // Replace makes path hold what write produces, durably. A reader sees the old
 // content or the new, and after a failure the old.
 func Replace(path string, perm fs.FileMode, write func(io.Writer) error) error {
-	tmp, err := writeBeside(path, perm, write)
+	tmp, err := writeBeside(path, perm, func(f *os.File) error { return write(f) })
 	if err != nil {
 		return err
 	}
@@ -32,7 +32,7 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 }
 
 // writeBeside fills a new, synced file in the directory of path and returns its name.
-func writeBeside(path string, perm fs.FileMode, write func(io.Writer) error) (string, error) {
+func writeBeside(path string, perm fs.FileMode, write func(*os.File) error) (string, error) {
 	f, err := os.CreateTemp(filepath.Dir(path), ".janitor-*.tmp")
 	if err != nil {
 		if pe, ok := errors.AsType[*fs.PathError](err); ok {
@@ -81,8 +81,8 @@ func Rename(from, to string) error {
 // CrossDevice reports whether a rename failed because it left its file system.
 func CrossDevice(err error) bool { return errors.Is(err, unix.EXDEV) }
 
-// Copy makes a durable copy of a regular file or a symlink, with its mode and
-// mtime. The copy appears whole or not at all, and never overwrites.
+// Copy makes a durable copy of a regular file or a symlink, with its mode, mtime
+// and extended attributes. The copy appears whole or not at all, and never overwrites.
 func Copy(from, to string) error {
 	if target, err := os.Readlink(from); err == nil {
 		return os.Symlink(target, to)
@@ -92,9 +92,9 @@ func Copy(from, to string) error {
 		return err
 	}
 	defer src.Close()
-	tmp, err := writeBeside(to, info.Perm(), func(w io.Writer) error {
-		_, err := io.Copy(w, src)
-		return err
+	tmp, err := writeBeside(to, info.Perm(), func(f *os.File) error {
+		_, err := io.Copy(f, src)
+		return errors.Join(err, CopyAttributes(int(src.Fd()), int(f.Fd())))
 	})
 	if err != nil {
 		return err
