@@ -12,6 +12,7 @@ func init() {
 		{"containers: a volume is data", containers + "/volumes.go", `case !allowed:`, `case false:`, judged},
 		{"containers: a twin may overtake", containers + "/clients.go", `Created.Add(overtaking)`, `Created`, containers + " TestPairing"},
 		{"containers: a stack waits for its worktree", "internal/plan/resolve.go", `cmp.Or(r.used(n, stageOf(n)), r.served(n))`, `r.used(n, stageOf(n))`, "internal/plan TestServes"},
+		{"15 a stack needs sight", containers + "/containers.go", `items[i].Judged(report.Unknown, blind.Error())`, ``, containers + " TestEngines/docker/blind"},
 		{"containers: a failed engine may mount anything", "internal/kind/inuse/mounts.go", `return fmt.Errorf("cannot tell what containers mount: %w", err)`, `_ = fmt.Sprint(err)`, containers + " TestAnEngineThatFails"},
 	}...)
 }

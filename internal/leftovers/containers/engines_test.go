@@ -29,6 +29,7 @@ func TestEngines(t *testing.T) {
 			{"mounts", aMountIsAUse},
 			{"traffic", clientsAndTrafficHold},
 			{"inside", fromInsideAContainerMissingProvesNothing},
+			{"blind", inASandboxNoStackIsDead},
 			{"volumes", aVolumeIsData},
 			{"expiry", expiryRemovesWhatNobodyStarted},
 			{"twins", aServerEndsWithItsOwnContainer},
@@ -233,6 +234,13 @@ func fromInsideAContainerMissingProvesNothing(d dock) {
 	d.running()
 	d.client.Janitor("undo").Exits(0)
 	d.running("old-web")
+}
+
+func inASandboxNoStackIsDead(d dock) {
+	stack := d.dead("old")
+	d.because(d.With("SANDBOX_RUNTIME=1").Report(3, "reap", "containers"), report.Unknown, stack, "sandbox")
+	d.running("old-web")
+	d.Report(0, "reap", "containers").Did(report.Reaped, stack)
 }
 
 func aVolumeIsData(d dock) {
