@@ -139,6 +139,7 @@ func (w *watcher) loop(ctx context.Context, reload <-chan os.Signal) {
 		}
 		if trigger := w.due(); trigger != "" {
 			untidy = true
+			w.readHints() // After this sweep, what the one before it deleted would look like news.
 			if err := w.sweep(ctx, trigger); err != nil && ctx.Err() == nil {
 				say(w.log, slog.LevelError, "cannot sweep", slog.String("error", err.Error()))
 			}

@@ -155,14 +155,16 @@ func TestOwnWritesAndNoiseDoNotWakeIt(t *testing.T) {
 	r.Janitor("run", "begin", "--pr", "3", "--no-fetch", "--owner-pid", r.Sleeper().PID()).Exits(0)
 	r.ShellRun("4-dddddd", stale)
 	r.Git("pack-refs", "--all") // Then refs/cr comes and goes with each sweep, and live refs have no file.
+	// After a slow first sweep, the watcher rests from file events until past the second.
+	r.Script(r.CommonDir+"/hooks/reference-transaction", `rm "$0"; sleep 1.2`)
 	w := watch(r.Sandbox, "--schedule", "@every 2s", "--metrics", r.Path(r.Tmp, "janitor.prom"))
-	r.Eventually("two scheduled sweeps have passed", func() bool {
+	r.Eventually("three scheduled sweeps have passed", func() bool {
 		r.Age(0, live.Marker)
 		r.Write(r.Path(r.Tmp, "unrelated"), "x")
 		r.Must(os.Rename(r.Write(cursor+".tmp.7", "2"), cursor))
-		return len(w.triggers()) >= 3
+		return len(w.triggers()) >= 4
 	})
-	if got := w.triggers()[:3]; !slices.Equal(got, []string{"start", "schedule", "schedule"}) {
+	if got := w.triggers()[:4]; !slices.Equal(got, []string{"start", "schedule", "schedule", "schedule"}) {
 		t.Errorf("swept for %v", got)
 	}
 }
