@@ -78,7 +78,7 @@ func (a *app) clean(ctx context.Context, flags cleanFlags) error {
 	case picking:
 		return a.pickAndClean(ctx, env, plan, flags.reportFlags)
 	}
-	r, err := plan.Apply(ctx, sweep.ApplyOptions{Anywhere: true})
+	r, err := plan.Apply(ctx, sweep.ApplyOptions{})
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (a *app) pickAndClean(ctx context.Context, env *kind.Env, plan *sweep.Plan,
 		return nil
 	}
 	plan = plan.Again(ctx, chosen)
-	r, err := plan.Apply(ctx, sweep.ApplyOptions{Anywhere: true})
+	r, err := plan.Apply(ctx, sweep.ApplyOptions{})
 	if err != nil {
 		return err
 	}

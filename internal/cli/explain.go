@@ -119,7 +119,7 @@ func (a *app) explainRest(ctx context.Context, session string) {
 }
 
 func (a *app) explainSession(ctx context.Context, env *kind.Env, target string) error {
-	s, _, err := sweep.FindSession(ctx, env, target)
+	s, err := sweep.FindSession(ctx, env, target)
 	if err != nil {
 		return err
 	}

@@ -28,8 +28,6 @@ type ApplyOptions struct {
 	Patience time.Duration
 	// Brief says that someone is waiting, so that clearing old trash may be left for a later sweep.
 	Brief bool
-	// Anywhere lets a plain undo find the sweep, and undo all of it, from any directory.
-	Anywhere bool
 
 	// shed, with NoTrash, deletes only what is had again.
 	shed bool
@@ -171,7 +169,7 @@ func (p *Plan) reapAll(ctx context.Context, parts []*part, opts ApplyOptions) in
 		return 0
 	}
 	defer p.env.Progress("")
-	header := store.Header{Time: time.Now(), Anywhere: opts.Anywhere || p.anywhere}
+	header := store.Header{Time: time.Now(), Anywhere: p.anywhere}
 	for _, repo := range p.env.Repos {
 		header.Repos, header.Anywhere = append(header.Repos, store.Text(repo.Git.CommonDir)), header.Anywhere || repo.ForTarget
 	}

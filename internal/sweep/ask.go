@@ -30,7 +30,7 @@ func Prepare(ctx context.Context, env *kind.Env, ask Ask) (*Plan, error) {
 	}
 	p := scanFor(ctx, env, policy)
 	p.partial = p.partial || ask.Clean // That is no sign that a repository is swept as a rule.
-	p.anywhere = slices.ContainsFunc(ask.Names, IsSession)
+	p.anywhere = ask.Clean || slices.ContainsFunc(ask.Names, IsSession)
 	p.resolve()
 	return p, nil
 }

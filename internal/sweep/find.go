@@ -92,8 +92,11 @@ func identified(f report.Finding) report.Finding {
 // key, port:N, pid:N or session:ID. Give typed to [Open] too, so that a path finds its repository.
 func Find(ctx context.Context, env *kind.Env, typed string) (*Plan, error) {
 	if IsSession(typed) {
-		_, found, err := FindSession(ctx, env, typed)
-		return found, err
+		s, err := FindSession(ctx, env, typed)
+		if err != nil {
+			return nil, err
+		}
+		return s.look.only(s.Nodes), nil
 	}
 	t, err := parseTarget(typed)
 	if err != nil {

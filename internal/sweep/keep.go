@@ -78,11 +78,11 @@ func findToKeep(ctx context.Context, env *kind.Env, t target) (_ *Plan, names []
 		p, err := find(ctx, env, []target{t}, nothingNamed)
 		return p, nil, err
 	}
-	s, p, err := FindSession(ctx, env, t.typed)
+	s, err := FindSession(ctx, env, t.typed)
 	if err != nil {
 		return nil, nil, err
 	}
-	return p.only(slices.DeleteFunc(s.Nodes, func(n *plan.Node) bool { return n.Part })), []string{s.Target()}, nil
+	return s.look.only(slices.DeleteFunc(s.Nodes, func(n *plan.Node) bool { return n.Part })), []string{s.Target()}, nil
 }
 
 func holdName(it *kind.Item, typed string) string {

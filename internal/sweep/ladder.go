@@ -170,7 +170,7 @@ func (l *Ladder) lookAgain(ctx context.Context) { l.look = l.look.anew(ctx) }
 
 // Apply sweeps as a step of the ladder. picked is those of the plan's items that only waited.
 func (l *Ladder) Apply(ctx context.Context, p *Plan, picked []*plan.Node) error {
-	opts := ApplyOptions{Anywhere: !l.unattended}
+	var opts ApplyOptions
 	if l.unattended && len(picked) > 0 {
 		p, opts = p.with((*plan.Node).Sheds), ApplyOptions{NoTrash: true, shed: true}
 	}

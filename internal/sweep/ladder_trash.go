@@ -15,6 +15,8 @@ type trashed struct {
 	report.Bulk
 	part        *part
 	sweep, slot int
+	// own says that this very command has put it there.
+	own bool
 }
 
 const justReaped = "this command has only just reaped it"
@@ -32,13 +34,14 @@ func (l *Ladder) spareTrash(ctx context.Context) (all []trashed) {
 				continue
 			}
 			reason := fmt.Sprintf("in the trash of sweep %d", n)
-			if l.report != nil && (n == l.report.Sweep || slices.Contains(l.report.Earlier, n)) {
+			own := l.report != nil && (n == l.report.Sweep || slices.Contains(l.report.Earlier, n))
+			if own {
 				reason = justReaped
 			}
 			sizes := pt.weighOn(ctx, env, j, l.on)
 			for _, e := range j.Entries {
 				if sizes[e.Slot] > 0 && !j.Restored[e.Slot] {
-					all = append(all, trashed{report.Bulk{Target: pt.relocated(j.Header, string(e.Target)), Size: sizes[e.Slot], Reason: reason}, pt, n, e.Slot})
+					all = append(all, trashed{report.Bulk{Target: pt.relocated(j.Header, string(e.Target)), Size: sizes[e.Slot], Reason: reason}, pt, n, e.Slot, own})
 				}
 			}
 		}
@@ -99,7 +102,7 @@ func (l *Ladder) noteDropped(t trashed) {
 	l.room.Dropped, l.room.Freed = append(l.room.Dropped, t.Bulk), l.room.Freed+t.Size
 	e := cmp.Or(l.report.Effect, new(report.Effect))
 	l.report.Effect, e.Disk = e, e.Disk+t.Size
-	if t.Reason == justReaped {
+	if t.own {
 		e.Trash, l.parked = max(e.Trash-t.Size, 0), max(l.parked-t.Size, 0)
 	}
 }

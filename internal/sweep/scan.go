@@ -26,7 +26,7 @@ type Plan struct {
 	partial bool
 	// reaped is the items that their own removers have taken.
 	reaped []*plan.Node
-	// anywhere says that the sweep is not of the repository at hand.
+	// anywhere says that the sweep is not of the repository at hand, so that a plain undo finds it from any directory.
 	anywhere bool
 	used     atomic.Bool
 }

@@ -106,7 +106,7 @@ func (p *Plan) Again(ctx context.Context, chosen []*plan.Node) *Plan {
 			}
 		}
 	}
-	again.kinds = p.kinds
+	again.kinds, again.anywhere = p.kinds, p.anywhere
 	again.resolve()
 	return again
 }

@@ -30,6 +30,9 @@ type Session struct {
 	Dir   string
 	Life  owner.Answer
 	Nodes []*plan.Node
+
+	// look is the plan that Nodes are of.
+	look *Plan
 }
 
 // Target names the session in a command.
@@ -56,7 +59,7 @@ func (p *Plan) Sessions() ([]*Session, error) {
 	known, err := owners.Sessions()
 	byID := map[string]*Session{}
 	note := func(id, agent, dir string) *Session {
-		s := cmp.Or(byID[id], &Session{ID: id})
+		s := cmp.Or(byID[id], &Session{ID: id, look: p})
 		s.Agent, s.Dir, byID[id] = cmp.Or(s.Agent, agent), cmp.Or(s.Dir, dir), s
 		return s
 	}
@@ -96,37 +99,37 @@ func dirOf(nodes []*plan.Node) (dir string) {
 	return dir
 }
 
-// FindSession returns the session that a target names, and a plan of only its items.
-func FindSession(ctx context.Context, env *kind.Env, typed string) (*Session, *Plan, error) {
+// FindSession returns the session that a target names.
+func FindSession(ctx context.Context, env *kind.Env, typed string) (*Session, error) {
 	id := strings.TrimPrefix(typed, kind.SessionPrefix)
 	if typed == self {
 		owners, err := env.Owners()
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		id = owners.Self()
 	}
 	switch {
 	case id == "" && typed == self:
-		return nil, nil, fault.Usage("%s works only in a command of an agent that names its session, or below janitor session exec. See the sessions: janitor session list", self)
+		return nil, fault.Usage("%s works only in a command of an agent that names its session, or below janitor session exec. See the sessions: janitor session list", self)
 	case id == "":
-		return nil, nil, fault.Usage("%s needs an id, or the start of one. See the sessions: janitor session list", typed)
+		return nil, fault.Usage("%s needs an id, or the start of one. See the sessions: janitor session list", typed)
 	}
 	p, all, err := Sessions(ctx, env)
 	fitting := beginningWith(all, id)
 	switch {
 	case len(fitting) > 1:
-		return nil, nil, fault.Usage("%s fits %d sessions, such as %s and %s. Give more of the id", human.Word(typed), len(fitting), human.Word(fitting[0].ID), human.Word(fitting[1].ID))
+		return nil, fault.Usage("%s fits %d sessions, such as %s and %s. Give more of the id", human.Word(typed), len(fitting), human.Word(fitting[0].ID), human.Word(fitting[1].ID))
 	case len(fitting) == 0 && err != nil:
-		return nil, nil, errors.Join(errors.New("could not find "+typed+", but could not look everywhere:"), err)
+		return nil, errors.Join(errors.New("could not find "+typed+", but could not look everywhere:"), err)
 	case len(fitting) == 0 && typed == self:
-		fitting = []*Session{{ID: id}}
+		fitting = []*Session{{ID: id, look: p}}
 	case len(fitting) == 0:
-		return nil, nil, fault.Negative("no session that is running or has left anything has an id that starts with %s. See them: janitor session list", human.Word(id))
+		return nil, fault.Negative("no session that is running or has left anything has an id that starts with %s. See them: janitor session list", human.Word(id))
 	case err != nil:
 		env.Warn("the session may have left more: " + err.Error())
 	}
-	return fitting[0], p.only(fitting[0].Nodes), nil
+	return fitting[0], nil
 }
 
 // beginningWith returns the session with this id, or else those whose id starts so, in any letter case.
@@ -154,7 +157,7 @@ func (p *Plan) only(nodes []*plan.Node) *Plan {
 
 // urgeSession adds to a sweep all that an ended session has left, or the caller's own commands.
 func urgeSession(ctx context.Context, env *kind.Env, typed string, policy *plan.Policy) error {
-	s, _, err := FindSession(ctx, env, typed)
+	s, err := FindSession(ctx, env, typed)
 	switch {
 	case err != nil:
 		return err
