@@ -38,6 +38,9 @@ func (f *finder) inRepo(repo *git.Repo) {
 	f.inHooks(repo.CommonDir+"/hooks", main)
 	f.inGitConfig(repo.CommonDir+"/config", main, maxIncludes)
 	f.inGitConfig(repo.CommonDir+"/config.worktree", main, maxIncludes)
+	lenders, err := repo.Lenders()
+	f.failed(err)
+	f.add("the repository "+main+" borrows objects from it", lenders...)
 	if main != repo.CommonDir {
 		f.inCheckout(main, checkouts)
 	}

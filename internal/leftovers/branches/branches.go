@@ -1,6 +1,6 @@
 // Package branches is the kind of local branches. It lists them all, and can
 // reap those of agents whose changes are all in a trunk. It imports only kind,
-// remove, agents, git, merged, store and helpers.
+// remove, agents, sys, store and helpers.
 package branches
 
 import (
@@ -83,12 +83,14 @@ func (s *scanner) item(b *branch) kind.Item {
 	} else if b.proof.Own > 0 {
 		it.Details = map[string]string{"own_commits": strconv.Itoa(b.proof.Own)}
 	}
-	switch j.verdict {
-	case report.Held:
+	switch {
+	case j.verdict == report.Held && b.borrower != "":
+		it.Fix = kind.ByForce("run git repack -a -d in that clone and delete its objects/info/alternates, or keep the commits in the trash", b.Name)
+	case j.verdict == report.Held:
 		it.Fix = kind.ByForce("merge it, or if it is not needed", b.Name)
-	case report.Dead:
+	case j.verdict == report.Dead:
 		// Its reflog comes back as old as it was, so an undo must hold it.
-		it.Data, it.Work, it.Unleased = newData(b.log, b.settings), b.proof.How == "", true
+		it.Data, it.Work, it.Unleased = newData(b.log, b.settings), b.proof.How == "" || b.borrower != "", true
 	}
 	return it
 }

@@ -42,7 +42,7 @@ type scanner struct {
 // gather stops at the first thing that it cannot read, and then no branch is dead.
 func (s *scanner) gather(ctx context.Context) error {
 	s.readNames()
-	for _, step := range []func(context.Context) error{s.readTrunks, s.readUses, s.readAges, s.readProofs, s.readSettings, s.readStacks} {
+	for _, step := range []func(context.Context) error{s.readTrunks, s.readUses, s.readAges, s.readProofs, s.readBorrowers, s.readSettings, s.readStacks} {
 		if err := step(ctx); err != nil {
 			for _, b := range s.branches {
 				b.err = err

@@ -17,6 +17,8 @@ type evidence struct {
 	last  time.Time
 	limit time.Duration
 	proof merged.Proof
+	// borrower is a repository that may need its commits, and has no copy.
+	borrower string
 	// err is what could not be read.
 	err error
 }
@@ -60,6 +62,8 @@ func judge(e evidence, now time.Time) judgement {
 		return is(report.Unknown, e.proof.Err.Error())
 	case e.proof.How == "" && !e.forced:
 		return is(report.Held, e.proof.String()+idleFor)
+	case e.borrower != "" && !e.forced:
+		return is(report.Held, e.borrower+" borrows this repository's objects, and may need its commits; "+e.proof.String()+idleFor)
 	}
 	return is(report.Dead, e.proof.String()+idleFor)
 }

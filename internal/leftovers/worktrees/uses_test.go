@@ -56,6 +56,10 @@ func TestWhatPointsIntoAWorktreeKeepsItAndItsBuilds(t *testing.T) {
 			stranger.Git("config", "core.hooksPath", dir+"/.husky")
 			return "core.hooksPath"
 		},
+		"lender": func(dir string) string {
+			stranger.Write(stranger.CommonDir+"/objects/info/alternates", dir+"/node_modules\n")
+			return stranger.Dir + " borrows objects"
+		},
 		"path":      func(dir string) string { return p.link(dir+"/cli.js", p.Root+"/tools/app") },
 		"local-bin": func(dir string) string { return p.link(dir+"/cli.js", p.Home+"/.local/bin/app") },
 		"shell":     func(dir string) string { return p.Write(p.Home+"/.zshrc", "PATH="+dir+"/bin:$PATH\n") },
