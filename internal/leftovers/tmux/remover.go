@@ -155,7 +155,7 @@ func killBatch(ctx context.Context, job *kind.Job, server tmuxctl.Server, items 
 			_ = fsx.Unlink(job.TrashPath(it)) // Otherwise it goes with the rest of the trash.
 		}
 	}
-	if p, err := proc.Find(items[0].Data.(*sessionData).serverPID); err == nil && len(left) == 0 {
+	if p, err := proc.Find(items[0].Data.(*sessionData).serverPID); err == nil && len(left) == 0 && !server.StaysEmpty(ctx) {
 		ending = append(ending, p)
 	}
 	await(ctx, ending)

@@ -79,7 +79,9 @@ func scan(ctx context.Context, env *kind.Env, detail tmuxctl.Detail) ([]kind.Ite
 	}
 
 	items := make([]kind.Item, len(v.sessions))
-	v.weigh(ctx)
+	if detail != tmuxctl.Exact { // A re-check keeps the first figures.
+		v.weigh(ctx)
+	}
 	parallel.Batches(len(items), func(i int) { items[i] = v.item(v.sessions[i]) })
 	items = append(items, v.registries.items()...)
 	errs := append([]error{v.adoptionErr}, v.registries.errs()...)

@@ -66,6 +66,12 @@ func (s Server) Kill(ctx context.Context, sessions []*Session) (left map[string]
 	return left, nil
 }
 
+// StaysEmpty reports whether the server runs on with no session, as one that a service manager has started does.
+func (s Server) StaysEmpty(ctx context.Context) bool {
+	out, _ := s.run(ctx, askDeadline, "", "show-options", "-sv", "exit-empty") // One that does not answer is ending.
+	return out == "off\n"
+}
+
 // Scrollback returns, for each session of this server, the history and the
 // screen of its panes. It is nil for a session that has lost a pane meanwhile.
 func (s Server) Scrollback(ctx context.Context, sessions []*Session) ([][]byte, error) {

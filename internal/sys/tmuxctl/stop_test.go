@@ -9,9 +9,23 @@ import (
 
 	"github.com/janitor/janitor/internal/cli"
 	"github.com/janitor/janitor/internal/sys/proc"
+	"github.com/janitor/janitor/internal/sys/tmuxctl"
 	"github.com/janitor/janitor/internal/sys/tmuxctl/tmuxtest"
 	"github.com/janitor/janitor/internal/testenv"
 )
+
+func TestStaysEmpty(t *testing.T) {
+	srv := tmuxtest.Start(testenv.New(t), "default")
+	server := tmuxctl.Server{Socket: srv.Socket}
+	if !server.StaysEmpty(t.Context()) {
+		t.Error("a server in the foreground is expected to end")
+	}
+	srv.Dead("a")
+	srv.Do("set-option", "-g", "exit-empty", "on")
+	if server.StaysEmpty(t.Context()) {
+		t.Error("a usual server is expected to stay")
+	}
+}
 
 func TestMain(m *testing.M) { testenv.Main(m, cli.Main) }
 
