@@ -34,7 +34,7 @@ func (l *Look) indexMarked() (map[sessionKey][]proc.Own, error) {
 func (l *Look) indexClients() (map[*agents.Agent][]proc.Process, error) {
 	own, err := l.processes.Own(agents.Variables())
 	named := make([]*agents.Agent, len(own))
-	parallel.Batches(len(own), func(i int) { named[i] = Running(own[i].Process) })
+	parallel.Batches(len(own), func(i int) { named[i] = RunningWith(own[i].Process, l.processes.Args(own[i].Process)) })
 	index := map[*agents.Agent][]proc.Process{}
 	for i, a := range named {
 		if a != nil && !own[i].Homeless {

@@ -38,11 +38,11 @@ type sign struct {
 }
 
 // readSigns gives each process its sign of an agent, if it has one.
-func (s *survey) readSigns(ctx context.Context) {
+func (s *survey) readSigns(ctx context.Context, look *proc.Snapshot) {
 	own := slices.DeleteFunc(slices.Clone(s.ordered), func(p *process) bool { return p.Outside })
 	parallel.Batches(len(own), func(i int) {
 		p := own[i]
-		p.args, _ = p.Args() // It may just have ended.
+		p.args = look.Args(p.Process)
 		p.agent = owner.RunningWith(p.Process, p.args)
 		if !p.Homeless {
 			p.marks = agents.Signature(p.Env)

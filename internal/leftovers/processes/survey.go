@@ -52,7 +52,7 @@ func newSurvey(ctx context.Context, env *kind.Env) (*survey, error) {
 	s.ordered, s.byPID = parentsFirst(s.all)
 	s.servers, s.serversErr = owner.ReadServers()
 	s.readPlaces()
-	s.readSigns(ctx)
+	s.readSigns(ctx, look)
 	s.trees = slices.DeleteFunc(grow(s.ordered), func(t *tree) bool {
 		// A pid in the marks means something else in another namespace.
 		_, nested := t.top().InnerPID()

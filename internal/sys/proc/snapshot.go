@@ -15,6 +15,7 @@ type Snapshot struct {
 	uses  fact[[]Use]
 	all   fact[[]Own]
 	own   fact[[]Own]
+	args  sync.Map // from a pid to its arguments
 }
 
 // Look begins a look, and reads no process yet. It fails where processes cannot be listed at all.
@@ -33,6 +34,16 @@ func (s *Snapshot) Table(ctx context.Context) (*Table, error) {
 // Uses is as [Uses], with files.
 func (s *Snapshot) Uses(ctx context.Context) ([]Use, error) {
 	return s.uses.get(func() ([]Use, error) { return Uses(ctx, WithFiles) })
+}
+
+// Args is as [Process.Args]. It is nil for a process that has ended, or hides them.
+func (s *Snapshot) Args(p Process) []string {
+	known, read := s.args.Load(p.PID)
+	if !read {
+		args, _ := p.Args()
+		known, _ = s.args.LoadOrStore(p.PID, args)
+	}
+	return known.([]string)
 }
 
 // fact is something that is read once.
