@@ -139,10 +139,18 @@ func BenchmarkProcessesWatch(b *testing.B) {
 	var times []time.Duration
 	for round := range 5 {
 		agent, servers := agentWith(s, 1)
+		// The shell is killed at once, so its child counts too.
+		var tree []proc.Process
+		s.Eventually("the server has its child", func() bool {
+			table, err := proc.ReadTable(b.Context())
+			s.Must(err)
+			tree = table.Family(servers[0].PID)
+			return len(tree) == 2
+		})
 		time.Sleep(time.Duration(round) * 200 * time.Millisecond) // To meet each phase of its tick.
 		start := time.Now()
 		agent.Signal(syscall.SIGKILL)
-		s.Eventually("the server has ended", servers[0].Ended)
+		s.Eventually("the server has ended", func() bool { return !slices.ContainsFunc(tree, running) })
 		times = append(times, time.Since(start))
 	}
 	slices.Sort(times)
