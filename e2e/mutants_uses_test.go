@@ -12,6 +12,7 @@ func init() {
 		{"uses: a pointer that goes does not", inuse + "/checkouts.go", `l.Path, kind.Checkout(l.Path)`, `l.Path, kind.Checkout("")`, worktrees + " TestAPointerThatGoes"},
 		{"uses: a late pointer holds", worktrees + "/gather.go", "w.failed(err)\n\t\tit.UsedBy = append(it.UsedBy, pointers...)", `_, _ = pointers, err`, worktrees + " TestAPointerThatIsMade"},
 		{"uses: a hook points", inuse + "/checkouts.go", `f.inHooks(repo.CommonDir+"/hooks", main)`, ``, pointed},
+		{"uses: a clone that borrows points", inuse + "/checkouts.go", `from it", lenders...)`, `from it", lenders[:0]...)`, pointed},
 		{"uses: an unread crontab is not empty", inuse + "/home.go", `err != nil && !hasNone`, `err != nil && hasNone`, worktrees + " TestACrontab"},
 		{"uses: a mount points", inuse + "/running.go", `range binds {`, `range binds[:0] {`, worktrees + " TestABindMount"},
 		{"uses: a hidden orphan holds", inuse + "/pointers.go", `append(uses, suspects...)`, `append(uses, suspects[:0]...)`, hidden},
