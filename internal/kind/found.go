@@ -8,6 +8,15 @@ import (
 	"github.com/janitor/janitor/internal/sys/git"
 )
 
+// EveryRepo returns the selected repositories, [Env.Others] and [Env.Unseen]. It is as slow as the last.
+func (e *Env) EveryRepo(ctx context.Context) ([]*Repo, error) {
+	others, err := e.Others()
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(e.Repos, others, e.Unseen(ctx)), nil
+}
+
 // Unseen returns the repositories that a search of the machine finds, and that are neither
 // selected nor among [Env.Others]. The search is slow, so ask only about what would otherwise be dead.
 func (e *Env) Unseen(ctx context.Context) []*Repo {

@@ -32,11 +32,11 @@ type Target struct {
 // Pointing returns all that points into a tree from outside it. The first call in a look
 // searches the machine, so ask only about what would otherwise be dead.
 func Pointing(ctx context.Context, env *kind.Env, t Target) ([]kind.Use, error) {
-	others, err := env.Others()
+	repos, err := env.EveryRepo(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return pointing(ctx, env, slices.Concat(env.Repos, others, env.Unseen(ctx)), t)
+	return pointing(ctx, env, repos, t)
 }
 
 // PointingNearby is [Pointing] without the other repositories, for a re-check: each repository has one of its own.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/janitor/janitor/internal/kind"
 	"github.com/janitor/janitor/internal/sys/fsx"
 	"github.com/janitor/janitor/internal/sys/git"
 	"github.com/janitor/janitor/internal/sys/git/merged"
@@ -17,13 +18,14 @@ func (s *scanner) readBorrowers(ctx context.Context) error {
 	if len(branches) == 0 {
 		return nil
 	}
-	others, err := s.env.Others()
+	repos, err := s.env.EveryRepo(ctx)
 	if err != nil {
 		return err
 	}
 	objects := fsx.Resolve(s.repo.Git.CommonDir + "/objects")
-	for _, other := range slices.Concat(s.env.Repos, others, s.env.Unseen(ctx)) {
-		lenders, err := other.Git.Lenders()
+	type key struct{ commonDir string }
+	for _, other := range repos {
+		lenders, err := kind.Once(s.env, key{other.Git.CommonDir}, other.Git.Lenders)
 		if err != nil {
 			return fmt.Errorf("cannot tell who borrows its objects: %w", err)
 		}

@@ -20,8 +20,7 @@ func (w *worktree) withoutPurged(ctx context.Context, changed []string) []string
 	if !w.purged {
 		return changed
 	}
-	staged, err := w.records(ctx, "diff-index", "--cached", "--name-only", "-z", w.head.commit, "--")
-	w.failed(err)
+	staged := w.staged(ctx)
 	return slices.DeleteFunc(slices.Clone(changed), func(name string) bool {
 		return !fsx.Exists(filepath.Join(w.dir(), name)) && !slices.Contains(staged, name)
 	})

@@ -18,9 +18,7 @@ func (s *scanner) findUnsaved(ctx context.Context, w *worktree) []build {
 	if w.missing {
 		// A worktree that was never checked out has no index, and nothing staged.
 		if w.head.commit != "" && fsx.Exists(w.GitDir+"/index") {
-			staged, err := w.records(ctx, "diff-index", "--cached", "--name-only", "-z", w.head.commit, "--")
-			w.failed(err)
-			w.holdFiles("staged file", staged, kind.Advice("save them", "git", "--git-dir", w.GitDir, "diff", "--cached"))
+			w.holdFiles("staged file", w.staged(ctx), kind.Advice("save them", "git", "--git-dir", w.GitDir, "diff", "--cached"))
 		}
 		return nil
 	}
@@ -52,6 +50,13 @@ func (s *scanner) findUnsaved(ctx context.Context, w *worktree) []build {
 	w.failed(err)
 	w.holdFiles("filtered file", filtered, kind.Advice("git's clean filter hides a part of them: save that, or check them out anew"))
 	return s.provedBuilds(ctx, w, c)
+}
+
+// staged returns the files in which the index differs from HEAD.
+func (w *worktree) staged(ctx context.Context) []string {
+	names, err := w.records(ctx, "diff-index", "--cached", "--name-only", "-z", w.head.commit, "--")
+	w.failed(err)
+	return names
 }
 
 func (w *worktree) holdFiles(noun string, names []string, fix *kind.Fix) {

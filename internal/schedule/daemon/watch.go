@@ -242,13 +242,14 @@ func (w *watcher) sweep(ctx context.Context, trigger string) error {
 	if settling() || ctx.Err() != nil {
 		return nil
 	}
-	r, err := w.apply(ctx, plan, full || trigger == byDisk)
+	thorough := full || trigger == byDisk
+	r, err := w.apply(ctx, plan, thorough)
 	if err != nil {
 		return err
 	}
-	w.disks.note(r.Disks, full || trigger == byDisk, w.now())
+	w.disks.note(r.Disks, thorough, w.now())
 	w.seen, w.vigils, w.leaseDue = remember(env, plan, places), vigilsOf(env, plan), firstDue(env, plan)
-	w.publish(ctx, env, plan, r, full || trigger == byDisk)
+	w.publish(ctx, env, plan, r, thorough)
 	if full && !w.DryRun {
 		if err := job.Ran(env.User, w.settings.Schedule.String()); err != nil {
 			w.sweeps.warn("cannot record that the job ran: " + err.Error())
